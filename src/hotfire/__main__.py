@@ -1,0 +1,3 @@
+from hotfire.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From a sensor's code to its value."""

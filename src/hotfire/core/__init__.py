@@ -1,0 +1,1 @@
+"""All that can move a valve: one state machine with no sockets, files, threads or clock."""

@@ -1,0 +1,65 @@
+"""What one board's packets mean in time: which are doubles, when each sample was taken, when it rebooted.
+
+The core and the telemetry each pass every packet of a board through one of these, so they agree.
+"""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Literal
+from zlib import crc32
+
+from hotfire.core.board_clock import BoardClock, Placement, has_rebooted, step_ms
+from hotfire.journal.records import MS
+from hotfire.profile.model import TimeSync
+from hotfire.wire.packets import BoardHeartbeat, BoardState
+
+_REMEMBERED_PACKETS = 4096  # a double that comes later than this is taken for a new packet
+
+
+class BoardStream:
+    def __init__(self, sync: TimeSync, settle_ms: int) -> None:
+        self._sync = sync
+        self._settle_ns = settle_ms * MS
+        self._clock = BoardClock(sync)
+        self._seen: OrderedDict[tuple[int, int], None] = OrderedDict()
+        self._heartbeat: BoardHeartbeat | None = None
+        self._heartbeat_ns = 0
+        self._in_setup = False
+        # Samples taken before this were read against the wrong reference, and have no value.
+        self.settled_ns = -(2**62)
+
+    def heartbeat(self, packet: BoardHeartbeat, arrival_ns: int) -> Literal["new", "old", "rebooted"]:
+        last, silence_ns = self._heartbeat, arrival_ns - self._heartbeat_ns
+        in_setup = packet.board_state == BoardState.SETUP
+        back_ms = step_ms(last.timestamp_ms, packet.timestamp_ms) if last else 0
+        rebooted = back_ms > 0 and (
+            in_setup or has_rebooted(self._sync, packet.timestamp_ms, back_ms * MS + silence_ns, silence_ns)
+        )
+        if packet == last or (back_ms > 0 and not rebooted):
+            return "old"
+        if rebooted or (in_setup and last and last.board_state != BoardState.SETUP):
+            self._clock.restart()
+        if rebooted:
+            self._seen.clear()
+        self._heartbeat, self._heartbeat_ns, self._in_setup = packet, arrival_ns, in_setup
+        return "rebooted" if rebooted else "new"
+
+    def self_test(self, arrival_ns: int) -> None:
+        self._in_setup = False
+        if self._settle_ns:
+            self.settled_ns = arrival_ns + self._settle_ns
+
+    def samples(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> Placement | None:
+        """Place a datagram of one or more chunks in time. Returns None for a double."""
+        key = (stamps_ms[-1], crc32(data))
+        if key in self._seen:
+            return None
+        self._seen[key] = None
+        if len(self._seen) > _REMEMBERED_PACKETS:
+            self._seen.popitem(last=False)
+        placement = self._clock.place(stamps_ms, arrival_ns)
+        if placement.rebooted:
+            self._heartbeat = None
+        if self._in_setup or placement.rebooted:
+            self.self_test(arrival_ns)  # it has had one, though the packet that says so was lost
+        return placement

@@ -1,0 +1,102 @@
+"""The stand at one moment, as the core sees it.
+
+These are dataclasses so that both msgspec and the web API's schema can take them as they are.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Position = Literal["open", "closed"]
+
+# missing: never heard. lost: heard, then silent. fault: in an abort or another state of its own.
+BoardLink = Literal["missing", "setup", "active", "no heartbeat", "fault", "lost"]
+
+
+@dataclass(slots=True)
+class StateStatus:
+    name: str
+    refusal: str | None  # why it cannot be entered now
+    blind: str | None  # for a scripted state, why a sensor of its script cannot be used
+
+
+@dataclass(slots=True)
+class TimerStatus:
+    kind: Literal["plain", "burn", "flow", "script"]
+    ends_ns: int
+    then: str
+    extendable: bool
+
+
+@dataclass(slots=True)
+class ValveStatus:
+    name: str
+    commanded: Position | None  # None until its first command
+    waiting: Position | None  # a delayed move that is still to come
+    manual: bool
+    sensed: Position | Literal["between"] | None  # for a solenoid, inferred from its coil current
+    mismatch: bool
+
+
+@dataclass(slots=True)
+class Reading:
+    name: str
+    value: float | None
+    problem: str | None  # why there is no value
+    calibrated: bool
+    age_ms: int | None  # of its last valid sample
+
+
+@dataclass(slots=True)
+class BoardStatus:
+    id: int
+    link: BoardLink
+    state: str | None  # from its last heartbeat
+    age_ms: int | None  # of its last packet
+    packets: int
+    firmware: str | None
+
+
+@dataclass(slots=True)
+class RedlineStatus:
+    name: str
+    armed: bool
+    over: bool
+    blind: str | None
+    bypassed_by: str | None
+
+
+@dataclass(slots=True)
+class Alarm:
+    key: str
+    text: str
+    raised_ns: int
+    active: bool  # its cause is still there
+    acknowledged: bool = False
+
+
+@dataclass(slots=True)
+class Rejects:
+    """Datagrams that gave no data, since the core last started."""
+
+    by_cause: dict[str, int]
+    unknown_senders: dict[str, int]
+
+
+@dataclass(slots=True)
+class Status:
+    time_ns: int
+    state: str
+    entered_ns: int
+    started: bool  # False until the first accepted transition
+    debug: bool
+    abort_cause: str | None  # the first cause, while in an abort state
+    stopping: bool
+    link_problem: str | None
+    timer: TimerStatus | None
+    states: list[StateStatus]
+    valves: list[ValveStatus]
+    readings: list[Reading]
+    boards: list[BoardStatus]
+    redlines: list[RedlineStatus]
+    alarms: list[Alarm]
+    rejects: Rejects

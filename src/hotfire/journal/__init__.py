@@ -1,0 +1,1 @@
+"""The numbered records of everything that happens on a stand."""

@@ -1,0 +1,99 @@
+"""The journal's records: every input to the core, and every output from it.
+
+Feeding a journal's inputs to a new core gives its outputs again. Times are on the run's one monotonic clock.
+Records are stored as MessagePack arrays, so tags and field order are part of the run format: a new field
+goes last, with a default.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from hotfire.journal.commands import Answer, Request
+
+MS = 1_000_000  # in nanoseconds
+SECOND = 1000 * MS
+BROADCAST = 0  # in place of a board's id
+
+Level = Literal["info", "warning", "alarm"]
+
+
+class _Record(Struct, frozen=True, array_like=True, gc=False):
+    time_ns: int
+
+
+class Started(_Record, frozen=True, tag=1):
+    """A core began: once with the run, and again after each crash."""
+
+    checkpoint: bytes | None  # what the core before it left behind
+    same_run: bool
+
+
+class Received(_Record, frozen=True, tag=2):
+    """A datagram from a board of the profile, well formed or not."""
+
+    board: int
+    data: bytes
+
+
+class Stray(_Record, frozen=True, tag=3):
+    """The start of a datagram from an address that is not a board's."""
+
+    address: str
+    data: bytes
+
+
+class Requested(_Record, frozen=True, tag=4):
+    request: Request
+
+
+class Woke(_Record, frozen=True, tag=5):
+    """The core's deadline has passed."""
+
+
+class LinkChanged(_Record, frozen=True, tag=6):
+    problem: str | None  # why nothing can be sent
+
+
+class Sent(_Record, frozen=True, tag=20):
+    board: int
+    data: bytes
+
+
+class Answered(_Record, frozen=True, tag=21):
+    answer: Answer
+
+
+class Entered(_Record, frozen=True, tag=22):
+    state: str
+    state_id: int
+    previous: str
+    cause: str
+
+
+class Moved(_Record, frozen=True, tag=23):
+    """A valve's commanded position changed."""
+
+    valve: str
+    open: bool
+    cause: str
+
+
+class Event(_Record, frozen=True, tag=24):
+    """Any other decision or observation."""
+
+    kind: str  # abort, alarm, board, burn, command, core, log, note, redline, script or sensor
+    level: Level
+    text: str
+
+
+class Stopped(_Record, frozen=True, tag=25):
+    """The last record of a run whose core was able to finish."""
+
+    reason: str
+    orderly: bool
+
+
+Input = Started | Received | Stray | Requested | Woke | LinkChanged
+Output = Sent | Answered | Entered | Moved | Event | Stopped
+Record = Input | Output

@@ -1,0 +1,1 @@
+"""A profile folder to one frozen Profile, and its findings."""

@@ -1,0 +1,246 @@
+"""A stand, as its profile describes it.
+
+Everything here is checked and resolved: each name that refers to a state, valve or channel is spelled as
+that thing spells itself, and disabled boards are gone, with their channels and valves.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from hotfire.script.program import Program
+from hotfire.wire.packets import Encoding, EngineState
+
+BoardType = Literal[
+    "PT", "TC", "RTD", "LC", "ENCODER", "ACTUATOR", "BALL_VALVE", "ENVIRONMENTAL", "STACKLIGHT"
+]
+
+_ENCODINGS: dict[BoardType, Encoding] = {
+    "PT": "i",
+    "TC": "i",
+    "RTD": "i",
+    "LC": "i",
+    "ENCODER": "I",
+    "BALL_VALVE": "I",
+    "ACTUATOR": "f",
+}
+
+
+class Network(Struct, frozen=True, kw_only=True):
+    bind_ip: str = "0.0.0.0"
+    sensor_port: int = 5006
+    source_ip: str = "0.0.0.0"  # 0.0.0.0: the address of the interface on the boards' subnet
+    valve_port: int = 5005
+    broadcast_ip: str = "255.255.255.255"
+    broadcast_port: int = 5005
+    command_port: int = 9998
+    heartbeat_ms: int = 1000
+    config_ms: int = 1000
+    command_deadline_ms: int = 1500
+    wedge_threshold_ms: int = 3000
+
+
+class TimeSync(Struct, frozen=True, kw_only=True):
+    use_board_clock: bool = True
+    window_s: float = 10
+    max_plausible_gap_s: float = 60
+    max_batch_age_s: float = 5
+    resync_threshold_ms: float = 1000
+
+
+class Board(Struct, frozen=True, kw_only=True):
+    id: int
+    key: str
+    type: BoardType
+    ip: str
+    listen_port: int = 5005
+    connectors: tuple[int, ...] = ()
+    reference: int = 0
+    log_mode: int = 0
+    necessary_for_abort: bool = False
+    stale_ms: int | None = None
+
+    @property
+    def has_valves(self) -> bool:
+        return self.type in ("ACTUATOR", "BALL_VALVE")
+
+    @property
+    def encoding(self) -> Encoding | None:
+        """How its samples are encoded; None for a board that sends none."""
+        return _ENCODINGS.get(self.type)
+
+    @property
+    def settle_ms(self) -> int:
+        """How long after a self-test its readings are against the wrong reference.
+
+        The self-test selects the internal reference until the next config, and a board reads one datagram
+        per scan. A load cell board scans about once a second.
+        """
+        if self.reference != 1 or self.encoding != "i":
+            return 0
+        return 100 if self.type == "PT" else 4000
+
+
+class Ratiometric(Struct, frozen=True, tag=True):
+    full_scale_psi: float
+
+
+class CurrentLoop(Struct, frozen=True, tag=True):
+    full_scale_psi: float
+    sense_ohms: float
+    reference_v: float
+
+
+class LoadCell(Struct, frozen=True, tag=True):
+    full_scale_kg: float
+    sensitivity_mv_per_v: float
+    gain: float
+
+
+class Thermocouple(Struct, frozen=True, tag=True):
+    reference_v: float
+
+
+class Rtd(Struct, frozen=True, tag=True):
+    reference_v: float
+    excitation_ua: float
+    r0_ohms: float
+
+
+class Encoder(Struct, frozen=True, tag=True):
+    pass
+
+
+class CoilCurrent(Struct, frozen=True, tag=True):
+    pass
+
+
+class BallPosition(Struct, frozen=True, tag=True):
+    pass
+
+
+Datasheet = Ratiometric | CurrentLoop | LoadCell | Thermocouple | Rtd | Encoder | CoilCurrent | BallPosition
+
+
+class Channel(Struct, frozen=True, kw_only=True):
+    """One active connector of one board."""
+
+    # Unique. A sensor's role; "<valve> current" or "<valve> position"; with no role, the entity.
+    name: str
+    entity: str  # the Diablo name: PT1.CH5, ACT2.CH3, BV1.CH1
+    board: int
+    connector: int
+    unit: str  # psi, kg, °C, °, A or %
+    datasheet: Datasheet
+    wants_fit: bool = False  # its model is not `physics`, so the datasheet does not count as a calibration
+
+
+class Valve(Struct, frozen=True, kw_only=True):
+    name: str
+    entity: str  # the Diablo name of its commanded position: ACT_CMD.B2.CH3, BV_CMD.B1.CH1
+    board: int
+    channel: int
+    normally_open: bool = False  # never set on a ball valve
+    is_ball: bool = False
+    feedback: str | None = None  # the channel that senses it
+    travel_ms: int = 500  # by when that channel must agree with a command
+    energised_amps: float = 0.1  # a coil that draws more is on
+
+    def level(self, open: bool) -> int:
+        """The wire level for a position. Polarity is applied here and nowhere else."""
+        return int(open != self.normally_open)
+
+
+class Move(Struct, frozen=True):
+    valve: str
+    open: bool
+    delay_ms: int = 0  # always 0 in an abort state
+
+
+class Script(Struct, frozen=True, kw_only=True):
+    program: Program
+    timeout_ms: int
+    on_return: str
+    on_timeout: str
+
+
+class Hold(Struct, frozen=True, kw_only=True):
+    """A state's timer. With a gate, the duration is how long that valve is open, else the time from entry."""
+
+    kind: Literal["plain", "burn", "flow"] = "plain"
+    duration_ms: int
+    then: str
+    max_ms: int  # a burn's cap, or the longest flow that may be asked for; never below the duration
+    gate: str | None = None  # opened by this state and closed by the next
+
+
+class State(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    is_abort: bool = False
+    is_safing: bool = False
+    engine_state: EngineState = EngineState.SAFE
+    moves: tuple[Move, ...] = ()  # its column; a valve with a blank cell is absent
+    exits: tuple[str, ...] = ()  # its row of the transition table
+    hold: Hold | None = None
+    script: Script | None = None  # never together with a hold
+    script_file: str | None = None  # set also when the script failed to load
+    lock: str | None = None  # why it cannot be entered
+    panel: tuple[int, int] | None = None  # row and column
+
+    @property
+    def is_burn(self) -> bool:
+        return self.hold is not None and self.hold.kind == "burn"
+
+    def delay_ms(self, valve: str | None) -> int:
+        return next((move.delay_ms for move in self.moves if move.valve == valve), 0)
+
+
+class Redline(Struct, frozen=True, kw_only=True):
+    name: str  # unique, and readable: "Fuel Tank above 650 psi"
+    sensor: str
+    above: float | None = None
+    below: float | None = None
+    for_ms: int = 0
+    after_ms: int = 0
+    states: tuple[str, ...]  # spelled out, also where the profile means every state
+    action: Literal["abort", "alarm", "state"] = "abort"
+    target: str | None = None  # for the action "state"
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    nop: float | None = None
+    meop: float | None = None
+    pop: float | None = None
+
+
+class Bar(Struct, frozen=True, kw_only=True):
+    label: str
+    sensors: tuple[str, ...]  # more than one are averaged
+    color: str | None = None
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    name: str
+    digest: str  # SHA-256 of its files, in hex
+    network: Network = Network()
+    time_sync: TimeSync = TimeSync()
+    boards: dict[int, Board]
+    channels: dict[str, Channel]
+    valves: dict[str, Valve]
+    states: dict[str, State]
+    boot_state: str
+    abort_state: str | None = None  # with valves and no abort state, every state is locked
+    survivor: int | None = None  # the board that leads an abort of the boards' own
+    vented_psi: dict[str, float] = {}  # [abort_pts], by channel
+    redlines: tuple[Redline, ...] = ()
+    limits: dict[str, Limits] = {}  # by channel
+    bars: tuple[Bar, ...] = ()
+    peers: dict[str, str] = {}  # address to name
+
+    def chain(self, start: str) -> list[State]:
+        """A state and those that its timers lead to, in order."""
+        states = [self.states[start]]
+        while hold := states[-1].hold:
+            states.append(self.states[hold.then])
+        return states

@@ -1,0 +1,1 @@
+"""The state-script language. No I/O."""

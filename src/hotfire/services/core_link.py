@@ -1,0 +1,69 @@
+"""Asking the running core for something, from another process."""
+
+import secrets
+import socket
+from typing import Self
+
+from msgspec import msgpack
+
+from hotfire.journal.commands import Abort, Answer, Command, Request
+from hotfire.journal.records import MS, SECOND
+from hotfire.services.clock import now_ns
+from hotfire.services.runtime import Runtime
+
+MAX_MESSAGE_BYTES = 8192
+_answers = msgpack.Decoder(Answer)
+
+
+class CoreLink:
+    """One request at a time; a thread makes a link of its own."""
+
+    def __init__(self, runtime: Runtime, wait_ms: int = 2500) -> None:
+        self._requests, self._aborts = str(runtime.requests_socket), str(runtime.aborts_socket)
+        self._wait_ns = wait_ms * MS
+        self._name = secrets.token_hex(6)
+        self._count = 0
+        self._path = runtime.folder / f"client-{self._name}"
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        try:
+            self._socket.bind(str(self._path))
+        except OSError:
+            self._socket.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._socket.close()
+        self._path.unlink(missing_ok=True)
+
+    def ask(
+        self, sender: str, command: Command, issued_ns: int | None = None, urgent: bool = False
+    ) -> Answer:
+        """Send a command and wait for its answer. An abort, or what is `urgent`, passes the queue."""
+        start_ns = now_ns()
+        self._count += 1
+        request = Request(
+            f"{self._name}-{self._count}", sender, min(issued_ns or start_ns, start_ns), command
+        )
+        message = msgpack.encode(request)
+        if len(message) > MAX_MESSAGE_BYTES:
+            return Answer(request.id, "refused", f"the command is over {MAX_MESSAGE_BYTES} bytes", "other")
+        try:
+            self._socket.settimeout(self._wait_ns / SECOND)
+            self._socket.sendto(message, self._aborts if urgent or command == Abort() else self._requests)
+        except OSError as error:
+            return Answer(request.id, "refused", f"the core cannot be reached: {error}", "other")
+        return self._answer_to(request.id, start_ns + self._wait_ns)
+
+    def _answer_to(self, request_id: str, until_ns: int) -> Answer:
+        while (left_ns := until_ns - now_ns()) > 0:
+            self._socket.settimeout(left_ns / SECOND)
+            try:
+                answer = _answers.decode(self._socket.recv(4 * MAX_MESSAGE_BYTES))
+            except TimeoutError:
+                break
+            if answer.id == request_id:
+                return answer
+        return Answer(request_id, "unknown", "the core did not answer; see the stand's state")

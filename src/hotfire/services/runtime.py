@@ -1,0 +1,92 @@
+"""Where a server's processes meet: a private folder in memory, found from the data folder alone."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct, msgpack
+
+from hotfire.calibration.curve import Curve
+from hotfire.core.status import Status
+from hotfire.profile.model import Profile
+from hotfire.services.slot import Slot
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    """What the supervisor tells its processes. Descriptors are inherited, so they outlive a crash."""
+
+    profile: Profile
+    curves: dict[str, Curve]
+    run: str  # the run's folder, which holds the frozen copy of the profile's files
+    simulated: bool
+    token: str  # the secret of the printed sign-in link
+    ring_fd: int
+    boards_fd: int  # the UDP socket that boards send to
+    requests_fd: int
+    aborts_fd: int
+    command_port_fd: int  # listening
+    web_fd: int  # listening
+    sim_board_fds: dict[int, int]  # under --sim, each simulated board's UDP socket
+    sim_board_ports: dict[int, int]
+    server_port: int  # the port of boards_fd
+    supervisor_fd: int  # a pipe that ends with the supervisor
+    control_fd: int  # a pipe that ends once supervisor and core are both gone
+
+
+@dataclass(slots=True)
+class Interface:
+    name: str
+    address: str
+    network: str
+
+
+@dataclass(slots=True)
+class ProcessStatus:
+    name: str
+    pid: int | None
+    restarts: int
+
+
+@dataclass(slots=True)
+class Host:
+    """What the supervisor knows about the machine."""
+
+    time_ns: int
+    interface: Interface | None  # the one on the boards' subnet
+    link_problem: str | None  # why there is none
+    receive_buffer_bytes: int
+    kernel_drops: int | None  # None where the system does not tell
+    processes: list[ProcessStatus]
+
+
+class Runtime:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.launch_file = folder / "launch"
+        self.requests_socket = folder / "requests"
+        self.aborts_socket = folder / "aborts"
+        self._slots: dict[str, Slot] = {}
+
+    @classmethod
+    def of(cls, data: Path) -> "Runtime":
+        key = hashlib.sha256(os.fsencode(data.resolve())).hexdigest()[:16]
+        memory = Path("/dev/shm") if Path("/dev/shm").is_dir() else Path("/tmp")
+        return cls(memory / f"hotfire-{os.getuid()}-{key}")
+
+    def slot(self, name: str) -> Slot:
+        if name not in self._slots:
+            self._slots[name] = Slot(self.folder / f"{name}.slot")
+        return self._slots[name]
+
+    def launch(self) -> Launch:
+        return msgpack.decode(self.launch_file.read_bytes(), type=Launch)
+
+    def status(self) -> Status | None:
+        """The core's last word. It speaks every 100 ms, so an old `time_ns` means that it has stopped."""
+        value = self.slot("status").read()
+        return msgpack.decode(value, type=Status) if value else None
+
+    def host(self) -> Host | None:
+        value = self.slot("host").read()
+        return msgpack.decode(value, type=Host) if value else None

@@ -1,0 +1,38 @@
+"""The latest value of something, in a shared file that one process writes and any may read.
+
+Writes alternate between two halves, so a reader, or a writer's death, always leaves one whole value.
+"""
+
+import mmap
+import os
+from pathlib import Path
+
+from hotfire.journal import frames
+
+_HALF_BYTES = frames.HEAD_BYTES + frames.MAX_BODY_BYTES
+
+
+class Slot:
+    def __init__(self, path: Path) -> None:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            os.ftruncate(descriptor, 2 * _HALF_BYTES)
+            self._memory = mmap.mmap(descriptor, 0)
+        finally:
+            os.close(descriptor)
+        latest = self._latest()
+        self._number = latest[0] if latest else 0
+
+    def write(self, value: bytes) -> None:
+        self._number += 1
+        frame = frames.pack(self._number, value)
+        start = self._number % 2 * _HALF_BYTES
+        self._memory[start : start + len(frame)] = frame
+
+    def read(self) -> bytes | None:
+        latest = self._latest()
+        return latest[1][frames.HEAD_BYTES :] if latest else None
+
+    def _latest(self) -> tuple[int, bytes] | None:
+        halves = (frames.unpack(self._memory, start) for start in (0, _HALF_BYTES))
+        return max(filter(None, halves), default=None)

@@ -1,0 +1,1 @@
+"""A simulated stand: boards, plumbing and scenarios."""

@@ -1,0 +1,1 @@
+"""Journal records to timed, calibrated columns."""

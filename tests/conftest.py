@@ -1,0 +1,46 @@
+import os
+import runpy
+from pathlib import Path
+
+import psutil
+import pytest
+from hypothesis import settings
+
+GUARD = Path(__file__).parent / "guard"
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def escapes(tmp_path_factory):
+    """The file in which the guard notes each attempt to leave loopback."""
+    log = tmp_path_factory.mktemp("guard") / "escapes"
+    log.touch()
+    os.environ["HOTFIRE_TEST_ESCAPES"] = str(log)
+    os.environ["PYTHONPATH"] = str(GUARD)
+    runpy.run_path(str(GUARD / "sitecustomize.py"))
+    return log
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_process_is_left(escapes):
+    yield
+    assert [child.cmdline() for child in psutil.Process().children() if child.status() != "zombie"] == []
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaves_loopback(escapes):
+    yield
+    attempts = escapes.read_text()
+    escapes.write_text("")
+    assert attempts == ""
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Cal STAR's files and the Diablo stack's packet bytes, which are not part of this repository."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared, with Cal STAR's files, is absent")
+    return SHARED
