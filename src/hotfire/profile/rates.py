@@ -1,0 +1,32 @@
+"""How often boards send. Their rates are free-running and cannot be configured.
+
+Where firmware versions differ, these are the figures of the late 2026 one, which is the slower.
+"""
+
+from hotfire.profile.model import Board, BoardType
+
+LOOP_PAUSE_MS = 10  # between two passes of a board's main loop
+_CHUNKS_PER_PACKET = 9
+_TEMPERATURE_READ_MS = 52
+_LOAD_CELL_READ_MS = 400
+# A lone load cell needs no switching, so it reads at 20 Hz, and is sent once its oldest chunk is 250 ms old.
+_LONE_LOAD_CELL_PACKET_MS = 300
+
+_FIXED_PERIODS_MS: dict[BoardType, int] = {
+    "PT": 120,
+    "ENCODER": 188,
+    "ACTUATOR": 100,
+    "BALL_VALVE": 100,
+    "ENVIRONMENTAL": 200,
+    "STACKLIGHT": 1000,  # it sends only heartbeats
+}
+
+
+def packet_period_ms(board: Board) -> int:
+    """The nominal time between two of a board's data packets."""
+    channels = max(1, len(board.connectors))
+    if board.type in ("TC", "RTD"):
+        return _CHUNKS_PER_PACKET * (channels * _TEMPERATURE_READ_MS + LOOP_PAUSE_MS)
+    if board.type == "LC":
+        return _LONE_LOAD_CELL_PACKET_MS if channels == 1 else channels * _LOAD_CELL_READ_MS
+    return _FIXED_PERIODS_MS[board.type]
