@@ -13,8 +13,8 @@ from hotfire.script.program import Instruction, Program
 
 # The work allowed from one Wait or Pause to the next, in instructions. A SetValve does not renew it, so a
 # caller that runs on after each valve is bounded too.
-BUDGET = 150
-_CALL_COST = 5  # of a reading or a valve move, which make work for the caller
+BUDGET = 400
+_CALL_COST = 20  # of a reading or a valve move, which make work for the caller
 
 MAX_LOOP_TESTS = 1_000_000
 MIN_DELAY_S = 0.01
