@@ -1,0 +1,121 @@
+"""Each kind of sensor's datasheet formula, as a curve.
+
+Nothing is clamped. A code that a working sensor cannot give lies outside its curve's valid range, and so has
+no value.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple, assert_never
+
+from hotfire.calibration.curve import Curve
+from hotfire.profile import model
+
+_ADC_SPAN = 2**31  # the code of an input equal to the reference
+_UNSATURATED = (-_ADC_SPAN + 1, _ADC_SPAN - 2)
+_TOP_COUNT = 4095  # of the 12-bit converters
+_TABLE_ERROR_C = 0.02
+
+# NIST ITS-90, type K: millivolts from °C, lowest power first.
+_K_BELOW_ZERO = (
+    0.0, 3.94501280250e-2, 2.36223735980e-5, -3.28589067840e-7, -4.99048287770e-9, -6.75090591730e-11,
+    -5.74103274280e-13, -3.10888728940e-15, -1.04516093650e-17, -1.98892668780e-20, -1.63226974860e-23,
+)  # fmt: skip
+_K_ABOVE_ZERO = (
+    -1.76004136860e-2, 3.89212049750e-2, 1.85587700320e-5, -9.94575928740e-8, 3.18409457190e-10,
+    -5.60728448890e-13, 5.60750590590e-16, -3.20207200030e-19, 9.71511471520e-23, -1.21047212750e-26,
+)  # fmt: skip
+
+
+class _Table(NamedTuple):
+    codes: tuple[float, ...]
+    values: tuple[float, ...]
+    valid: tuple[float, float]
+    zero_is_failure: bool = True
+
+
+def datasheet_curves(profile: model.Profile) -> dict[str, Curve]:
+    return {name: datasheet_curve(channel) for name, channel in profile.channels.items()}
+
+
+def datasheet_curve(channel: model.Channel) -> Curve:
+    table = _table(channel.datasheet)
+    return Curve(
+        codes=table.codes,
+        values=table.values,
+        low_code=max(table.valid[0], _UNSATURATED[0]),
+        high_code=min(table.valid[1], _UNSATURATED[1]),
+        zero_is_failure=table.zero_is_failure,
+        calibrated=not channel.wants_fit,
+    )
+
+
+def _table(sheet: model.Datasheet) -> _Table:
+    match sheet:
+        case model.Ratiometric():
+            # 10 % to 90 % of the supply, and valid for 5 % of full scale beyond each end.
+            return _line(_ADC_SPAN, (0.1, 0.9), sheet.full_scale_psi, valid=(0.06, 0.94))
+        case model.CurrentLoop():
+            per_ma = sheet.sense_ohms / 1000 / sheet.reference_v * _ADC_SPAN
+            return _line(per_ma, (4, 20), sheet.full_scale_psi, valid=(3.6, 20.5))
+        case model.LoadCell():
+            per_mv_per_v = sheet.gain / 1000 * _ADC_SPAN
+            span = (0, sheet.sensitivity_mv_per_v)
+            return _line(per_mv_per_v, span, sheet.full_scale_kg, valid=(-math.inf, math.inf))
+        case model.Thermocouple():
+            return _temperatures(_ADC_SPAN / 1000 / sheet.reference_v, _type_k_mv, -270, 1372)
+        case model.Rtd():
+            at_r0 = sheet.r0_ohms * sheet.excitation_ua / 1e6 / sheet.reference_v * _ADC_SPAN
+            return _temperatures(at_r0, _platinum_ratio, -200, 850)
+        case model.Encoder():
+            return _line(1, (0, _TOP_COUNT + 1), 360, valid=(0, _TOP_COUNT))
+        case model.CoilCurrent():
+            # The board sends volts, and 3.3 is its converter's top count. A coil that is off reads 0.
+            saturated_v = 3.3 * (_TOP_COUNT - 0.5) / _TOP_COUNT
+            return _line(1, (0, 1), 1, valid=(0, saturated_v))._replace(zero_is_failure=False)
+        case model.BallPosition():
+            per_ma = _TOP_COUNT / 33
+            return _line(per_ma, (4, 20), 100, valid=(2, (_TOP_COUNT - 0.5) / per_ma))
+        case _:
+            assert_never(sheet)
+
+
+def _line(per_signal: float, span: tuple[float, float], top: float, valid: tuple[float, float]) -> _Table:
+    """A sensor whose signal crosses `span` as its value goes from 0 to `top`. `per_signal` is in codes."""
+    codes = (float(span[0] * per_signal), float(span[1] * per_signal))
+    return _Table(codes, (0.0, float(top)), (valid[0] * per_signal, valid[1] * per_signal))
+
+
+def _temperatures(per_signal: float, signal: Callable[[float], float], low_c: int, high_c: int) -> _Table:
+    knots_c = _knots_c(signal, low_c, high_c)
+    codes = tuple(signal(celsius) * per_signal for celsius in knots_c)
+    return _Table(codes, knots_c, (codes[0], codes[-1]))
+
+
+@cache
+def _knots_c(signal: Callable[[float], float], low_c: int, high_c: int) -> tuple[float, ...]:
+    """Temperatures so close together that a straight line between two follows the standard."""
+
+    def after(start: float, end: float) -> list[float]:
+        middle = (start + end) / 2
+        read = start + (end - start) * (signal(middle) - signal(start)) / (signal(end) - signal(start))
+        return [end] if abs(read - middle) <= _TABLE_ERROR_C else after(start, middle) + after(middle, end)
+
+    # Short first steps, since an S-shaped stretch would pass a test at its middle.
+    steps = map(float, [*range(low_c, high_c, 30), high_c])
+    return (float(low_c), *(knot for start, end in pairwise(steps) for knot in after(start, end)))
+
+
+def _type_k_mv(celsius: float) -> float:
+    if celsius < 0:
+        return sum(factor * celsius**power for power, factor in enumerate(_K_BELOW_ZERO))
+    bump = 0.1185976 * math.exp(-1.183432e-4 * (celsius - 126.9686) ** 2)
+    return bump + sum(factor * celsius**power for power, factor in enumerate(_K_ABOVE_ZERO))
+
+
+def _platinum_ratio(celsius: float) -> float:
+    """R / R0 by the Callendar-Van Dusen equation of IEC 60751."""
+    cold = -4.183e-12 * (celsius - 100) * celsius**3 if celsius < 0 else 0
+    return 1 + 3.9083e-3 * celsius - 5.775e-7 * celsius**2 + cold

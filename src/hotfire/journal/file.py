@@ -1,0 +1,155 @@
+"""The journal on disk: a header, then frames in the order of their numbers.
+
+    "HOTFIRE JOURNAL\\n" | u32 version | frame | frame | ...
+
+Whatever is not a sound frame is skipped, so damage costs only the records that it touches, and shows as a
+jump in the numbers.
+"""
+
+import errno
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from hotfire.journal import frames
+from hotfire.journal.records import Record
+
+VERSION = 1
+_MAGIC = b"HOTFIRE JOURNAL\n"
+HEADER = _MAGIC + VERSION.to_bytes(4, "little")
+
+_LONGEST_FRAME_BYTES = frames.HEAD_BYTES + frames.MAX_BODY_BYTES
+_READ_BYTES = 1024 * 1024
+_TAIL_BYTES = 16 * 1024
+
+
+class JournalError(ValueError):
+    """The file is not a journal that this version can read."""
+
+
+class JournalWriter:
+    """Goes on after the last sound record. Raises BlockingIOError while another writer has the file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            self._end, self.next_number = self._resume()
+        except BaseException:
+            self.close()
+            raise
+
+    def _resume(self) -> tuple[int, int]:
+        fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _check_header(self._descriptor, self._path)
+        if last := _last_frame(self._descriptor):
+            end, number, _ = last
+            os.ftruncate(self._descriptor, end)
+            return end, number + 1
+        os.ftruncate(self._descriptor, min(len(HEADER), os.fstat(self._descriptor).st_size))
+        self._write(HEADER, 0)
+        sync_folder(self._path.parent)
+        return len(HEADER), 0
+
+    def append(self, frames: list[bytes]) -> None:
+        """After an OSError, append the same frames again: they go over whatever part was written."""
+        if frames:
+            data = b"".join(frames)
+            self._write(data, self._end)
+            self._end += len(data)
+            self.next_number = _number_of(frames[-1]) + 1
+
+    def _write(self, data: bytes, offset: int) -> None:
+        written = 0
+        while written < len(data):
+            written += os.pwrite(self._descriptor, data[written:], offset + written)
+
+    def sync(self) -> None:
+        os.fsync(self._descriptor)
+        if os.fstat(self._descriptor).st_nlink == 0:
+            raise FileNotFoundError(errno.ENOENT, "the journal has been deleted", str(self._path))
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a folder's entries survive a power cut, which syncing the files in it does not."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def read_journal(path: Path) -> Iterator[tuple[int, Record]]:
+    """The number and record of each sound frame that the file holds when reading starts."""
+    with path.open("rb", buffering=0) as file:
+        _check_header(file.fileno(), path)
+        newest = -1
+        for _, number, frame in _scan(file.fileno(), 0, os.fstat(file.fileno()).st_size):
+            if number > newest and (record := _decode(frame)):
+                newest = number
+                yield number, record
+
+
+def last_record(path: Path) -> Record | None:
+    """The last sound record, found from the file's end."""
+    with path.open("rb", buffering=0) as file:
+        _check_header(file.fileno(), path)
+        last = _last_frame(file.fileno())
+    return _decode(last[2]) if last else None
+
+
+def _number_of(frame: bytes) -> int:
+    return int.from_bytes(frame[frames.HEAD_BYTES - 8 : frames.HEAD_BYTES], "little")
+
+
+def _decode(frame: bytes) -> Record | None:
+    try:
+        return frames.record_of(frame)
+    except msgspec.DecodeError:
+        return None
+
+
+def _check_header(descriptor: int, path: Path) -> None:
+    header = os.pread(descriptor, len(HEADER), 0)
+    if HEADER.startswith(header):
+        return  # whole, or torn before there was any record
+    if header.startswith(_MAGIC):
+        version = int.from_bytes(header[len(_MAGIC) :], "little")
+        raise JournalError(f"{path} has format {version}, and this hotfire reads {VERSION}: upgrade hotfire")
+    # A sound frame shows that only the header is damaged. A power cut can leave zeros in place of both.
+    if next(_scan(descriptor, 0, _READ_BYTES), None) is None and any(header):
+        raise JournalError(f"{path} is not a hotfire journal")
+
+
+def _last_frame(descriptor: int) -> tuple[int, int, bytes] | None:
+    size = os.fstat(descriptor).st_size
+    start, length = size, _TAIL_BYTES
+    while start > 0:
+        start, length = max(0, size - length), length * 4
+        if last := max(_scan(descriptor, start, size), default=None):
+            return last
+    return None
+
+
+def _scan(descriptor: int, start: int, stop: int) -> Iterator[tuple[int, int, bytes]]:
+    """The end, number and bytes of each sound frame between two offsets."""
+    while start < stop:
+        buffer = os.pread(descriptor, min(_READ_BYTES, stop - start), start)
+        is_last = len(buffer) < _READ_BYTES
+        # A frame that begins past this may be cut short by the buffer, and is left to the next one.
+        limit = len(buffer) if is_last else len(buffer) - _LONGEST_FRAME_BYTES
+        offset = 0
+        while offset < limit:
+            if found := frames.unpack(buffer, offset):
+                offset += len(found[1])
+                yield start + offset, *found
+            else:
+                mark = buffer.find(frames.MARK, offset + 1)
+                offset = limit if mark < 0 else mark
+        start = stop if is_last else start + offset

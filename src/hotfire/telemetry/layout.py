@@ -1,0 +1,104 @@
+"""All that is needed to read a stand's journal.
+
+A run stores this, so these fields are part of the run format: a new one needs a default. They are not the
+profile's own structs, so that those are free to change.
+"""
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from hotfire.calibration.curve import Curve
+from hotfire.profile.model import Profile
+from hotfire.profile.names import fold
+from hotfire.wire.packets import Encoding
+
+STATE_ENTITY = "SEQUENCER.state"
+
+
+class ClockLayout(Struct, frozen=True, kw_only=True):
+    use_board_clock: bool
+    window_s: float
+    max_plausible_gap_s: float
+    max_batch_age_s: float
+    resync_threshold_ms: float
+
+
+class BoardLayout(Struct, frozen=True, kw_only=True):
+    id: int
+    key: str
+    type: str
+    encoding: Encoding | None
+    settle_ms: int
+
+
+class ChannelLayout(Struct, frozen=True, kw_only=True):
+    name: str
+    entity: str
+    board: int
+    connector: int
+    unit: str
+    curve: Curve  # at the start of the run
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.curve.codes) == len(self.curve.values):
+            raise ValueError(f"the curve of {self.name} lacks points")
+
+
+class ValveLayout(Struct, frozen=True, kw_only=True):
+    name: str
+    entity: str
+    channel: str  # the name of the channel of its commanded position
+
+
+class StateLayout(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    is_abort: bool
+    is_safing: bool
+    is_burn: bool
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    clock: ClockLayout
+    boards: tuple[BoardLayout, ...]
+    channels: tuple[ChannelLayout, ...]
+    valves: tuple[ValveLayout, ...]
+    states: tuple[StateLayout, ...]
+    boot_state_id: int
+    state_channel: str
+
+    def __post_init__(self) -> None:
+        if unknown := {channel.board for channel in self.channels} - {board.id for board in self.boards}:
+            raise ValueError(f"board {min(unknown)} has channels, and is not among the boards")
+
+
+def layout_of(profile: Profile, curves: dict[str, Curve]) -> Layout:
+    taken = {fold(name) for name in profile.channels}
+
+    def free(name: str, entity: str) -> str:
+        return entity if fold(name) in taken else name
+
+    return Layout(
+        clock=ClockLayout(**asdict(profile.time_sync)),
+        boards=tuple(
+            BoardLayout(id=b.id, key=b.key, type=b.type, encoding=b.encoding, settle_ms=b.settle_ms)
+            for b in profile.boards.values()
+        ),
+        channels=tuple(
+            ChannelLayout(
+                name=c.name, entity=c.entity, board=c.board, connector=c.connector, unit=c.unit,
+                curve=curves[c.name],
+            )
+            for c in profile.channels.values()
+        ),
+        valves=tuple(
+            ValveLayout(name=v.name, entity=v.entity, channel=free(f"{v.name} command", v.entity))
+            for v in profile.valves.values()
+        ),
+        states=tuple(
+            StateLayout(id=s.id, name=s.name, is_abort=s.is_abort, is_safing=s.is_safing, is_burn=s.is_burn)
+            for s in profile.states.values()
+        ),
+        boot_state_id=profile.states[profile.boot_state].id,
+        state_channel=free("State", STATE_ENTITY),
+    )  # fmt: skip
