@@ -1,0 +1,172 @@
+"""Records to timed, calibrated columns: the one path for the live console and for stored runs.
+
+Each packet is placed in time by itself, exactly as the core places it. Its samples are left as bytes until
+the end of the batch, and are then converted with those of the board's other packets.
+"""
+
+import struct
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import asdict
+from numpy.typing import NDArray
+
+from hotfire.calibration.curve import Curve
+from hotfire.core.board_stream import BoardStream
+from hotfire.journal.records import Entered, Moved, Received, Record, Started
+from hotfire.profile.model import TimeSync
+from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
+from hotfire.wire import codec, packets
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """One channel's columns, sorted by time. A later batch may hold late samples from before these."""
+
+    time_ns: NDArray[np.int64]
+    raw: NDArray[np.float64]  # which holds every 32-bit code exactly
+    value: NDArray[np.float64]  # NaN where there is none
+
+    def __len__(self) -> int:
+        return len(self.time_ns)
+
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Samples":
+        return Samples(self.time_ns[rows], self.raw[rows], self.value[rows])
+
+
+NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0))
+
+
+def merged(parts: Iterable[Samples]) -> Samples:
+    """All of them, sorted by time. Samples that share a time keep their order."""
+    parts = [NO_SAMPLES, *parts]
+    whole = Samples(
+        np.concatenate([part.time_ns for part in parts]),
+        np.concatenate([part.raw for part in parts]),
+        np.concatenate([part.value for part in parts]),
+    )
+    if (whole.time_ns[:-1] <= whole.time_ns[1:]).all():
+        return whole
+    return whole.take(np.argsort(whole.time_ns, kind="stable"))
+
+
+class _Conversion:
+    """A curve, for whole columns."""
+
+    def __init__(self, curve: Curve) -> None:
+        self._curve = curve
+        self._codes, self._values = np.array(curve.codes, np.float64), np.array(curve.values, np.float64)
+        self._slopes = np.diff(self._values) / np.diff(self._codes)
+
+    def values(self, raw: NDArray[np.float64], settled: NDArray[np.bool_]) -> NDArray[np.float64]:
+        valid = settled & (raw >= self._curve.low_code) & (raw <= self._curve.high_code)
+        if self._curve.zero_is_failure:
+            valid &= raw != 0
+        piece = np.searchsorted(self._codes[1:-1], raw, side="right")
+        return np.where(valid, self._values[piece] + (raw - self._codes[piece]) * self._slopes[piece], np.nan)
+
+
+@dataclass(slots=True)
+class _Chunks:
+    """The chunks of packets that hold the same connectors."""
+
+    data: bytearray = field(default_factory=bytearray)
+    times_ns: list[int] = field(default_factory=list)
+    settled_ns: list[int] = field(default_factory=list)
+
+
+@lru_cache(maxsize=64)
+def _stamps_layout(chunks: int, sensors: int) -> struct.Struct:
+    return struct.Struct("<" + f"I{5 * sensors}x" * chunks)
+
+
+class _Board:
+    def __init__(self, board: BoardLayout, sync: TimeSync, channels: list[ChannelLayout]) -> None:
+        self._stream = BoardStream(sync, board.settle_ms)
+        self._sample = np.dtype([("connector", "u1"), ("code", f"<{board.encoding}")])
+        self._channels = {c.connector: (c.name, _Conversion(c.curve)) for c in channels}
+        self._waiting: defaultdict[bytes, _Chunks] = defaultdict(_Chunks)
+
+    def receive(self, data: bytes, arrival_ns: int) -> None:
+        try:
+            if data and data[0] == codec.SENSOR_DATA:
+                self._keep_samples(data, arrival_ns)
+            elif isinstance(packet := codec.decode(data), packets.BoardHeartbeat):
+                self._stream.heartbeat(packet, arrival_ns)
+            elif isinstance(packet, packets.SelfTest):
+                self._stream.self_test(arrival_ns)
+        except codec.MalformedError:
+            pass  # the core counts these
+
+    def _keep_samples(self, data: bytes, arrival_ns: int) -> None:
+        connectors = codec.sensor_connectors(data)
+        if not connectors:
+            return
+        layout = _stamps_layout(data[codec.CHUNKS_OFFSET - 2], len(connectors))
+        if placement := self._stream.samples(data, layout.unpack_from(data, codec.CHUNKS_OFFSET), arrival_ns):
+            chunks = self._waiting[connectors]
+            chunks.data += data[codec.CHUNKS_OFFSET : codec.CHUNKS_OFFSET + layout.size]
+            chunks.times_ns += placement.times_ns
+            chunks.settled_ns += [self._stream.settled_ns] * len(placement.times_ns)
+
+    def convert(self, into: defaultdict[str, list[Samples]]) -> None:
+        for connectors, chunks in self._waiting.items():
+            chunk = np.dtype([("stamp_ms", "<u4"), ("samples", self._sample, (len(connectors),))])
+            with np.errstate(invalid="ignore"):  # a float channel can carry any bits
+                codes = np.frombuffer(chunks.data, chunk)["samples"]["code"].astype(np.float64)
+            times_ns = np.array(chunks.times_ns, np.int64)
+            settled = times_ns >= np.array(chunks.settled_ns, np.int64)
+            for connector, raw in zip(connectors, codes.T, strict=True):
+                if connector in self._channels:
+                    name, conversion = self._channels[connector]
+                    into[name].append(Samples(times_ns, raw, conversion.values(raw, settled)))
+        self._waiting.clear()
+
+
+class Decoder:
+    """Feed it a journal in order, in batches of any size. With `names`, it decodes only those channels."""
+
+    def __init__(self, layout: Layout, names: Collection[str] | None = None) -> None:
+        self._layout, self._names = layout, names
+        self._valves = {valve.name: valve.channel for valve in layout.valves}
+        self._boards: dict[int, _Board] = {}
+        sync = TimeSync(**asdict(layout.clock))
+        for board in layout.boards:
+            channels = [c for c in layout.channels if c.board == board.id and self._wants(c.name)]
+            if channels and board.encoding:
+                self._boards[board.id] = _Board(board, sync, channels)
+
+    def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
+        """The samples in these records, for each channel that has any."""
+        steps: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        for record in records:
+            if isinstance(record, Received):
+                if board := self._boards.get(record.board):
+                    board.receive(record.data, record.time_ns)
+            elif (step := self._step(record)) and self._wants(step[0]):
+                steps[step[0]].append((record.time_ns, step[1]))
+        parts: defaultdict[str, list[Samples]] = defaultdict(list)
+        for board in self._boards.values():
+            board.convert(parts)
+        for name, rows in steps.items():
+            times_ns, levels = np.array(rows, np.int64).T
+            parts[name].append(Samples(times_ns, levels.astype(np.float64), levels.astype(np.float64)))
+        return {name: merged(samples) for name, samples in parts.items()}
+
+    def _wants(self, name: str) -> bool:
+        return self._names is None or name in self._names
+
+    def _step(self, record: Record) -> tuple[str, int] | None:
+        """The channel that a record of the core's sets, and its new level."""
+        match record:
+            case Moved() if record.valve in self._valves:
+                return self._valves[record.valve], int(record.open)
+            case Entered():
+                return self._layout.state_channel, record.state_id
+            case Started(same_run=False) | Started(checkpoint=None):
+                # A core that resumes another state says so with an `Entered`.
+                return self._layout.state_channel, self._layout.boot_state_id
+        return None
