@@ -1,0 +1,143 @@
+"""What every board's firmware does: one loop, which reads at most one datagram a pass."""
+
+from collections import deque
+from contextlib import suppress
+from hashlib import sha256
+from random import Random
+
+from hotfire.journal.records import MS
+from hotfire.profile.model import Board, Profile
+from hotfire.sim.rig import Rig
+from hotfire.wire import packets as p
+from hotfire.wire.codec import MalformedError, decode
+
+PAUSE_MS = 10  # between passes
+_HEARTBEAT_MS = 1000
+_INBOX_DATAGRAMS = 128  # later ones are dropped
+_MAX_DRIFT = 50e-6
+_FIRMWARE_HASH = sha256(b"hotfire simulated board").digest()
+
+
+class SimBoard:
+    boot_ms = (3000, 3500)
+    first_state = p.BoardState.SETUP
+    sends_logs = True
+
+    def __init__(self, board: Board, profile: Profile, rig: Rig, chance: Random, start_ns: int) -> None:
+        self.board, self.rig, self.chance = board, rig, chance
+        self.channels = {c.connector: c for c in profile.channels.values() if c.board == board.id}
+        self.outbox: list[tuple[str | None, p.Packet]] = []  # to another board's address, or to the server
+        self.dead: set[int] = set()  # connectors
+        self.frozen: set[int] = set()
+        self._last_codes: dict[int, float] = {}
+        self._inbox: deque[tuple[bytes, bool]] = deque()
+        self._ns_per_ms = MS * (1 + chance.uniform(-_MAX_DRIFT, _MAX_DRIFT))
+        # It has been powered for a while.
+        self._powered_ns = start_ns - chance.randrange(30_000 * MS, 600_000 * MS)
+        self.uptime_ms = int((start_ns - self._powered_ns) / self._ns_per_ms)
+        self._next_ms = self.uptime_ms + 1.0
+        self._heartbeat_ms = self.uptime_ms + chance.randrange(_HEARTBEAT_MS)
+        self._booting = False
+        self.state = self.first_state
+        self.engine_state = 0
+        self.reset()
+
+    @property
+    def next_ns(self) -> int:
+        """When its next pass is due."""
+        return self._powered_ns + int(self._next_ms * self._ns_per_ms)
+
+    def deliver(self, data: bytes, from_server: bool) -> None:
+        if not self._booting and len(self._inbox) < _INBOX_DATAGRAMS and len(data) <= p.BOARD_BUFFER_BYTES:
+            self._inbox.append((data, from_server))
+
+    def reboot(self, now_ns: int) -> None:
+        self._powered_ns, self._booting = now_ns, True
+        self.uptime_ms = self._heartbeat_ms = 0
+        self._next_ms = self.chance.uniform(*self.boot_ms)
+        self._inbox.clear()
+        self.state = self.first_state
+        self.reset()
+
+    def run_pass(self) -> None:
+        self.uptime_ms = int(self._next_ms)
+        if self._booting and self.sends_logs:
+            text = f"ONLINE board={self.board.id} ip={self.board.ip}\n"
+            self.send(p.Logs(0, text.encode(), timestamp_ms=self.stamp_ms))
+        self._booting = False
+        self.finish_work()
+        if self.uptime_ms >= self._heartbeat_ms:
+            self._heartbeat_ms = self.uptime_ms + _HEARTBEAT_MS
+            fields = (_FIRMWARE_HASH, self.board.id, self.engine_state, self.state)
+            self.send(p.BoardHeartbeat(*fields, timestamp_ms=self.stamp_ms))
+        if self._inbox:
+            data, from_server = self._inbox.popleft()
+            with suppress(MalformedError):
+                self.obey(decode(data), from_server)
+        self._next_ms += PAUSE_MS + self.start_work()
+
+    @property
+    def stamp_ms(self) -> int:
+        return self.uptime_ms % 2**32
+
+    def send(self, packet: p.Packet, to: str | None = None) -> None:
+        self.outbox.append((to, packet))
+
+    def send_samples(self, connectors: tuple[int, ...], chunks: list[tuple[int, list[float]]]) -> None:
+        assert self.board.encoding
+        stamps_ms = tuple([stamp_ms % 2**32 for stamp_ms, _ in chunks])
+        columns = tuple(zip(*[codes for _, codes in chunks], strict=True))
+        self.send(
+            p.SensorData(self.board.encoding, connectors, stamps_ms, columns, timestamp_ms=self.stamp_ms)
+        )
+
+    def scan(self, connectors: tuple[int, ...]) -> list[float]:
+        for connector in connectors:
+            if connector not in self.frozen or connector not in self._last_codes:
+                self._last_codes[connector] = self.read(connector)
+        return [0 if connector in self.dead else self._last_codes[connector] for connector in connectors]
+
+    # What each kind of board adds.
+
+    def reset(self) -> None:
+        """Take the state that it has at power-on."""
+
+    def obey(self, packet: p.Packet, from_server: bool) -> None:
+        pass
+
+    def start_work(self) -> float:
+        """Returns how many milliseconds it will be busy for, after its pause."""
+        return 0
+
+    def finish_work(self) -> None:
+        pass
+
+    def read(self, connector: int) -> float:
+        return 0
+
+
+class EnvironmentalBoard(SimBoard):
+    first_state = p.BoardState.ACTIVE
+    sends_logs = False
+
+    def reset(self) -> None:
+        self._report_ms = 0
+
+    def finish_work(self) -> None:
+        if self.uptime_ms >= self._report_ms:
+            self._report_ms = self.uptime_ms + 200
+            air = (
+                self.chance.gauss(20, 0.02),
+                round(self.chance.gauss(101_325, 2)),
+                self.chance.gauss(40, 0.1),
+            )
+            self.send(p.EnvironmentalData(*air, timestamp_ms=self.stamp_ms))
+
+
+class Stacklight(SimBoard):
+    first_state = p.BoardState.ACTIVE
+    sends_logs = False
+
+    def obey(self, packet: p.Packet, from_server: bool) -> None:
+        if isinstance(packet, p.ServerHeartbeat):
+            self.engine_state = packet.engine_state

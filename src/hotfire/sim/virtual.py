@@ -1,0 +1,125 @@
+"""The real core against the simulated stand, in virtual time."""
+
+from collections.abc import Callable
+from itertools import count
+
+from hotfire.calibration.curve import Curve
+from hotfire.core.stand import Core
+from hotfire.core.status import Status
+from hotfire.journal.commands import Answer, Command, Request
+from hotfire.journal.records import (
+    MS,
+    Answered,
+    Input,
+    Output,
+    Received,
+    Record,
+    Requested,
+    Sent,
+    Started,
+    Stopped,
+    Woke,
+)
+from hotfire.profile.model import Profile
+from hotfire.profile.plumbing import Firmware, Plumbing
+from hotfire.sim.faults import Fault
+from hotfire.sim.stand import SimStand
+
+POLL_MS = 10  # how often `run_until` asks its predicate
+
+
+class VirtualStand:
+    """Time starts at 0, and passes only in `run_for`, `run_until` and `crash_core`."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        curves: dict[str, Curve],
+        plumbing: Plumbing | None = None,
+        seed: int = 0,
+        *,
+        firmware: Firmware | None = None,
+        on_step: Callable[[Input, list[Output]], None] | None = None,
+    ) -> None:
+        self.profile, self._curves = profile, curves
+        self.on_step = on_step
+        self.sim = SimStand(profile, plumbing, seed, firmware=firmware)
+        self.records: list[Record] = []
+        self._request_numbers = count(1)
+        self._start_core(None)
+
+    def _start_core(self, checkpoint: bytes | None) -> None:
+        self.core = Core(self.profile, self._curves)
+        self.stopped = False  # once it is, the boards run on and nobody hears them
+        self.feed(Started(self.now_ns, checkpoint, same_run=checkpoint is not None))
+
+    @property
+    def now_ns(self) -> int:
+        return self.sim.now_ns
+
+    def feed(self, record: Input) -> list[Output]:
+        """Give the core one input, as a driver does: journal it, then journal and send what comes out."""
+        outputs = self.core.step(record)
+        self.records.append(record)
+        self.records += outputs
+        for output in outputs:
+            if isinstance(output, Sent):
+                self.sim.receive(output.board, output.data)
+            elif isinstance(output, Stopped):
+                self.stopped = True
+        if self.on_step:
+            self.on_step(record, outputs)
+        return outputs
+
+    def run_for(self, ms: float) -> None:
+        end_ns = self.now_ns + round(ms * MS)
+        deadline_ns = self.core.deadline_ns
+        while not self.stopped and (next_ns := min(deadline_ns, self.sim.next_ns)) <= end_ns:
+            arrived = self.sim.advance(next_ns)
+            for _, board, data in arrived:
+                if not self.stopped:
+                    self.feed(Received(self.now_ns, board, data))
+            woke = deadline_ns <= self.now_ns and not self.stopped
+            if woke:
+                self.feed(Woke(self.now_ns))
+            if arrived or woke:
+                deadline_ns = self.core.deadline_ns
+        self.sim.advance(end_ns)
+
+    def run_until(self, predicate: Callable[[], object], timeout_ms: float = 10_000) -> bool:
+        """Returns True once the predicate holds, and raises TimeoutError if it does not in time."""
+        end_ns = self.now_ns + round(timeout_ms * MS)
+        while not predicate():
+            if self.now_ns >= end_ns:
+                raise TimeoutError(f"not so after {timeout_ms:g} ms; the stand is in {self.status().state}")
+            self.run_for(min(POLL_MS, (end_ns - self.now_ns) / MS))
+        return True
+
+    def ask(self, command: Command, sender: str = "operator", issued_ns: int | None = None) -> Answer:
+        id = f"virtual-{next(self._request_numbers)}"
+        if self.stopped:
+            return Answer(id, "refused", "the core has stopped", "other")
+        request = Request(id, sender, self.now_ns if issued_ns is None else issued_ns, command)
+        outputs = self.feed(Requested(self.now_ns, request))
+        (answer,) = (output.answer for output in outputs if isinstance(output, Answered))
+        return answer
+
+    def status(self) -> Status:
+        return self.core.status(self.now_ns)
+
+    def inject(self, fault: Fault) -> None:
+        self.sim.inject(fault)
+
+    def clear(self, fault: Fault) -> None:
+        self.sim.clear(fault)
+
+    def crash_core(self, down_ms: float = 0) -> None:
+        """Kill the core, and start another from its checkpoint after a while.
+
+        What the boards send meanwhile waits in the server's socket, which outlives the core.
+        """
+        checkpoint = self.core.checkpoint()
+        waiting = self.sim.advance(self.now_ns + round(down_ms * MS))
+        self._start_core(checkpoint)
+        for _, board, data in waiting:
+            self.feed(Received(self.now_ns, board, data))
