@@ -1,0 +1,38 @@
+"""Alarms latch: one is shown until it has been acknowledged and its cause has gone."""
+
+from hotfire.core.outbox import Outbox
+from hotfire.core.refusal import RefusedError
+from hotfire.core.status import Alarm
+
+
+class Alarms:
+    def __init__(self, out: Outbox) -> None:
+        self._out = out
+        self.latched: dict[str, Alarm] = {}
+
+    def sound(self, key: str, text: str) -> None:
+        """For something that happened and is over."""
+        self.latched[key] = Alarm(key, text, self._out.now_ns, active=False)
+        self._out.event("alarm", "alarm", text)
+
+    def hold(self, key: str, text: str | None) -> None:
+        """For a condition: its text while it lasts, then None. One that comes and goes sounds only once."""
+        alarm = self.latched.get(key)
+        if text is not None:
+            if alarm is None:
+                self.sound(key, text)
+            self.latched[key].active = True
+        elif alarm is not None:
+            alarm.active = False
+            if alarm.acknowledged:
+                del self.latched[key]
+
+    def acknowledge(self, key: str | None, seen_ns: int) -> None:
+        """Acknowledge one alarm or all. Those raised after the operator last looked are left to be seen."""
+        if key is not None and key not in self.latched:
+            raise RefusedError("there is no such alarm")
+        for alarm in list(self.latched.values()):
+            if key in (None, alarm.key) and alarm.raised_ns <= seen_ns:
+                alarm.acknowledged = True
+                if not alarm.active:
+                    del self.latched[alarm.key]

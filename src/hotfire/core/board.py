@@ -1,0 +1,104 @@
+"""What is known of one board: whether it is heard, what state it is in, how often it sends."""
+
+from collections import deque
+
+from hotfire.core.board_clock import step_ms
+from hotfire.core.board_stream import BoardStream
+from hotfire.core.outbox import NEVER
+from hotfire.core.status import BoardLink
+from hotfire.journal.records import MS, SECOND
+from hotfire.profile.model import Board, TimeSync
+from hotfire.profile.rates import packet_period_ms
+from hotfire.wire.packets import BoardHeartbeat, BoardState
+
+_LOST_NS = 3 * SECOND  # boards beat once a second, and a slow load cell board every two
+_LEAST_FRESH_NS = SECOND
+_SETTING_UP = (None, BoardState.SETUP, BoardState.SELF_TEST)
+_STATE_NAMES = {int(state): state.name.lower().replace("_", " ") for state in BoardState}
+
+
+class BoardWatch:
+    def __init__(self, board: Board, sync: TimeSync) -> None:
+        self.board = board
+        self.label = f"board {board.id} ({board.key})"
+        self.stream = BoardStream(sync, board.settle_ms)
+        self.packets = 0
+        self.heard_ns: int | None = None
+        self.state: int | None = None
+        self.firmware: str | None = None
+        self.announced: BoardLink = "missing"
+        # An ABORT of ours may have locked it: NEVER until that is cleared, then for one more heartbeat.
+        self.locked_by_us_until_ns = 0
+        self._heartbeat_due_ns = NEVER
+        self._stamp_ms: int | None = None
+        self._periods_ns = deque([packet_period_ms(board) * MS], maxlen=8)
+        self.fresh_for_ns = self._fresh_for_ns()
+
+    def heard(self, now_ns: int) -> None:
+        if self.heard_ns is None or now_ns >= self._lost_ns(self.heard_ns):
+            self._heartbeat_due_ns = now_ns + _LOST_NS
+        self.heard_ns = now_ns
+
+    def heartbeat(self, packet: BoardHeartbeat, now_ns: int) -> None:
+        self._heartbeat_due_ns = now_ns + _LOST_NS
+        self.firmware = packet.firmware_hash.hex() if any(packet.firmware_hash) else None
+        ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
+        self.state = BoardState.ACTIVE if ours else packet.board_state
+
+    def data(self, stamp_ms: int) -> None:
+        if self.state in _SETTING_UP and self.board.type != "BALL_VALVE":
+            self.state = BoardState.ACTIVE  # only a ball valve board sends data before then
+            self._stamp_ms = None
+        if self._stamp_ms is not None and (period_ms := step_ms(stamp_ms, self._stamp_ms)) > 0:
+            self._periods_ns.append(period_ms * MS)
+            self.fresh_for_ns = self._fresh_for_ns()
+        self._stamp_ms = stamp_ms
+
+    def presume_active(self, now_ns: int) -> None:
+        """After a crash of the core, a board that was well has the usual time in which to be heard."""
+        self.heard(now_ns)
+        self.state, self.announced = BoardState.ACTIVE, "active"
+
+    def link(self, now_ns: int) -> BoardLink:
+        if self.heard_ns is None:
+            return "missing"
+        if now_ns >= self._lost_ns(self.heard_ns):
+            return "lost"
+        if self.state in _SETTING_UP:
+            return "setup"
+        if self.state != BoardState.ACTIVE:
+            return "fault"
+        return "no heartbeat" if now_ns >= self._heartbeat_due_ns else "active"
+
+    def trouble(self, now_ns: int) -> str | None:
+        """Why it cannot be counted on to obey."""
+        link = self.link(now_ns)
+        if obeys(link):
+            return None
+        words = {"setup": "is in set-up", "fault": f"reports {self.state_name}"}
+        return f"{self.label} {words.get(link, f'is {link}')}"
+
+    @property
+    def state_name(self) -> str | None:
+        return None if self.state is None else _STATE_NAMES.get(self.state, f"state {self.state}")
+
+    def next_change_ns(self, now_ns: int) -> int:
+        """When silence would next change its link."""
+        if self.heard_ns is None:
+            return NEVER
+        times_ns = (self._lost_ns(self.heard_ns), self._heartbeat_due_ns)
+        return min((time_ns for time_ns in times_ns if time_ns > now_ns), default=NEVER)
+
+    def _lost_ns(self, heard_ns: int) -> int:
+        # Valves cannot wait for a generous `stale_ms`.
+        return heard_ns + (_LOST_NS if self.board.has_valves else max(_LOST_NS, self.fresh_for_ns))
+
+    def _fresh_for_ns(self) -> int:
+        if self.board.stale_ms is not None:
+            return self.board.stale_ms * MS
+        # The shortest recent period, so that lost packets do not stretch the limit.
+        return max(_LEAST_FRESH_NS, min(self._periods_ns) * 5 // 2)
+
+
+def obeys(link: BoardLink) -> bool:
+    return link in ("active", "no heartbeat")

@@ -1,0 +1,44 @@
+"""What stands in the way of entering a state, whoever asks. The transition table is not among these."""
+
+from collections.abc import Mapping
+
+from hotfire.core.board import BoardWatch
+from hotfire.core.outbox import Outbox
+from hotfire.core.redlines import Redlines
+from hotfire.core.script_run import blind_sensor
+from hotfire.core.sensor import Sensor
+from hotfire.profile.model import Profile, State
+
+
+class Interlocks:
+    def __init__(
+        self,
+        profile: Profile,
+        boards: Mapping[int, BoardWatch],
+        sensors: Mapping[str, Sensor],
+        redlines: Redlines,
+        out: Outbox,
+    ) -> None:
+        self._boot_state = profile.boot_state
+        self._valve_boards = [watch for watch in boards.values() if watch.board.has_valves]
+        self._sensors = sensors
+        self._redlines = redlines
+        self._out = out
+
+    def unfit(self, state: State, now_ns: int) -> str | None:
+        """Why the state itself cannot do its job."""
+        if state.lock:
+            return f"{state.name} is locked: {state.lock}"
+        return blind_sensor(state.script, self._sensors, now_ns) if state.script else None
+
+    def unsafe(self, state: State, now_ns: int) -> str | None:
+        """Why the stand is not fit for the state."""
+        if state.is_safing or state.is_abort:
+            return None
+        if state.name != self._boot_state:
+            if self._out.link_problem and self._valve_boards:
+                return self._out.link_problem
+            for watch in self._valve_boards:
+                if trouble := watch.trouble(now_ns):
+                    return trouble
+        return self._redlines.refusal(state, now_ns)

@@ -1,0 +1,207 @@
+"""Everything that boards send, and their silence: readings, board health, redlines and valve feedback."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+
+from hotfire.core.alarms import Alarms
+from hotfire.core.beacon import Beacon
+from hotfire.core.board import BoardWatch, obeys
+from hotfire.core.feedback import Feedback
+from hotfire.core.outbox import NEVER, Outbox
+from hotfire.core.redlines import Redlines, Trip
+from hotfire.core.sensor import Sensor
+from hotfire.core.sequencer import Sequencer
+from hotfire.core.status import Rejects
+from hotfire.core.valves import Valves
+from hotfire.journal.records import Level
+from hotfire.profile.model import Profile
+from hotfire.wire import packets
+from hotfire.wire.codec import MalformedError, decode
+
+_MAX_UNKNOWN_SENDERS = 32  # further addresses are counted together
+
+
+class Monitor:
+    def __init__(
+        self,
+        profile: Profile,
+        boards: Mapping[int, BoardWatch],
+        sensors: Mapping[str, Sensor],
+        sequencer: Sequencer,
+        redlines: Redlines,
+        valves: Valves,
+        beacon: Beacon,
+        alarms: Alarms,
+        out: Outbox,
+    ) -> None:
+        self._boards = boards
+        self._sensors: dict[int, dict[int, Sensor]] = {id_: {} for id_ in boards}
+        for name, channel in profile.channels.items():
+            self._sensors[channel.board][channel.connector] = sensors[name]
+        self._sequencer = sequencer
+        self._redlines = redlines
+        self._valves = valves
+        self._beacon = beacon
+        self._alarms = alarms
+        self._out = out
+        self.feedback = Feedback(profile, sensors, valves, alarms)
+        self.rejects = Rejects({}, {})
+        # Packets only put off the moment at which something goes stale, so this may be early but never late.
+        self.deadline_ns = NEVER
+
+    def start(self) -> None:
+        """Give every sensor the usual time in which to be heard."""
+        for id_, sensors in self._sensors.items():
+            for sensor in sensors.values():
+                sensor.stale_ns = self._out.now_ns + self._boards[id_].fresh_for_ns
+        self.look_again()
+
+    def look_again(self) -> None:
+        self.deadline_ns = self._out.now_ns
+
+    def stray(self, address: str) -> None:
+        senders = self.rejects.unknown_senders
+        if address not in senders and len(senders) >= _MAX_UNKNOWN_SENDERS:
+            address = "others"
+        if address not in senders:
+            self._out.event("board", "warning", f"packets from an unknown sender are ignored: {address}")
+        senders[address] = senders.get(address, 0) + 1
+        self._reject("unknown sender")
+
+    def receive(self, board: int, data: bytes) -> None:
+        watch, now_ns = self._boards[board], self._out.now_ns
+        encoding, settled_ns = watch.board.encoding, watch.stream.settled_ns
+        try:
+            packet = decode(data, encoding or "i")
+        except MalformedError as error:
+            return self._reject(str(error))
+        match packet:
+            case packets.SensorData() if encoding:
+                watch.heard(now_ns)
+                self._take_data(watch, packet, data)
+            case packets.BoardHeartbeat():
+                watch.heard(now_ns)
+                self._take_heartbeat(watch, packet)
+            case packets.SelfTest():
+                watch.heard(now_ns)
+                watch.stream.self_test(now_ns)
+            case packets.Logs() | packets.EnvironmentalData():
+                watch.heard(now_ns)
+            case _:
+                return self._reject("unexpected type")
+        watch.packets += 1
+        if watch.stream.settled_ns != settled_ns:
+            self._beacon.restore_reference(board)
+        return self._check_board(watch)
+
+    def tick(self) -> None:
+        now_ns = self._out.now_ns
+        self.deadline_ns = NEVER
+        for watch in self._boards.values():
+            self._check_board(watch)
+            self._check_sensors(watch)
+            self.deadline_ns = min(self.deadline_ns, watch.next_change_ns(now_ns))
+        self._act(self._redlines.blind_trips())
+        self._sequencer.check_script_sensors()
+
+    def _reject(self, cause: str) -> None:
+        self.rejects.by_cause[cause] = self.rejects.by_cause.get(cause, 0) + 1
+
+    def _take_heartbeat(self, watch: BoardWatch, packet: packets.BoardHeartbeat) -> None:
+        news = watch.stream.heartbeat(packet, self._out.now_ns)
+        if news == "old":
+            return
+        if news == "rebooted":
+            self._rebooted(watch)
+        watch.heartbeat(packet, self._out.now_ns)
+        if packet.board_state == packets.BoardState.SETUP:
+            self._beacon.configure(watch.board.id)
+
+    def _take_data(self, watch: BoardWatch, packet: packets.SensorData, data: bytes) -> None:
+        if not packet.connectors:
+            return self._reject("no samples")
+        placement = watch.stream.samples(data, packet.stamps_ms, self._out.now_ns)
+        if placement is None:
+            return self._reject("duplicate")
+        if placement.rebooted:
+            self._rebooted(watch)
+        if not placement.overtaken:
+            watch.data(packet.stamps_ms[-1])
+        return self._take_samples(watch, packet, placement.times_ns, placement.overtaken)
+
+    def _take_samples(
+        self, watch: BoardWatch, packet: packets.SensorData, times_ns: list[int], overtaken: bool
+    ) -> None:
+        sensors, columns = self._sensors[watch.board.id], packet.columns
+        if unsettled := bisect_left(times_ns, watch.stream.settled_ns):
+            times_ns, columns = times_ns[unsettled:], tuple(codes[unsettled:] for codes in columns)
+        for connector, codes in zip(packet.connectors, columns, strict=True):
+            sensor = sensors.get(connector)
+            if sensor is None:
+                self._reject("connector not configured")
+            elif not codes:
+                sensor.settling()
+            else:
+                if not overtaken:
+                    sensor.take(times_ns, codes, watch.fresh_for_ns)
+                    if sensor.stale_ns < self.deadline_ns or sensor.was_stale:
+                        self._reconsider(sensor)
+                if sensor.name in self._redlines.watched:
+                    self._act(self._redlines.scan(sensor, times_ns, codes, overtaken))
+
+    def _reconsider(self, sensor: Sensor) -> None:
+        if sensor.stale_ns > self._out.now_ns:
+            self.deadline_ns = self._out.now_ns if sensor.was_stale else sensor.stale_ns
+
+    def _act(self, trips: Iterator[Trip]) -> None:
+        for trip in trips:
+            if not self._sequencer.started:
+                continue
+            if trip.target is None:
+                self._sequencer.fault(trip.cause)
+            else:
+                self._sequencer.proceed(trip.target, trip.cause)
+
+    def _rebooted(self, watch: BoardWatch) -> None:
+        self._alarms.sound(f"reboot {watch.board.id}", f"{watch.label} rebooted")
+        self._lose_valves(watch, f"{watch.label} rebooted")
+
+    def _lose_valves(self, watch: BoardWatch, cause: str) -> None:
+        if watch.board.has_valves and not self._sequencer.in_boot_state:
+            self._sequencer.fault(cause)
+
+    def _check_board(self, watch: BoardWatch) -> None:
+        now_ns = self._out.now_ns
+        if (link := watch.link(now_ns)) != watch.announced:
+            before, watch.announced = watch.announced, link
+            trouble = watch.trouble(now_ns)
+            if trouble and (obeys(before) or link == "fault"):
+                self._alarms.hold(f"board {watch.board.id}", trouble)
+                self._lose_valves(watch, trouble)
+            else:
+                news = "sends data but no heartbeat" if link == "no heartbeat" else "is active"
+                level: Level = "warning" if link in ("no heartbeat", "lost") else "info"
+                self._out.event("board", level, trouble or f"{watch.label} {news}")
+            if obeys(link) and not obeys(before):
+                self._alarms.hold(f"board {watch.board.id}", None)
+                self._valves.resend(watch.board.id)
+            self.deadline_ns = min(self.deadline_ns, watch.next_change_ns(now_ns))
+        if watch.board.has_valves:
+            self.deadline_ns = min(self.deadline_ns, self.feedback.check(watch, now_ns))
+
+    def _check_sensors(self, watch: BoardWatch) -> None:
+        now_ns = self._out.now_ns
+        went, came = [], []
+        for sensor in self._sensors[watch.board.id].values():
+            stale = now_ns >= sensor.stale_ns
+            if not stale:
+                self.deadline_ns = min(self.deadline_ns, sensor.stale_ns)
+            if stale and not sensor.was_stale and watch.heard_ns is not None:
+                went.append(f"{sensor.name} ({sensor.problem(now_ns)})")
+            elif sensor.was_stale and not stale:
+                came.append(sensor.name)
+            sensor.was_stale = stale
+        if went:
+            self._out.event("sensor", "warning", f"no reading from {', '.join(went)}")
+        if came:
+            self._out.event("sensor", "info", f"reading {', '.join(came)}")

@@ -1,0 +1,37 @@
+"""The core's parts, wired together."""
+
+from collections.abc import Mapping
+
+from hotfire.calibration.curve import Curve
+from hotfire.core.abort_broadcast import AbortBroadcast
+from hotfire.core.alarms import Alarms
+from hotfire.core.beacon import Beacon
+from hotfire.core.board import BoardWatch
+from hotfire.core.interlocks import Interlocks
+from hotfire.core.monitor import Monitor
+from hotfire.core.outbox import Outbox
+from hotfire.core.redlines import Redlines
+from hotfire.core.sensor import Sensor
+from hotfire.core.sequencer import Sequencer
+from hotfire.core.valves import Valves
+from hotfire.journal.commands import Shutdown
+from hotfire.profile.model import Profile
+
+
+class Parts:
+    def __init__(self, profile: Profile, curves: Mapping[str, Curve]) -> None:
+        self.profile = profile
+        self.out = out = Outbox()
+        self.alarms = alarms = Alarms(out)
+        self.boards = boards = {id_: BoardWatch(b, profile.time_sync) for id_, b in profile.boards.items()}
+        self.sensors = sensors = {name: Sensor(c, curves[name]) for name, c in profile.channels.items()}
+        self.beacon = beacon = Beacon(profile, curves, out)
+        self.broadcast = broadcast = AbortBroadcast(boards.values(), out)
+        self.valves = valves = Valves(profile, boards, out)
+        self.redlines = redlines = Redlines(profile, sensors, alarms, out)
+        interlocks = Interlocks(profile, boards, sensors, redlines, out)
+        self.sequencer = Sequencer(profile, valves, sensors, redlines, interlocks, broadcast, alarms, out)
+        self.monitor = Monitor(
+            profile, boards, sensors, self.sequencer, redlines, valves, beacon, alarms, out
+        )
+        self.shutdown: Shutdown | None = None  # set once the server is stopping

@@ -1,0 +1,118 @@
+"""The checkpoint, and what a new core makes of the one that it finds."""
+
+from msgspec import DecodeError, Struct, msgpack
+
+from hotfire.core.board import obeys
+from hotfire.core.parts import Parts
+from hotfire.core.status import Alarm
+from hotfire.journal.commands import Shutdown
+from hotfire.journal.records import SECOND, Started
+
+FRESH_NS = 2 * SECOND  # well inside the 5 s of silence after which ball valves open
+
+
+class Checkpoint(Struct, gc=False):
+    digest: str
+    time_ns: int
+    state: str
+    entered_ns: int
+    started: bool
+    debug: bool
+    is_timed: bool
+    timer_ends_ns: int | None
+    abort_cause: str | None
+    abort_path: list[str]
+    aborted_ns: int
+    commanded: dict[str, bool]
+    wanted: dict[str, bool]
+    manual: dict[str, bool]
+    active_boards: list[int]
+    # These end with the run.
+    bypassed: dict[str, str]
+    alarms: list[Alarm]
+    shutdown: Shutdown | None
+
+
+_encode = msgpack.Encoder().encode
+
+
+def save(parts: Parts, now_ns: int) -> bytes:
+    sequencer, valves = parts.sequencer, parts.valves
+    return _encode(
+        Checkpoint(
+            digest=parts.profile.digest,
+            time_ns=now_ns,
+            state=sequencer.state.name,
+            entered_ns=sequencer.entered_ns,
+            started=sequencer.started,
+            debug=sequencer.debug,
+            is_timed=sequencer.is_timed,
+            timer_ends_ns=sequencer.timer.ends_ns if sequencer.timer else None,
+            abort_cause=sequencer.abort_cause,
+            abort_path=sequencer.abort_path,
+            aborted_ns=sequencer.aborted_ns,
+            commanded=valves.commanded,
+            wanted=valves.wanted,
+            manual=valves.manual,
+            active_boards=[id_ for id_, watch in parts.boards.items() if obeys(watch.announced)],
+            bypassed={w.redline.name: w.bypassed_by for w in parts.redlines.watches if w.bypassed_by},
+            alarms=list(parts.alarms.latched.values()),
+            shutdown=parts.shutdown,
+        )
+    )
+
+
+def start(parts: Parts, started: Started) -> None:
+    parts.sequencer.entered_ns = started.time_ns
+    parts.redlines.enter(parts.sequencer.state, started.time_ns)
+    parts.monitor.start()
+    parts.beacon.restart()
+    if started.checkpoint is not None:
+        _restore(parts, started.checkpoint, started.same_run)
+
+
+def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
+    try:
+        saved = msgpack.decode(data, type=Checkpoint)
+    except DecodeError:
+        parts.alarms.sound("core", "the last server did not stop in order; valve positions are unknown")
+        return
+    fresh = 0 <= parts.out.now_ns - saved.time_ns <= FRESH_NS
+    if not same_run and not (fresh and saved.digest == parts.profile.digest):
+        parts.alarms.sound(
+            "core", f"the last server left the stand in {saved.state}; valve positions are unknown"
+        )
+        return
+    if same_run:
+        _restore_run(parts, saved)
+    parts.alarms.sound("core", f"the core restarted in {saved.state}")
+    if saved.started:
+        _restore_stand(parts, saved, fresh)
+
+
+def _restore_run(parts: Parts, saved: Checkpoint) -> None:
+    parts.alarms.latched = {alarm.key: alarm for alarm in saved.alarms}
+    parts.shutdown = saved.shutdown
+    for watch in parts.redlines.watches:
+        watch.bypassed_by = saved.bypassed.get(watch.redline.name)
+
+
+def _restore_stand(parts: Parts, saved: Checkpoint, fresh: bool) -> None:
+    sequencer, state = parts.sequencer, parts.profile.states[saved.state]
+    for board in saved.active_boards:
+        parts.boards[board].presume_active(parts.out.now_ns)
+    sequencer.resume(state, saved.entered_ns, saved.timer_ends_ns)
+    sequencer.debug, sequencer.aborted_ns = saved.debug, saved.aborted_ns
+    parts.valves.resume(saved.commanded, saved.wanted, saved.manual)
+    if state.is_abort:
+        sequencer.abort_cause, sequencer.abort_path = saved.abort_cause, saved.abort_path
+        parts.broadcast.presume_locked()
+        parts.valves.resend()
+        if state.hold is None:
+            parts.broadcast.start()
+    elif fresh and not saved.is_timed:
+        parts.valves.resend()
+    elif sequencer.in_boot_state:
+        parts.valves.apply(state.moves, state.name)
+    else:
+        sequencer.fault(f"the core crashed in {state.name}")

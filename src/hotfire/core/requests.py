@@ -1,0 +1,106 @@
+"""Carrying out commands. Each is answered once, in the step that brings it."""
+
+from hotfire.core.entry import plan_entry
+from hotfire.core.parts import Parts
+from hotfire.core.refusal import RefusedError
+from hotfire.journal import commands
+from hotfire.journal.commands import Answer, Request
+from hotfire.journal.records import MS
+from hotfire.profile.model import State
+from hotfire.profile.names import fold
+
+
+class Requests:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._states = {fold(name): state for name, state in parts.profile.states.items()}
+        self._valves = {fold(name): valve for name, valve in parts.profile.valves.items()}
+
+    def answer(self, request: Request) -> Answer:
+        try:
+            self._carry_out(request)
+        except RefusedError as error:
+            return Answer(request.id, "refused", str(error), error.refusal)
+        problem = self._parts.out.link_problem
+        if problem and isinstance(request.command, commands.Abort | commands.Transition):
+            return Answer(request.id, "done", f"no valve command could be sent: {problem}")
+        return Answer(request.id, "done")
+
+    def _carry_out(self, request: Request) -> None:
+        """First the commands that never expire."""
+        parts = self._parts
+        match request.command:
+            case commands.Abort():
+                self._abort(parts.profile.states.get(parts.profile.abort_state or ""), request.sender)
+            case commands.Transition(name) if self._state(name).is_abort:
+                self._abort(self._state(name), request.sender)
+            case commands.Shutdown() as shutdown:
+                parts.shutdown = parts.shutdown or shutdown
+            case commands.Report(key, text, lasts):
+                if text is None or lasts:
+                    parts.alarms.hold(key, text)
+                else:
+                    parts.alarms.sound(key, text)
+            case commands.Note(text):
+                parts.out.event("note", "info", f"{request.sender}: {text}")
+            case _:
+                self._check_in_time(request)
+                self._operate(request)
+
+    def _check_in_time(self, request: Request) -> None:
+        parts = self._parts
+        deadline_ms = parts.profile.network.command_deadline_ms
+        if parts.out.now_ns > request.issued_ns + deadline_ms * MS:
+            raise RefusedError(f"expired: it took over {deadline_ms} ms to reach the core", "expired")
+        if isinstance(request.command, commands.Acknowledge):
+            return
+        if request.issued_ns < parts.sequencer.aborted_ns:
+            raise RefusedError("an abort came first")
+        if parts.shutdown:
+            raise RefusedError("the server is stopping")
+
+    def _operate(self, request: Request) -> None:
+        parts, sender = self._parts, request.sender
+        match request.command:
+            case commands.Transition(name, hold_ms, plan):
+                entry = plan_entry(parts.profile, self._state(name), hold_ms, plan)
+                parts.sequencer.request(entry, f"asked for by {sender}")
+            case commands.SetValve(name, open_):
+                self._set_valve(name, open_, sender)
+            case commands.SetDebug(on):
+                parts.sequencer.debug = on
+                if not on:
+                    parts.valves.end_overrides(f"Debug ended by {sender}")
+            case commands.ExtendBurn():
+                parts.sequencer.extend_burn()
+            case commands.Acknowledge(key):
+                parts.alarms.acknowledge(key, request.issued_ns)
+            case commands.Bypass(name, on):
+                parts.redlines.bypass(name, sender if on else None)
+
+    def _state(self, name: str) -> State:
+        if fold(name) not in self._states:
+            raise RefusedError(f"there is no state called {name}", "unknown state")
+        return self._states[fold(name)]
+
+    def _abort(self, state: State | None, sender: str) -> None:
+        if state is None:
+            raise RefusedError("the profile has no abort state, so no valve has been commanded")
+        if state.lock:
+            raise RefusedError(f"{state.name} is locked: {state.lock}")
+        self._parts.sequencer.abort(state, f"called by {sender}")
+
+    def _set_valve(self, name: str, open_: bool, sender: str) -> None:
+        parts, valve = self._parts, self._valves.get(fold(name))
+        state = parts.sequencer.state
+        if not parts.sequencer.debug:
+            raise RefusedError("single valves move only in Debug", "debug required")
+        if valve is None:
+            raise RefusedError(f"there is no valve called {name}", "unknown valve")
+        if not parts.sequencer.started:
+            raise RefusedError("enter a state first, so that every valve has a known position")
+        if trouble := parts.out.link_problem or parts.boards[valve.board].trouble(parts.out.now_ns):
+            raise RefusedError(trouble)
+        if open_ and state.hold and state.is_burn and state.hold.gate == valve.name:
+            raise RefusedError(f"in {state.name} only the burn's timer opens {valve.name}")
+        parts.valves.override(valve.name, open_, f"by hand, by {sender}")

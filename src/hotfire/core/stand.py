@@ -1,0 +1,95 @@
+"""The core: given one input record at a time, it returns output records and has a next deadline.
+
+The same inputs always give the same outputs, so real sockets, the simulator and a replay all run this code.
+"""
+
+from collections.abc import Mapping
+
+from hotfire.calibration.curve import Curve
+from hotfire.core import recovery
+from hotfire.core.outbox import NEVER
+from hotfire.core.parts import Parts
+from hotfire.core.requests import Requests
+from hotfire.core.snapshot import snapshot
+from hotfire.core.status import Status
+from hotfire.journal import records
+from hotfire.journal.commands import Shutdown
+from hotfire.journal.records import Input, Output
+from hotfire.profile.model import Profile
+
+# Outputs after which redlines and valve feedback have something new to look at.
+_CHANGES = (records.Entered, records.Moved, records.Answered)
+
+
+class Core:
+    def __init__(self, profile: Profile, curves: Mapping[str, Curve]) -> None:
+        self._parts = Parts(profile, curves)
+        self._requests = Requests(self._parts)
+        self.stopped = False
+        self.deadline_ns = 0  # give it `Woke` at or after this time
+
+    def step(self, record: Input) -> list[Output]:
+        parts, out = self._parts, self._parts.out
+        out.now_ns, out.records = record.time_ns, []
+        match record:
+            case records.Received():
+                parts.monitor.receive(record.board, record.data)
+            case records.Woke():
+                self._wake(record.time_ns)
+            case records.Requested():
+                answer = self._requests.answer(record.request)
+                out.records.append(records.Answered(record.time_ns, answer))
+            case records.Stray():
+                parts.monitor.stray(record.address)
+            case records.LinkChanged():
+                self._change_link(record.problem)
+            case records.Started():
+                recovery.start(parts, record)
+        if parts.shutdown:
+            self._wind_down(parts.shutdown)
+        if out.records and any(isinstance(output, _CHANGES) for output in out.records):
+            parts.monitor.look_again()
+        self.deadline_ns = min(
+            parts.sequencer.deadline_ns,
+            parts.valves.deadline_ns,
+            parts.broadcast.deadline_ns,
+            parts.monitor.deadline_ns,
+            parts.beacon.deadline_ns,
+        )
+        return out.records
+
+    def status(self, now_ns: int) -> Status:
+        return snapshot(self._parts, now_ns)
+
+    def checkpoint(self, now_ns: int | None = None) -> bytes:
+        """What a new core needs in order to take over: as of the last step, or of a later, idle moment."""
+        return recovery.save(self._parts, now_ns or self._parts.out.now_ns)
+
+    def _wake(self, now_ns: int) -> None:
+        # Faults come first, so that nothing that was merely due goes out ahead of an abort.
+        parts = self._parts
+        for part in (parts.monitor, parts.sequencer, parts.valves, parts.broadcast):
+            if now_ns >= part.deadline_ns:
+                part.tick()
+        if now_ns >= parts.beacon.deadline_ns:
+            parts.beacon.tick(parts.sequencer.state.engine_state)
+
+    def _change_link(self, problem: str | None) -> None:
+        parts = self._parts
+        parts.out.link_problem = problem
+        parts.alarms.hold("link", problem)
+        if problem is None:
+            parts.beacon.restart()
+            parts.valves.resend()
+
+    def _wind_down(self, shutdown: Shutdown) -> None:
+        parts, sequencer = self._parts, self._parts.sequencer
+        if sequencer.is_safe_to_leave:
+            sequencer.stop_timer()
+            parts.valves.end_overrides(shutdown.reason)
+        else:
+            sequencer.fault(shutdown.reason)
+        finished = sequencer.timer is None and parts.valves.settled and parts.broadcast.deadline_ns == NEVER
+        if finished and not self.stopped:
+            self.stopped = True
+            parts.out.records.append(records.Stopped(parts.out.now_ns, shutdown.reason, shutdown.orderly))
