@@ -46,6 +46,10 @@ class RingWriter:
             self._offset += len(frame)
             self._number += 1
 
+    @property
+    def has_records(self) -> bool:
+        return self._number > 0
+
     def append(self, record: Record) -> None:
         frame = frames.pack(self._number, frames.encode_record(record))
         if self._offset + len(frame) > self._segment + SEGMENT_BYTES:

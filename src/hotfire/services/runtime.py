@@ -13,6 +13,10 @@ from hotfire.profile.model import Profile
 from hotfire.services.slot import Slot
 
 
+class StartError(Exception):
+    """Why a server cannot start, in words for its user."""
+
+
 class Launch(Struct, frozen=True, kw_only=True):
     """What the supervisor tells its processes. Descriptors are inherited, so they outlive a crash."""
 
@@ -39,6 +43,7 @@ class Interface:
     name: str
     address: str
     network: str
+    broadcast_ip: str
 
 
 @dataclass(slots=True)
@@ -58,6 +63,11 @@ class Host:
     receive_buffer_bytes: int
     kernel_drops: int | None  # None where the system does not tell
     processes: list[ProcessStatus]
+
+
+def checkpoint_name(simulated: bool) -> str:
+    """The one slot that outlives a server. A simulated stand never sees or replaces a real stand's."""
+    return "checkpoint-simulated" if simulated else "checkpoint"
 
 
 class Runtime:

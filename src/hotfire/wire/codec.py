@@ -18,6 +18,7 @@ from hotfire.wire import packets as p
 HEADER = struct.Struct("<BBI")
 SENSOR_DATA = 3
 CHUNKS_OFFSET = HEADER.size + 2
+VALVE_COMMAND_TYPES = (4, 9, 10)  # CLEAR_ABORT is one, since it must stay ahead of the command that follows
 _SENSOR_CONFIG, _ACTUATOR_CONFIG, _LOGS = 5, 6, 15
 
 # Type number: the class, the layout of its fixed fields, the layout of one entry of its list.

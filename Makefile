@@ -1,0 +1,50 @@
+BIN := .venv/bin
+PYTHON ?= python3
+CONSOLE := src/hotfire/web/static/index.html
+CONSOLE_SOURCES := $(shell find console -type f -not -path '*/node_modules/*' -not -name openapi.json -not -name schema.ts)
+
+.PHONY: demo install test lint seeds bench browser
+
+demo: install
+	$(BIN)/hotfire demo $(ARGS)
+
+install: .venv/installed $(CONSOLE)
+
+test: install browser
+	npm --prefix console test
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm --prefix console run check
+
+# The seeded simulation tests, at length.
+seeds: install
+	HOTFIRE_SEEDS=10000 $(BIN)/pytest tests/proof/test_random_stands.py --timeout=0 -q
+
+bench: install browser
+	set -e; for name in commands startup reaction recovery rehearsal; do $(BIN)/python -m benchmarks.$$name; done
+
+# Debian's Chromium where it can be installed, else Playwright's own.
+browser: .venv/installed
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
+			&& apt-get update -qq && apt-get install -y -qq chromium; } \
+		|| $(BIN)/playwright install chromium
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: pyproject.toml uv.lock | $(BIN)/uv $(CONSOLE)
+	$(BIN)/uv sync --locked --python $(BIN)/python
+	touch $@
+
+console/node_modules/.package-lock.json: console/package-lock.json
+	npm --prefix console ci
+
+$(CONSOLE): console/node_modules/.package-lock.json $(CONSOLE_SOURCES)
+	npm --prefix console run build

@@ -1,0 +1,120 @@
+"""The process that serves the Diablo text protocol, with a thread for each client."""
+
+import contextlib
+import select
+import socket
+import threading
+
+from hotfire.journal import commands
+from hotfire.journal.records import MS, SECOND
+from hotfire.profile.names import fold
+from hotfire.services import text_protocol
+from hotfire.services.child import Child
+from hotfire.services.clock import now_ns
+from hotfire.services.core_link import CoreLink
+
+_MAX_CLIENTS = 64
+_IDLE_NS = 5 * SECOND
+_POLL_S = 0.1
+_STALL_NS = 250 * MS
+
+
+class Arrivals:
+    """Waits on a socket, and tells how long its bytes may have lain there.
+
+    The protocol carries no times. If this process was stalled, a line counts from when the socket was last
+    seen empty, so that it expires rather than running long after it was sent.
+    """
+
+    def __init__(self, sock: socket.socket, empty_ns: int) -> None:
+        self._socket = sock
+        self._empty_ns = empty_ns
+
+    def wait(self) -> int | None:
+        before_ns = now_ns()
+        if not select.select([self._socket], [], [], 0)[0]:
+            self._empty_ns = before_ns
+            if not select.select([self._socket], [], [], _POLL_S)[0]:
+                return None
+        after_ns = now_ns()
+        return after_ns if after_ns - self._empty_ns < _STALL_NS else self._empty_ns
+
+
+class CommandPort:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+        self._profile = child.launch.profile
+        self._abort_states = {fold(name) for name, state in self._profile.states.items() if state.is_abort}
+        self._places = threading.Semaphore(_MAX_CLIENTS)
+
+    def run(self) -> None:
+        listener = socket.socket(fileno=self._child.launch.command_port_fd)
+        listener.setblocking(False)
+        arrivals = Arrivals(listener, empty_ns=1)  # what is queued already was sent to a process that died
+        while not self._child.stand_has_stopped():
+            since_ns = arrivals.wait()
+            self._child.pulse()
+            if since_ns is not None:
+                with contextlib.suppress(BlockingIOError, ConnectionError):
+                    client, (address, _) = listener.accept()
+                    self._admit(client, address, since_ns)
+
+    def _admit(self, client: socket.socket, address: str, since_ns: int) -> None:
+        if address not in self._profile.peers and not address.startswith("127."):
+            client.close()
+        elif self._places.acquire(blocking=False):
+            threading.Thread(target=self._serve, args=(client, address, since_ns), daemon=True).start()
+        else:
+            with client:
+                client.send(b"ERR:too many connections\n")
+
+    def _serve(self, client: socket.socket, address: str, since_ns: int) -> None:
+        wait_ms = self._profile.network.command_deadline_ms + 1000
+        try:
+            with client, CoreLink(self._child.runtime, wait_ms) as link:
+                client.settimeout(_IDLE_NS / SECOND)
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._converse(client, address, link, Arrivals(client, since_ns))
+        except (OSError, text_protocol.ForeignProtocolError):
+            pass
+        finally:
+            self._places.release()
+
+    def _converse(self, client: socket.socket, address: str, link: CoreLink, arrivals: Arrivals) -> None:
+        lines, active_ns = text_protocol.LineSplitter(), now_ns()
+        while now_ns() - active_ns < _IDLE_NS:
+            if (issued_ns := arrivals.wait()) is None:
+                continue
+            if not (data := client.recv(4096)):
+                return
+            for line in lines.feed(data):
+                client.sendall(f"{self._reply(line, address, link, issued_ns)}\n".encode())
+            active_ns = now_ns()
+
+    def _reply(self, line: str, address: str, link: CoreLink, issued_ns: int) -> str:
+        try:
+            command = text_protocol.parse(line)
+        except text_protocol.BadLineError as error:
+            return f"ERR:{error}"
+        if isinstance(command, str):
+            return self._query(command)
+        is_abort = command == commands.Abort() or (
+            isinstance(command, commands.Transition) and fold(command.state) in self._abort_states
+        )
+        sender = self._profile.peers.get(address)
+        if sender is None and not is_abort:
+            return f'ERR:you may only read and abort; to command, add "{address}" = "a name" under [peers]'
+        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent=is_abort)
+        return text_protocol.reply(command, answer, self._profile.network.command_deadline_ms)
+
+    def _query(self, query: text_protocol.Query) -> str:
+        status = self._child.runtime.status()
+        if query == "SCRIPTS":
+            return text_protocol.scripts_reply(self._profile, status)
+        silent_ms = (now_ns() - status.time_ns) // MS if status else 0
+        is_well = status and silent_ms <= self._profile.network.wedge_threshold_ms
+        return "HEALTH:OK" if is_well else f"HEALTH:WEDGED:{silent_ms}"
+
+
+if __name__ == "__main__":
+    CommandPort(Child()).run()

@@ -1,0 +1,208 @@
+"""The core's process: real sockets and the real clock around the state machine.
+
+It waits for nothing but its next input. The journal, checkpoint and status are writes to shared memory.
+"""
+
+import contextlib
+import gc
+import os
+import select
+import socket
+import sys
+
+from msgspec import DecodeError, msgpack
+
+from hotfire.core.recovery import FRESH_NS
+from hotfire.core.stand import Core
+from hotfire.journal import records
+from hotfire.journal.commands import Command, Report, Request, Shutdown
+from hotfire.journal.records import MS, SECOND, Input, Output
+from hotfire.services.board_link import BoardLink
+from hotfire.services.child import Child
+from hotfire.services.clock import now_ns
+from hotfire.services.core_link import MAX_MESSAGE_BYTES
+from hotfire.services.ring import RingWriter
+from hotfire.services.runtime import Host, checkpoint_name
+
+_CHORES_NS = 100 * MS
+_CHORES_TAKE_NS = 2 * MS  # at most; they give way to a deadline that is nearer than this
+_MAX_LAG_NS = 20 * MS
+_SUPERVISOR_SILENT_NS = 5 * SECOND
+_DATAGRAM_BYTES = 2048
+_STRAY_BYTES = 64
+_BATCH, _BATCH_AFTER_STALL = 8, 1024  # board packets between two looks at timers and commands
+
+_requests = msgpack.Decoder(Request)
+
+
+class CoreLoop:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+        self._launch = launch = child.launch
+        self._journal = RingWriter(child.ring())
+        self._checkpoint = child.runtime.slot(checkpoint_name(launch.simulated))
+        self._status = child.runtime.slot("status")
+        self._link = BoardLink(launch)
+        self._boards, self._requests, self._aborts = (
+            socket.socket(fileno=fd) for fd in (launch.boards_fd, launch.requests_fd, launch.aborts_fd)
+        )
+        for sock in (self._boards, self._requests, self._aborts):
+            sock.setblocking(False)
+        self._watched = [launch.aborts_fd, launch.boards_fd, launch.requests_fd, launch.supervisor_fd]
+        self._send_error: str | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self._core = Core(self._launch.profile, self._launch.curves)
+        self._problem: str | None = None
+        self._reports: dict[str, str | None] = {}
+        self._lag_ns = 0
+        self._chores_ns = now_ns()
+        host = self._child.runtime.host()
+        assert host is not None
+        problem = self._open_link(host)
+        self._feed(records.Started(now_ns(), self._checkpoint.read(), same_run=self._journal.has_records))
+        self._set_problem(problem)
+
+    def run(self) -> None:
+        while not self._core.stopped:
+            wake_ns = min(self._core.deadline_ns + self._lag_ns, self._next_chores_ns())
+            ready = select.select(self._watched, [], [], max(0, wake_ns - now_ns()) / SECOND)[0]
+            self._turn(ready, now_ns() - wake_ns)
+
+    def _turn(self, ready: list[int], late_ns: int) -> None:
+        launch = self._launch
+        self._recover_from_stall()
+        if launch.supervisor_fd in ready:
+            self._watched.remove(launch.supervisor_fd)
+            self._ask("the core", Shutdown("the supervisor was lost", orderly=False))
+        if launch.aborts_fd in ready:
+            self._take_request(self._aborts)
+        if launch.boards_fd in ready:
+            # After a stall, what the boards sent meanwhile must be seen before they are taken for silent.
+            self._take_packets(_BATCH if late_ns < _CHORES_NS else _BATCH_AFTER_STALL)
+        if (time_ns := now_ns()) >= self._core.deadline_ns + self._lag_ns:
+            self._feed(records.Woke(time_ns))
+        if launch.requests_fd in ready and launch.aborts_fd not in ready:
+            self._take_request(self._requests)
+        if now_ns() >= self._next_chores_ns():
+            self._do_chores()
+
+    def _recover_from_stall(self) -> None:
+        """To the stand, a core that stood still for longer than a checkpoint lasts has crashed."""
+        if now_ns() - self._chores_ns > FRESH_NS:
+            self._start()
+
+    def _take_packets(self, most: int) -> None:
+        for _ in range(most):
+            try:
+                data, endpoint = self._boards.recvfrom(_DATAGRAM_BYTES)
+            except BlockingIOError:
+                return
+            board = self._link.board_at(endpoint)
+            if board is None:
+                self._feed(records.Stray(now_ns(), endpoint[0], data[:_STRAY_BYTES]))
+            else:
+                self._feed(records.Received(now_ns(), board, data))
+
+    def _take_request(self, sock: socket.socket) -> None:
+        try:
+            message, client = sock.recvfrom(MAX_MESSAGE_BYTES)
+            request = _requests.decode(message)
+        except (BlockingIOError, DecodeError):
+            return
+        for output in self._feed(records.Requested(now_ns(), request)):
+            if isinstance(output, records.Answered) and client:
+                with contextlib.suppress(OSError):  # the client has given up
+                    sock.sendto(msgpack.encode(output.answer), client)
+
+    def _ask(self, sender: str, command: Command) -> None:
+        time_ns = now_ns()
+        self._feed(records.Requested(time_ns, Request(f"core-{time_ns}", sender, time_ns, command)))
+
+    def _feed(self, record: Input) -> list[Output]:
+        if self._core.stopped:
+            return []
+        self._journal.append(record)
+        outputs = self._core.step(record)
+        if outputs:
+            self._carry_out(outputs, record.time_ns)
+        return outputs
+
+    def _carry_out(self, outputs: list[Output], time_ns: int) -> None:
+        kinds = set(map(type, outputs))
+        if kinds != {records.Sent}:
+            self._checkpoint.write(self._core.checkpoint())
+        for output in outputs:
+            if isinstance(output, records.Sent):
+                self._send(output)
+        # The core counts from its input's time, and the datagrams left a little after that. Waking it late
+        # by as much keeps every interval on the wire at least as long as the profile says.
+        if records.Entered in kinds:
+            self._lag_ns = 0
+        if records.Entered in kinds or records.Moved in kinds:
+            self._lag_ns = min(max(self._lag_ns, now_ns() - time_ns), _MAX_LAG_NS)
+        for output in outputs:
+            self._journal.append(output)
+        if records.Entered in kinds or records.Answered in kinds:
+            self._publish()  # before the answer goes back, so that whoever asked finds the result
+
+    def _send(self, sent: records.Sent) -> None:
+        try:
+            self._link.send(sent.board, sent.data)
+        except OSError as error:
+            self._send_error = f"a packet to the boards could not be sent: {error.strerror}"
+
+    def _publish(self) -> None:
+        self._status.write(msgpack.encode(self._core.status(now_ns())))
+
+    def _next_chores_ns(self) -> int:
+        in_the_way = self._core.deadline_ns < self._chores_ns + _CHORES_TAKE_NS
+        return self._chores_ns + (5 * _CHORES_TAKE_NS if in_the_way else 0)
+
+    def _do_chores(self) -> None:
+        self._recover_from_stall()
+        time_ns = now_ns()
+        self._chores_ns = time_ns + _CHORES_NS
+        self._checkpoint.write(self._core.checkpoint(time_ns))
+        if host := self._child.runtime.host():
+            self._set_problem(self._open_link(host))
+            silent = time_ns - host.time_ns > _SUPERVISOR_SILENT_NS
+            if self._launch.supervisor_fd in self._watched:
+                self._report("supervisor", "the supervisor has stopped responding" if silent else None)
+        self._report("send", self._send_error)
+        self._send_error = None
+        self._publish()
+        self._child.pulse()
+
+    def _open_link(self, host: Host) -> str | None:
+        """Follow the supervisor's choice of interface. Returns why nothing can be sent, if so."""
+        if host.interface != self._link.interface:
+            try:
+                self._link.use(host.interface)
+            except OSError as error:
+                return f"nothing is sent: the boards' interface cannot be used: {error.strerror}"
+        return host.link_problem and f"nothing is sent: {host.link_problem}"
+
+    def _set_problem(self, problem: str | None) -> None:
+        if problem != self._problem:
+            self._problem = problem
+            self._feed(records.LinkChanged(now_ns(), problem))
+
+    def _report(self, key: str, text: str | None) -> None:
+        if text != self._reports.get(key):
+            self._reports[key] = text
+            self._ask("the core", Report(key, text, lasts=True))
+
+
+def _go_ahead_of_other_work() -> None:
+    if sys.platform == "linux":
+        with contextlib.suppress(PermissionError):  # it takes CAP_SYS_NICE or an rtprio limit
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+
+
+if __name__ == "__main__":
+    _go_ahead_of_other_work()
+    loop = CoreLoop(Child())
+    gc.freeze()
+    loop.run()

@@ -1,0 +1,129 @@
+"""The real `hotfire serve`, for tests and benchmarks."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from hotfire.services.core_link import CoreLink
+from hotfire.services.runtime import Runtime
+
+HOTFIRE = [sys.executable, "-m", "hotfire"]
+
+
+def hotfire(*arguments):
+    return subprocess.run([*HOTFIRE, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+
+
+def wait_for(condition, timeout_s=30):
+    """The first true value of a condition."""
+    give_up_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < give_up_s, f"still false after {timeout_s} s"
+        time.sleep(0.01)
+    return value
+
+
+def free_port(kind=socket.SOCK_DGRAM):
+    with socket.socket(socket.AF_INET, kind) as sock:
+        sock.bind(("127.0.0.1", 0))
+        return sock.getsockname()[1]
+
+
+def is_running(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Server:
+    """A context manager. Leaving it kills whatever still runs; call `stop` for an orderly end."""
+
+    def __init__(self, profile, data, sim=True, stdin=subprocess.DEVNULL, prefix=()):
+        self.data = Path(data)
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.runtime = Runtime.of(self.data)
+        self._log = self.data / f"serve-{time.monotonic_ns()}.log"
+        arguments = ["serve", str(profile), "--data", str(data), "--port", "0", *(["--sim"] if sim else [])]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*prefix, *HOTFIRE, *arguments], stdin=stdin, stdout=log, stderr=log, start_new_session=True
+            )
+
+    def __enter__(self):
+        try:
+            wait_for(lambda: "signin" in self.output or self.process.poll() is not None, 60)
+            assert "signin" in self.output, self.output
+        except BaseException:
+            self.__exit__()
+            raise
+        self.link, self.url, self.token = re.search(
+            r"((http://\S+)/signin\?token=(\S+))", self.output
+        ).groups()
+        self.run = Path(re.search(r"Recording to: +(.+)", self.output)[1])
+        self.command_port = int(re.search(r"Command port: +\S+:(\d+)", self.output)[1])
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.runtime.folder, ignore_errors=True)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def status(self):
+        return self.runtime.status()
+
+    def ask(self, command, sender="a test"):
+        with CoreLink(self.runtime, wait_ms=10_000) as link:
+            return link.ask(sender, command)
+
+    def wait_for_state(self, name, timeout_s=30):
+        wait_for(lambda: self.status().state == name, timeout_s)
+
+    def wait_until_ready(self):
+        """Until every board is active and every channel has a reading."""
+        wait_for(
+            lambda: (
+                all(board.link == "active" for board in self.status().boards)
+                and all(reading.problem is None for reading in self.status().readings)
+            )
+        )
+
+    def family(self):
+        """The supervisor and its processes, orphans included: all that are in its session."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(ProcessLookupError):
+                if os.getsid(process.pid) == self.process.pid and is_running(process):
+                    found.append(process)
+        return found
+
+    def child(self, name):
+        def find():
+            pid = next((p.pid for p in self.runtime.host().processes if p.name == name), None)
+            return next((process for process in self.family() if process.pid == pid), None)
+
+        return wait_for(find)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        assert self.process.wait(60) == 0, self.output
+
+    def kill(self):
+        """End every process at once, as a power cut would."""
+        while family := self.family():
+            for stroke in (signal.SIGSTOP, signal.SIGKILL):
+                for process in family:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.send_signal(stroke)
+        self.process.wait()
