@@ -26,7 +26,7 @@ class BoardStream:
         self._heartbeat_ns = 0
         self._in_setup = False
         # Samples taken before this were read against the wrong reference, and have no value.
-        self.settled_ns = -(2**62)
+        self.settled_ns = self._reference_back_ns = -(2**62)
 
     def heartbeat(self, packet: BoardHeartbeat, arrival_ns: int) -> Literal["new", "old", "rebooted"]:
         last, silence_ns = self._heartbeat, arrival_ns - self._heartbeat_ns
@@ -47,19 +47,28 @@ class BoardStream:
     def self_test(self, arrival_ns: int) -> None:
         self._in_setup = False
         if self._settle_ns:
-            self.settled_ns = arrival_ns + self._settle_ns
+            self.settled_ns = self._reference_back_ns = arrival_ns + self._settle_ns
 
     def samples(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> Placement | None:
         """Place a datagram of one or more chunks in time. Returns None for a double."""
         key = (stamps_ms[-1], crc32(data))
         if key in self._seen:
             return None
-        self._seen[key] = None
-        if len(self._seen) > _REMEMBERED_PACKETS:
-            self._seen.popitem(last=False)
         placement = self._clock.place(stamps_ms, arrival_ns)
         if placement.rebooted:
             self._heartbeat = None
+            self._seen.clear()
+        self._seen[key] = None
+        if len(self._seen) > _REMEMBERED_PACKETS:
+            self._seen.popitem(last=False)
         if self._in_setup or placement.rebooted:
             self.self_test(arrival_ns)  # it has had one, though the packet that says so was lost
+        if not self._sync.use_board_clock:
+            self._settle_whole_packet(stamps_ms, arrival_ns)
         return placement
+
+    def _settle_whole_packet(self, stamps_ms: Sequence[int], arrival_ns: int) -> None:
+        """Where every chunk is given its packet's arrival time, that time hides when the first was read."""
+        first_read_ns = arrival_ns - step_ms(stamps_ms[-1], stamps_ms[0]) * MS
+        if first_read_ns < self._reference_back_ns <= arrival_ns:
+            self.settled_ns = arrival_ns + 1
