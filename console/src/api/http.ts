@@ -1,0 +1,36 @@
+import type { Gets, Posts, Reply } from "./types";
+
+const PATIENCE_MS = 4000; // longer than the server waits for the core
+
+export class SignedOut extends Error {}
+
+export async function get<P extends keyof Gets>(path: P): Promise<Gets[P]> {
+  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (response.status === 401) throw new SignedOut();
+  if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+  return response.json();
+}
+
+function unknown(reason: string): Reply {
+  return { outcome: "unknown", reason, refusal: null };
+}
+
+async function replyOf(response: Response): Promise<Reply> {
+  const body = await response.json();
+  if ("outcome" in body) return body;
+  if (response.status >= 500) return unknown(`the server failed (${response.status})`);
+  const reason = typeof body.detail === "string" ? body.detail : body.detail[0].msg;
+  return { outcome: "refused", reason, refusal: "other" };
+}
+
+/** Sends once. The request outlives the tab, and is not withdrawn when patience ends: an abort must arrive. */
+export function post<P extends keyof Posts>(path: P, body?: Posts[P]): Promise<Reply> {
+  const content = body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  return new Promise((resolve) => {
+    const silence = () => resolve(unknown("no answer from the server; see the stand's state"));
+    setTimeout(silence, PATIENCE_MS);
+    fetch(path, { method: "POST", keepalive: true, priority: "high", ...content })
+      .then(replyOf)
+      .then(resolve, silence);
+  });
+}

@@ -1,0 +1,50 @@
+/** Sends commands and keeps the last answer. Nothing is queued, and nothing is sent twice. */
+
+import { post } from "../api/http";
+import type { Posts, Reply } from "../api/types";
+import { now } from "./connection";
+import { Store } from "./store";
+
+// A browser opens six connections to a server. Commands that hang must leave some of them for Abort.
+const MAX_UNANSWERED = 2;
+
+export interface Answer {
+  what: string;
+  outcome: Reply["outcome"] | "sent" | "not sent";
+  reason: string;
+}
+
+export const answer = new Store<Answer | null>(null);
+let unanswered = 0;
+
+async function follow(what: string, reply: Promise<Reply>): Promise<void> {
+  const sent: Answer = { what, outcome: "sent", reason: "waiting for the answer" };
+  answer.set(sent);
+  const { outcome, reason } = await reply;
+  // A later command has the line, unless this one went wrong.
+  if (answer.value === sent || outcome !== "done") answer.set({ what, outcome, reason });
+}
+
+export function decline(what: string, reason: string): void {
+  answer.set({ what, outcome: "not sent", reason });
+}
+
+/** Needs no status and no WebSocket. */
+export function abort(): void {
+  void follow("Abort", post("/api/abort"));
+}
+
+/** Sends a request with no deadline, which is only right for the simulator. */
+export async function request<P extends keyof Posts>(what: string, path: P, body?: Posts[P]): Promise<void> {
+  if (unanswered >= MAX_UNANSWERED) return decline(what, "earlier commands are still unanswered");
+  unanswered++;
+  await follow(what, post(path, body));
+  unanswered--;
+}
+
+/** Sends a command that expires, counting from the status on the screen. */
+export function command<P extends keyof Posts>(what: string, path: P, body: Posts[P]): void {
+  const { status } = now.value;
+  if (status) void request(what, path, Object.assign({ issued_ns: status.time_ns }, body));
+  else decline(what, "there is no live link to the stand");
+}

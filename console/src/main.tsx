@@ -1,0 +1,10 @@
+import "./styles/base.css";
+import "./styles/frame.css";
+import "./styles/panels.css";
+import { createRoot } from "react-dom/client";
+import { connect } from "./live/connection";
+import { Frame } from "./pages/Frame";
+import { StandPage } from "./pages/StandPage";
+
+void connect();
+createRoot(document.getElementById("root") as HTMLElement).render(<Frame page={StandPage} />);

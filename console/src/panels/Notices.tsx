@@ -1,0 +1,55 @@
+import { answer } from "../live/commands";
+import { type Now, now } from "../live/connection";
+import { useStore } from "../live/store";
+import { formatDuration, NS_PER_MS } from "../model/format";
+
+const ANSWER_TONES = { done: "", sent: "dim", "not sent": "caution", refused: "danger", unknown: "danger" };
+
+type Notice = [tone: "danger" | "caution", text: string];
+
+function linkNotice({ link, last, nowMs, closeReason }: Now): string | null {
+  const age = last ? ` for ${formatDuration(nowMs - last.time_ns / NS_PER_MS)}` : "";
+  if (link === "signed out")
+    return "SIGNED OUT: nothing here works, not even Abort. Open the server's new link.";
+  if (link === "stalled") return `CORE STOPPED: no status${age}. The stand's state is unknown.`;
+  if (link === "lost") return `LINK LOST: no status${age}. Abort will still be tried. ${closeReason}`;
+  return link === "connecting" && closeReason ? `NO LINK: ${closeReason}` : null;
+}
+
+function noticesOf(picture: Now): Notice[] {
+  const { status } = picture;
+  const bypassed = status?.redlines.filter(({ bypassed_by }) => bypassed_by).map(({ name }) => name) ?? [];
+  const alarms = status?.alarms.filter(({ acknowledged }) => !acknowledged).length;
+  const notices: [Notice[0], string | false | 0 | null | undefined][] = [
+    ["danger", linkNotice(picture)],
+    ["danger", status?.abort_cause && `ABORTED: ${status.abort_cause}`],
+    ["danger", status?.link_problem && `NOTHING REACHES THE BOARDS: ${status.link_problem}`],
+    ["danger", alarms && `${alarms} ${alarms > 1 ? "ALARMS" : "ALARM"}`],
+    ["caution", bypassed.length && `REDLINE BYPASSED: ${bypassed.join("; ")}`],
+    ["caution", status?.debug && "DEBUG: the transition table is off"],
+    ["caution", status?.stopping && "THE SERVER IS STOPPING"],
+  ];
+  return notices.flatMap(([tone, text]): Notice[] => (text ? [[tone, text]] : []));
+}
+
+/** What every operator must know, on every page. */
+export function Notices() {
+  return (
+    <div className="notices" role="alert" aria-label="Notices">
+      {noticesOf(useStore(now)).map(([tone, text]) => (
+        <b key={text} className={`filled ${tone}`}>
+          {text}
+        </b>
+      ))}
+    </div>
+  );
+}
+
+export function LastAnswer() {
+  const last = useStore(answer);
+  return (
+    <output className={`answer ${last ? ANSWER_TONES[last.outcome] : ""}`} aria-label="Last command">
+      {last && `${last.what}: ${last.outcome.toUpperCase()}${last.reason && `, ${last.reason}`}`}
+    </output>
+  );
+}

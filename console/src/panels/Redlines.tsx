@@ -1,0 +1,74 @@
+import { useState } from "react";
+import type { RedlineStatus } from "../api/types";
+import { command } from "../live/commands";
+import { Confirm } from "../ui/Confirm";
+import { NoLiveData, Panel } from "../ui/Panel";
+import type { StandProps } from "./props";
+
+const BYPASS_LAPSE_MS = 15_000;
+
+function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
+  const { name, armed, over, blind, bypassed_by } = line;
+  const [asking, setAsking] = useState(false);
+  const bypass = (on: boolean) =>
+    command(`${on ? "Bypass" : "Restore"} ${name}`, "/api/bypass", { redline: name, on });
+  const verb = bypassed_by ? "Restore" : "Bypass";
+
+  return (
+    <li aria-label={name}>
+      <div className="row">
+        <div>
+          <p>{name}</p>
+          <p>
+            {bypassed_by ? (
+              <b className="tag filled caution">Bypassed by {bypassed_by}</b>
+            ) : (
+              <span className={armed ? "tag armed" : "tag dim"}>{armed ? "Armed" : "Not armed"}</span>
+            )}
+            {over && <b className={armed ? "tag filled danger" : "tag dim"}>Over</b>}
+            {!bypassed_by && <span className="dim">{effect}</span>}
+          </p>
+        </div>
+        <button
+          type="button"
+          aria-label={`${verb} ${name}`}
+          onClick={() => (bypassed_by ? bypass(false) : setAsking(true))}
+        >
+          {verb}
+        </button>
+      </div>
+      {blind && <p className="caution">BLIND: {blind}</p>}
+      {asking && !bypassed_by && (
+        <Confirm
+          title="Bypass this redline?"
+          action="Confirm bypass"
+          lapseMs={BYPASS_LAPSE_MS}
+          onConfirm={() => bypass(true)}
+          onClose={() => setAsking(false)}
+        >
+          <p>It stops protecting the stand until it is restored or the run ends. Every console shows this.</p>
+        </Confirm>
+      )}
+    </li>
+  );
+}
+
+export function Redlines({ stand, status }: StandProps) {
+  const effectOf = (name: string) => {
+    const line = stand.redlines.find((each) => each.name === name);
+    return line?.action === "state" ? `to ${line.target}` : `${line?.action}s`;
+  };
+  return (
+    <Panel title="Redlines">
+      {!status && <NoLiveData />}
+      {!stand.redlines.length && (
+        <p className="empty caution">This profile has none: no reading stops a test.</p>
+      )}
+      <ul className="list">
+        {status?.redlines.map((line) => (
+          <Redline key={line.name} line={line} effect={effectOf(line.name)} />
+        ))}
+      </ul>
+    </Panel>
+  );
+}

@@ -1,0 +1,126 @@
+/** A uPlot chart of traces that each have their own times. */
+
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { spread, type Trace } from "../model/trace";
+
+const FONT_PX = 13;
+const FONT_FAMILY = '"IBM Plex Mono", monospace';
+const TAG_COLUMN_PX = 18;
+const AXIS: uPlot.Axis = {
+  font: `${FONT_PX}px ${FONT_FAMILY}`,
+  stroke: "#b4b4b4",
+  grid: { stroke: "#262626", width: 1 },
+  ticks: { show: false },
+  gap: 4,
+};
+
+export interface Picture {
+  traces: Trace[];
+  nowMs: number;
+  spanMs: number;
+  range: [number, number];
+}
+
+export class Plot {
+  #plot: uPlot;
+  #resizer: ResizeObserver;
+  #picture: Picture = { traces: [], nowMs: 0, spanMs: 1000, range: [0, 1] };
+
+  constructor(
+    host: HTMLElement,
+    readonly colors: string[],
+  ) {
+    const series = colors.map((stroke, index) => ({
+      stroke,
+      width: 1.5,
+      cap: "round" as const,
+      facets: [{ scale: "x" }, { scale: "y" }],
+      paths: () => ({ stroke: this.#path(index) }),
+    }));
+    const options: uPlot.Options = {
+      mode: 2,
+      width: host.clientWidth,
+      height: host.clientHeight,
+      padding: [8, 2 * TAG_COLUMN_PX + 4, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: { time: false, range: () => [-this.#picture.spanMs / 1000, 0] },
+        y: { range: () => this.#picture.range },
+      },
+      axes: [
+        { ...AXIS, size: 22, space: 70, values: (_, ticks) => ticks.map((s) => (s ? `${s} s` : "now")) },
+        { ...AXIS, size: 52, space: 24, values: (_, ticks) => ticks.map(String) },
+      ],
+      series: [{}, ...series],
+      hooks: { draw: [() => this.#drawTags()] },
+    };
+    this.#plot = new uPlot(options, this.#data(), host);
+    this.#resizer = new ResizeObserver(() =>
+      this.#plot.setSize({ width: host.clientWidth, height: host.clientHeight }),
+    );
+    this.#resizer.observe(host);
+  }
+
+  draw(picture: Picture): void {
+    this.#picture = picture;
+    this.#plot.setData(this.#data());
+  }
+
+  destroy(): void {
+    this.#resizer.disconnect();
+    this.#plot.destroy();
+  }
+
+  #data(): uPlot.AlignedData {
+    const columns = this.colors.map((_, index) => {
+      const trace = this.#picture.traces[index];
+      return [trace?.timesMs ?? [], trace?.values ?? []];
+    });
+    return [null, ...columns] as unknown as uPlot.AlignedData; // uPlot's types know only its first mode
+  }
+
+  /** uPlot's own lines leave out a point that lies between two gaps, which may be the spike. */
+  #path(index: number): Path2D {
+    const { traces, nowMs } = this.#picture;
+    const path = new Path2D();
+    const { timesMs = [], values = [] } = traces[index] ?? {};
+    values.forEach((value, i) => {
+      if (value === null) return;
+      const x = this.#plot.valToPos(((timesMs[i] as number) - nowMs) / 1000, "x", true);
+      const y = this.#plot.valToPos(value, "y", true);
+      if (values[i - 1] == null) path.moveTo(x - 1, y);
+      path.lineTo(x, y);
+    });
+    return path;
+  }
+
+  /** Each trace's number beside its end, so that colour is not all that tells them apart. */
+  #drawTags(): void {
+    const { ctx, bbox } = this.#plot;
+    const tags = this.#picture.traces
+      .flatMap(({ values }, index) => {
+        const last = values.at(-1);
+        return last == null ? [] : [{ index, y: this.#plot.valToPos(last, "y", true) - bbox.top }];
+      })
+      .sort((a, b) => a.y - b.y);
+    const linePx = FONT_PX * uPlot.pxRatio;
+    const columns = tags.length * linePx > bbox.height / 2 ? 2 : 1;
+    const ys = spread(
+      tags.map(({ y }) => y),
+      linePx / columns,
+      bbox.height - linePx / 2,
+    );
+    ctx.save();
+    ctx.font = `${linePx}px ${FONT_FAMILY}`;
+    ctx.textAlign = "left";
+    ctx.textBaseline = "middle";
+    tags.forEach(({ index }, i) => {
+      const x = bbox.left + bbox.width + (4 + (i % columns) * TAG_COLUMN_PX) * uPlot.pxRatio;
+      ctx.fillStyle = this.colors[index] as string;
+      ctx.fillText(`${index + 1}`, x, bbox.top + (ys[i] as number));
+    });
+    ctx.restore();
+  }
+}
