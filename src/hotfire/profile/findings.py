@@ -1,12 +1,18 @@
 """What is wrong with a profile, where, and the change that clears it."""
 
-from typing import Literal
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 # An error refuses to start. A lock starts, but makes states unavailable. A warning covers the rest.
 Level = Literal["error", "lock", "warning"]
 LEVELS: tuple[Level, ...] = ("error", "lock", "warning")
+
+MAX_ERRORS = 200
+_MAX_SHOWN_CHARS = 80
+_MAX_LISTED = 8
 
 
 class Finding(Struct, frozen=True):
@@ -21,6 +27,61 @@ class Finding(Struct, frozen=True):
         return "\n    ".join(map(printable, text.split("\n")))
 
 
+class Place(NamedTuple):
+    file: str
+    line: int = 1
+
+
+class HopelessError(Exception):
+    """Nothing more can usefully be checked. The report already says why."""
+
+
+class Report:
+    """The findings of one profile, as they are made."""
+
+    def __init__(self) -> None:
+        self.error_count = 0
+        self._findings: list[Finding] = []
+
+    def error(self, place: Place, message: str, fix: str) -> None:
+        self.add(Finding("error", *place, message, fix))
+
+    def warn(self, place: Place, message: str, fix: str) -> None:
+        self.add(Finding("warning", *place, message, fix))
+
+    def give_up(self, place: Place, message: str, fix: str) -> HopelessError:
+        """Note a last error, and return the exception for the caller to raise."""
+        self._findings.append(Finding("error", *place, message, fix))
+        self.error_count += 1
+        return HopelessError()
+
+    def add(self, finding: Finding) -> None:
+        if finding.level == "error":
+            if self.error_count == MAX_ERRORS:
+                message = f"Checking stopped here, after {MAX_ERRORS} errors."
+                raise self.give_up(Place(finding.file, finding.line), message, "Mend them and check again.")
+            self.error_count += 1
+        self._findings.append(finding)
+
+    def findings(self) -> tuple[Finding, ...]:
+        """Gravest first. What else is said of a line with an error is likely its echo, and is left out."""
+        broken = {(f.file, f.line) for f in self._findings if f.level == "error"}
+        kept = [f for f in self._findings if f.level == "error" or (f.file, f.line) not in broken]
+        return tuple(sorted(dict.fromkeys(kept), key=lambda f: (LEVELS.index(f.level), f.file, f.line)))
+
+
 def printable(text: str) -> str:
     """The text with its control characters spelled out, so that a terminal shows them and obeys none."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def show(value: object) -> str:
+    """A value from a profile, much as TOML writes it, on one short line."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= _MAX_SHOWN_CHARS else text[:_MAX_SHOWN_CHARS] + "..."
+
+
+def listing(values: Iterable[object]) -> str:
+    shown = [show(value) for value in values]
+    rest = len(shown) - _MAX_LISTED
+    return ", ".join(shown[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")

@@ -163,6 +163,11 @@ class Script(Struct, frozen=True, kw_only=True):
     on_return: str
     on_timeout: str
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Every state that it may lead to."""
+        return (self.on_return, self.on_timeout, *self.program.targets)
+
 
 class Hold(Struct, frozen=True, kw_only=True):
     """A state's timer. With a gate, the duration is how long that valve is open, else the time from entry."""

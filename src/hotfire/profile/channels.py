@@ -1,0 +1,247 @@
+"""A channel for every active connector: its role, and the datasheet that turns its codes into units."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from hotfire.profile import model, schema
+from hotfire.profile.boards import CONNECTORS, BoardEntry
+from hotfire.profile.config import Table
+from hotfire.profile.findings import Place, show
+from hotfire.profile.lookup import Namespace, closest
+from hotfire.profile.model import Board, Channel, Datasheet, Valve
+from hotfire.profile.names import fold
+from hotfire.profile.valves import Valves
+from hotfire.wire.packets import BOARD_BUFFER_BYTES
+
+_UNITS = {
+    "PT": "psi",
+    "LC": "kg",
+    "TC": "°C",
+    "RTD": "°C",
+    "ENCODER": "°",
+    "ACTUATOR": "A",
+    "BALL_VALVE": "%",
+}
+_OVERRIDES = ("full_scale", "sense_resistor", "sensitivity", "pga")
+_BOARD_TABLE = re.compile(rf"(sensor_roles|calibration_(?:model|{'|'.join(_OVERRIDES)}))_(.+)")
+_RATIOMETRIC_FULL_SCALE_PSI = 1000
+
+
+@dataclass
+class Channels:
+    names: Namespace
+    roles: Namespace  # the names that the profile gives, which are the ones to suggest
+    by_name: dict[str, Channel] = field(default_factory=dict)
+    # By folded role: why a role that is declared gives no channel, and the fix.
+    absent: dict[str, tuple[str, str]] = field(default_factory=dict)
+    unblind: dict[str, str] = field(default_factory=dict)  # by channel: the fix that lets it be acted on
+
+    @property
+    def pressure_roles(self) -> list[str]:
+        return [name for name, c in self.by_name.items() if c.unit == "psi" and name != c.entity]
+
+    def find(self, written: str, place: Place) -> Channel | None:
+        """By name, else by entity."""
+        if name := self.names.find(written, place):
+            return self.by_name[name]
+        return next((c for c in self.by_name.values() if fold(c.entity) == fold(written)), None)
+
+    def why_not(self, written: str) -> tuple[str, str]:
+        """What is wrong with a name that `find` does not find, and the fix."""
+        reason, fix = self.absent.get(fold(written)) or ("is no sensor's role", self.roles.hint(written))
+        return f"{show(written)} {reason}", fix
+
+    def why_blind(self, name: str) -> tuple[str, str] | None:
+        """Why nothing can act on a channel's readings, and the fix."""
+        channel = self.by_name[name]
+        if isinstance(channel.datasheet, model.Thermocouple):
+            return f"the thermocouple {show(name)} has no cold junction", "Use an RTD instead."
+        return (f"{show(name)} has no calibration", self.unblind[name]) if channel.wants_fit else None
+
+
+def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Channels:
+    reader = _Reader(root)
+    # Valves come first, so that a clash of names is reported at the sensor's role.
+    for entry in boards:
+        if entry.board and entry.board.has_valves:
+            reader.add_feedback(entry, entry.board, valves)
+    for entry in boards:
+        if not (entry.board and entry.board.has_valves):
+            reader.add_sensors(entry)
+    _check_board_tables(root)
+    order = [entry.id for entry in boards]
+    channels = reader.channels
+    channels.by_name = dict(sorted(channels.by_name.items(), key=lambda item: order.index(item[1].board)))
+    return channels
+
+
+def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -> dict[str, float]:
+    """[abort_pts], which goes to the actuator boards in one packet with every solenoid valve."""
+    table = root.child("abort_pts")
+    vented: dict[str, float] = {}
+    for written, psi in table.entries(schema.Number).items():
+        channel = channels.find(written, table.at(written))
+        if channel is None:
+            problem, fix = channels.why_not(written)
+            root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
+        elif channel.unit != "psi":
+            root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
+        elif vented.setdefault(channel.name, psi) != psi:
+            root.report.error(table.at(written), f"{show(channel.name)} is listed twice.", "Remove one.")
+    size = 10 + 7 * sum(not valve.is_ball for valve in valves.values()) + 9 * len(vented)
+    if size > BOARD_BUFFER_BYTES:
+        root.report.error(
+            root.at("actuator_roles"),
+            f"The actuator boards' config is {size} bytes, and they drop one over {BOARD_BUFFER_BYTES}.",
+            f"Save {size - BOARD_BUFFER_BYTES} bytes: a solenoid valve takes 7, an [abort_pts] entry 9.",
+        )
+    return vented
+
+
+class _Reader:
+    def __init__(self, root: Table) -> None:
+        self.channels = Channels(Namespace("channel", root.report), Namespace("sensor", root.report))
+        self._root = root
+        self._report = root.report
+        calibration = root.child("calibration")
+        self._tc = calibration.child("tc").read(schema.ThermocoupleKeys)
+        self._rtd = calibration.child("rtd").read(schema.RtdKeys)
+        self._lc = calibration.child("lc").read(schema.LoadCellKeys)
+
+    def add_feedback(self, entry: BoardEntry, board: Board, valves: Valves) -> None:
+        names = {v.channel: v.feedback for v in valves.live.values() if v.board == board.id}
+        datasheet = model.BallPosition() if board.type == "BALL_VALVE" else model.CoilCurrent()
+        for connector in board.connectors:
+            self._add(entry, board, connector, names.get(connector), datasheet, wants_fit=False)
+
+    def add_sensors(self, entry: BoardEntry) -> None:
+        table = self._root.child(f"sensor_roles_{entry.key}")
+        board = entry.board
+        if board and board.encoding and not table.data:
+            table = self._root.child("sensor_roles")
+        connectors = table.entries(schema.Whole)
+        if board is None or board.encoding is None:
+            self._note_absent(entry, list(connectors))
+            return
+        roles = self._roles(entry, table, connectors)
+        known = Namespace("sensor", self._report, table.data)
+        models = self._by_role("model", schema.Model, entry, known)
+        overrides = {what: self._by_role(what, schema.Positive, entry, known) for what in _OVERRIDES}
+        usual_model = "cubic" if board.type in ("PT", "LC") and not entry.is_loop else "physics"
+        for connector in board.connectors:
+            role = roles.get(connector, "")
+            given = {what: values[role] for what, values in overrides.items() if role in values}
+            wants_fit = board.type == "TC" or models.get(role, usual_model) != "physics"
+            name = self._add(entry, board, connector, role, self._datasheet(entry, given), wants_fit, table)
+            fix = self._root.child(f"calibration_model_{entry.key}").setting(role, "physics")
+            self.channels.unblind[name] = fix if role else 'Give it a role, with the model "physics".'
+
+    def _add(
+        self,
+        entry: BoardEntry,
+        board: Board,
+        connector: int,
+        role: str | None,
+        datasheet: Datasheet,
+        wants_fit: bool,
+        roles: Table | None = None,
+    ) -> str:
+        entity = entry.entity(connector)
+        name = role or entity
+        if roles is not None and role:
+            is_new = self.channels.names.declare(role, roles.at(role))
+            self.channels.roles.admit(role)
+        else:
+            is_new = self.channels.names.admit(name)
+        if is_new:
+            self.channels.by_name[name] = Channel(
+                name=name,
+                entity=entity,
+                board=board.id,
+                connector=connector,
+                unit=_UNITS[board.type],
+                datasheet=datasheet,
+                wants_fit=wants_fit,
+            )
+        return name
+
+    def _roles(self, entry: BoardEntry, table: Table, connectors: dict[str, int]) -> dict[int, str]:
+        roles: dict[int, str] = {}
+        for role, connector in connectors.items():
+            place, where = table.at(role), f"connector {show(connector)} of the board {show(entry.key)}"
+            if connector not in CONNECTORS[entry.type]:
+                fix = f"Use one of {show(CONNECTORS[entry.type])}."
+                self._report.error(place, f"{show(role)} is on {where}, which cannot be read.", fix)
+            elif roles.setdefault(connector, role) != role:
+                message = f"{show(roles[connector])} and {show(role)} are both on {where}."
+                self._report.error(place, message, "Move one to a free connector, or remove it.")
+            elif not role or _is_other_entity(role, entry.entity(connector)):
+                self._report.error(place, f"{show(role)} cannot be the role of {where}.", "Rename it.")
+                del roles[connector]
+            elif connector not in entry.keys.active_connectors:
+                reason = f"is on {where}, which is not active"
+                fix = entry.table.setting(
+                    "active_connectors", sorted([*entry.keys.active_connectors, connector])
+                )
+                self.channels.absent[fold(role)] = reason, fix
+                if "active_connectors" not in entry.table.faulty:
+                    self._report.warn(place, f"{show(role)} {reason}.", fix)
+        return roles
+
+    def _note_absent(self, entry: BoardEntry, roles: list[str]) -> None:
+        if entry.keys.enabled:
+            why = f"is on the board {show(entry.key)}, which gives no channels", "Name another sensor."
+        else:
+            why = f"is on the disabled board {show(entry.key)}", entry.table.setting("enabled", True)
+        self.channels.absent.update(dict.fromkeys(map(fold, roles), why))
+
+    def _by_role(self, what: str, kind: Any, entry: BoardEntry, roles: Namespace) -> dict[str, Any]:
+        table = self._root.child(f"calibration_{what}_{entry.key}")
+        values: dict[str, Any] = {}
+        for written, value in table.entries(kind).items():
+            role = roles.find(written, table.at(written))
+            if role is None:
+                message = f"{show(written)} is no role on the board {show(entry.key)}, so this has no effect."
+                self._report.warn(table.at(written), message, roles.hint(written))
+            elif values.setdefault(role, value) != value:
+                self._report.error(table.at(written), f"{show(role)} is listed twice.", "Remove one.")
+        return values
+
+    def _datasheet(self, entry: BoardEntry, given: dict[str, float]) -> Datasheet:
+        keys, lc, rtd = entry.keys, self._lc, self._rtd
+        match entry.type:
+            case "PT" if entry.is_loop:
+                return model.CurrentLoop(
+                    given.get("full_scale", keys.hp_pt_full_scale_psi),
+                    given.get("sense_resistor", keys.hp_pt_sense_resistor_ohms),
+                    keys.adc_ref_voltage,
+                )
+            case "PT":
+                return model.Ratiometric(given.get("full_scale", _RATIOMETRIC_FULL_SCALE_PSI))
+            case "LC":
+                return model.LoadCell(
+                    given.get("full_scale", lc.full_scale_value),
+                    given.get("sensitivity", lc.sensitivity_mv_per_v),
+                    given.get("pga", lc.pga_gain),
+                )
+            case "TC":
+                return model.Thermocouple(self._tc.adc_ref_voltage)
+            case "RTD":
+                return model.Rtd(rtd.adc_ref_voltage, rtd.excitation_ua, rtd.r0_ohm)
+        return model.Encoder()
+
+
+def _is_other_entity(role: str, entity: str) -> bool:
+    """A run's channels can be asked for by role or by entity, so a role must not look like another's."""
+    return fold(role) != fold(entity) and bool(re.fullmatch(r"[a-z]+\d+\.ch\d+", fold(role)))
+
+
+def _check_board_tables(root: Table) -> None:
+    boards = root.child("boards").data
+    for key in root.data:
+        match = _BOARD_TABLE.fullmatch(key)
+        if match and match[2] not in boards and root.data[key]:
+            guess = closest(match[2], boards)
+            fix = f"Did you mean [{match[1]}_{guess}]? If so, write that." if guess else "Remove this table."
+            root.report.warn(root.at(key), f"There is no board {show(match[2])}, so this has no effect.", fix)

@@ -1,0 +1,110 @@
+"""A profile folder to a Profile and its findings."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hotfire.profile.boards import choose_survivor, read_boards
+from hotfire.profile.channels import read_channels, read_vented_psi
+from hotfire.profile.config import CONFIG, parse_config
+from hotfire.profile.explore import explore
+from hotfire.profile.findings import Finding, HopelessError, Place, Report, printable
+from hotfire.profile.folder import Folder
+from hotfire.profile.gauges import read_gauges
+from hotfire.profile.locks import settle_abort_state, spread_locks
+from hotfire.profile.model import Profile
+from hotfire.profile.network import read_network, read_peers, read_time_sync
+from hotfire.profile.plumbing import Plumbing, read_plumbing
+from hotfire.profile.plumbing_checks import sealed_tanks
+from hotfire.profile.redlines import read_redlines
+from hotfire.profile.schema import Root
+from hotfire.profile.scripts import add_scripts
+from hotfire.profile.state_tables import StateTables, read_state_tables
+from hotfire.profile.states import fill_from_tables, freeze, read_states
+from hotfire.profile.timers import add_timers
+from hotfire.profile.valves import read_valves
+
+PLUMBING = "plumbing.toml"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    profile: Profile | None  # None when there is any error
+    findings: tuple[Finding, ...]  # gravest first
+    plumbing: Plumbing | None
+    files: dict[str, bytes]  # the whole profile as it was read, by relative path
+
+
+def load_profile(folder: Path) -> Loaded:
+    """Never raises for bad input."""
+    report = Report()
+    source = Folder(folder, report)
+    try:
+        profile, plumbing = _load(folder, source, report)
+    except HopelessError:
+        profile = plumbing = None
+    return Loaded(profile, report.findings(), plumbing, source.files)
+
+
+def _load(path: Path, folder: Folder, report: Report) -> tuple[Profile | None, Plumbing | None]:
+    if not folder.has(CONFIG):
+        message = f"{path} is not a folder with a {CONFIG} in it."
+        raise report.give_up(
+            Place(CONFIG), message, "Name a profile's folder, or make one with `hotfire init`."
+        )
+    text = folder.text(CONFIG)
+    if text is None:
+        return None, None
+    plumbing_text = folder.text(PLUMBING) if folder.has(PLUMBING) else None
+    folder.collect("scripts", ".script")
+    folder.collect("scenarios", ".toml")
+    profile, tables = _read_profile(printable(path.resolve().name), text, folder, report)
+    plumbing = None
+    if plumbing_text is not None:
+        plumbing, findings = read_plumbing(plumbing_text, profile)
+        for finding in findings:
+            report.add(finding)
+    if report.error_count:
+        return None, None
+    explore(profile, tables, partial(sealed_tanks, plumbing) if plumbing else None, report)
+    return profile, plumbing
+
+
+def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple[Profile, StateTables]:
+    """After an error, the result serves only to find more of them."""
+    root = parse_config(text, report)
+    root.read(Root)
+    entries = read_boards(root)
+    boards = {entry.board.id: entry.board for entry in entries if entry.board}
+    network, time_sync, peers = read_network(root, boards.values()), read_time_sync(root), read_peers(root)
+    valves = read_valves(root, entries)
+    channels = read_channels(root, entries, valves)
+    vented_psi = read_vented_psi(root, channels, valves.live)
+    limits, bars = read_gauges(root, channels)
+
+    states = read_states(root)
+    tables = read_state_tables(root, folder, valves.names, states.names)
+    fill_from_tables(states, tables, valves)
+    add_timers(root, states, tables, valves)
+    add_scripts(folder, states, tables, valves, channels)
+    spread_locks(states)
+    abort_state = settle_abort_state(root, states, has_valves=bool(valves.live))
+    profile = Profile(
+        name=name,
+        digest=folder.digest(),
+        network=network,
+        time_sync=time_sync,
+        boards=boards,
+        channels=channels.by_name,
+        valves=valves.live,
+        states=freeze(states),
+        boot_state=states.boot.name,
+        abort_state=abort_state,
+        survivor=choose_survivor(entries),
+        vented_psi=vented_psi,
+        redlines=read_redlines(root, states, abort_state, channels, limits),
+        limits=limits,
+        bars=bars,
+        peers=peers,
+    )
+    return profile, tables
