@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from hotfire.calibration.datasheet import datasheet_curve, datasheet_curves
+from hotfire.calibration.datasheet import _type_k_mv, datasheet_curve, datasheet_curves
 from hotfire.profile import model as m
 from tests.runs import bench
 
@@ -79,8 +79,6 @@ def test_type_k_agrees_with_the_nist_table(celsius, mv):
 
 
 def test_type_k_is_within_a_twentieth_of_a_degree_everywhere():
-    from hotfire.calibration.datasheet import _type_k_mv
-
     curve = curve_of(TC)
     degrees = [tenths / 10 for tenths in range(-2700, 13721)]
     assert max(abs(curve.value_at(_type_k_mv(c) / 2500 * 2**31) - c) for c in degrees) < 0.05

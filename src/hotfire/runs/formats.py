@@ -65,7 +65,13 @@ def write_parquet(path: Path, run: Run, columns: list[Column]) -> None:
     about = {"format": PARQUET_FORMAT, "run": run.id, "simulated": str(run.simulated).lower()}
     schema = _parquet_table(columns[0].channel, NO_SAMPLES).schema
     schema = schema.with_metadata({f"hotfire.{key}": str(value) for key, value in about.items()})
-    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        use_dictionary=False,
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
+    ) as writer:
         for column in columns:
             for block in _blocks(column.samples):
                 writer.write_table(_parquet_table(column.channel, block))
