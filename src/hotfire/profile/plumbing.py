@@ -86,16 +86,16 @@ class Regulator(Link):
 class Plumbing(Strict):
     version: Literal[1] = 1
     actuator_firmware: Firmware = "stock"
-    junctions: Annotated[list[Name], Field(max_length=100)] = Field([])
-    liquids: Named[Liquid] = Field({})
-    bottles: Named[Bottle] = Field({})
-    tanks: Named[Tank] = Field({})
-    supplies: Named[Supply] = Field({})
+    junctions: Annotated[list[Name], Field(max_length=100)] = Field(default=[])
+    liquids: Named[Liquid] = Field(default={})
+    bottles: Named[Bottle] = Field(default={})
+    tanks: Named[Tank] = Field(default={})
+    supplies: Named[Supply] = Field(default={})
     chamber: Chamber | None = None
-    regulators: Named[Regulator] = Field({})
-    valves: Named[Valve] = Field({})
-    orifices: Named[Orifice] = Field({})
-    sensors: Named[Text] = Field({})  # a channel's name to a place
+    regulators: Named[Regulator] = Field(default={})
+    valves: Named[Valve] = Field(default={})
+    orifices: Named[Orifice] = Field(default={})
+    sensors: Named[Text] = Field(default={})  # a channel's name to a place
 
 
 def node_of(end: str) -> str:

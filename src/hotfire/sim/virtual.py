@@ -23,13 +23,14 @@ from hotfire.journal.records import (
 from hotfire.profile.model import Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
 from hotfire.sim.faults import Fault
-from hotfire.sim.stand import SimStand
+from hotfire.sim.player import not_ready
+from hotfire.sim.stand import SimStand, Truth
 
 POLL_MS = 10  # how often `run_until` asks its predicate
 
 
 class VirtualStand:
-    """Time starts at 0, and passes only in `run_for`, `run_until` and `crash_core`."""
+    """Time starts at 0, and passes only in the `run_` methods and `crash_core`."""
 
     def __init__(
         self,
@@ -59,6 +60,8 @@ class VirtualStand:
 
     def feed(self, record: Input) -> list[Output]:
         """Give the core one input, as a driver does: journal it, then journal and send what comes out."""
+        if self.stopped:
+            return []
         outputs = self.core.step(record)
         self.records.append(record)
         self.records += outputs
@@ -73,17 +76,11 @@ class VirtualStand:
 
     def run_for(self, ms: float) -> None:
         end_ns = self.now_ns + round(ms * MS)
-        deadline_ns = self.core.deadline_ns
-        while not self.stopped and (next_ns := min(deadline_ns, self.sim.next_ns)) <= end_ns:
-            arrived = self.sim.advance(next_ns)
-            for _, board, data in arrived:
-                if not self.stopped:
-                    self.feed(Received(self.now_ns, board, data))
-            woke = deadline_ns <= self.now_ns and not self.stopped
-            if woke:
+        while not self.stopped and (next_ns := min(self.core.deadline_ns, self.sim.next_ns)) <= end_ns:
+            for _, board, data in self.sim.advance(next_ns):
+                self.feed(Received(self.now_ns, board, data))
+            if self.core.deadline_ns <= self.now_ns:
                 self.feed(Woke(self.now_ns))
-            if arrived or woke:
-                deadline_ns = self.core.deadline_ns
         self.sim.advance(end_ns)
 
     def run_until(self, predicate: Callable[[], object], timeout_ms: float = 10_000) -> bool:
@@ -94,6 +91,10 @@ class VirtualStand:
                 raise TimeoutError(f"not so after {timeout_ms:g} ms; the stand is in {self.status().state}")
             self.run_for(min(POLL_MS, (end_ns - self.now_ns) / MS))
         return True
+
+    def run_until_ready(self) -> None:
+        """Until every board is active and every sensor that a redline watches has a reading."""
+        self.run_until(lambda: not not_ready(self.profile, self.status()), 20_000)
 
     def ask(self, command: Command, sender: str = "operator", issued_ns: int | None = None) -> Answer:
         id = f"virtual-{next(self._request_numbers)}"
@@ -107,6 +108,9 @@ class VirtualStand:
     def status(self) -> Status:
         return self.core.status(self.now_ns)
 
+    def truth(self) -> Truth:
+        return self.sim.truth()
+
     def inject(self, fault: Fault) -> None:
         self.sim.inject(fault)
 
@@ -118,7 +122,7 @@ class VirtualStand:
 
         What the boards send meanwhile waits in the server's socket, which outlives the core.
         """
-        checkpoint = self.core.checkpoint()
+        checkpoint = self.core.checkpoint(self.now_ns)
         waiting = self.sim.advance(self.now_ns + round(down_ms * MS))
         self._start_core(checkpoint)
         for _, board, data in waiting:
