@@ -1,0 +1,162 @@
+"""The stand as a page needs it: all that stays the same for a run."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import asdict
+
+from hotfire.journal.records import MS
+from hotfire.profile.findings import Level
+from hotfire.profile.model import Limits, Profile, State
+from hotfire.runs.store import read_manifest
+from hotfire.services.runtime import Launch
+
+
+@dataclass(slots=True)
+class MoveInfo:
+    valve: str
+    open: bool
+    delay_ms: int
+
+
+@dataclass(slots=True)
+class HoldInfo:
+    kind: Literal["plain", "burn", "flow"]
+    duration_ms: int
+    then: str
+    max_ms: int
+    gate: str | None
+
+
+@dataclass(slots=True)
+class StateInfo:
+    name: str
+    is_abort: bool
+    is_safing: bool
+    leads_to_burn: bool  # it is the burn state, or goes on to it with no further command
+    panel: tuple[int, int] | None
+    moves: list[MoveInfo]
+    hold: HoldInfo | None
+
+
+@dataclass(slots=True)
+class ChannelInfo:
+    name: str
+    entity: str
+    board: int
+    unit: str
+    valve: str | None  # the valve that it senses
+    nop: float | None
+    meop: float | None
+
+
+@dataclass(slots=True)
+class BarInfo:
+    label: str
+    sensors: tuple[str, ...]
+    color: str | None
+
+
+@dataclass(slots=True)
+class BoardInfo:
+    id: int
+    key: str
+    type: str
+    ip: str
+
+
+@dataclass(slots=True)
+class RedlineInfo:
+    name: str
+    action: Literal["abort", "alarm", "state"]
+    target: str | None
+
+
+@dataclass(slots=True)
+class FindingInfo:
+    level: Level
+    file: str
+    line: int
+    message: str
+    fix: str
+
+
+@dataclass(slots=True)
+class Stand:
+    name: str
+    digest: str
+    run: str
+    simulated: bool
+    utc_offset_ms: int  # added to a time on the server's clock, gives Unix time
+    states: list[StateInfo]
+    valves: list[str]
+    channels: list[ChannelInfo]
+    bars: list[BarInfo]
+    boards: list[BoardInfo]
+    redlines: list[RedlineInfo]
+    findings: list[FindingInfo]
+
+
+def leads_to_burn(profile: Profile, start: str) -> bool:
+    """Follows timers and the ends of scripts."""
+    reached = [start]
+    for name in reached:
+        state = profile.states[name]
+        if state.is_burn:
+            return True
+        onward = {state.hold.then} if state.hold else set()
+        if state.script:
+            onward |= {state.script.on_return, state.script.on_timeout}
+        reached += onward.difference(reached)
+    return False
+
+
+def _state(profile: Profile, state: State) -> StateInfo:
+    return StateInfo(
+        state.name,
+        state.is_abort,
+        state.is_safing,
+        leads_to_burn(profile, state.name),
+        state.panel,
+        [MoveInfo(**asdict(move)) for move in state.moves],
+        HoldInfo(**asdict(state.hold)) if state.hold else None,
+    )
+
+
+def _channels(profile: Profile) -> list[ChannelInfo]:
+    valves = {valve.feedback: valve.name for valve in profile.valves.values()}
+    channels = []
+    for name, c in profile.channels.items():
+        limits = profile.limits.get(name, Limits())
+        channels.append(
+            ChannelInfo(name, c.entity, c.board, c.unit, valves.get(name), limits.nop, limits.meop)
+        )
+    return channels
+
+
+@cache
+def _findings(run: str) -> list[FindingInfo]:
+    # Imported here, so that the server is ready before the loader has been read in.
+    from hotfire.profile.load import load_profile
+
+    return [FindingInfo(**asdict(finding)) for finding in load_profile(Path(run) / "profile").findings]
+
+
+def describe(launch: Launch) -> Stand:
+    profile, manifest = launch.profile, read_manifest(Path(launch.run))
+    return Stand(
+        name=profile.name,
+        digest=profile.digest,
+        run=Path(launch.run).name,
+        simulated=launch.simulated,
+        utc_offset_ms=(manifest.started_utc_ns - manifest.started_ns) // MS,
+        states=[_state(profile, state) for state in profile.states.values()],
+        valves=list(profile.valves),
+        channels=_channels(profile),
+        bars=[BarInfo(**asdict(bar)) for bar in profile.bars],
+        boards=[BoardInfo(board.id, board.key, board.type, board.ip) for board in profile.boards.values()],
+        redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
+        findings=_findings(launch.run),
+    )

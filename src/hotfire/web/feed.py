@@ -1,0 +1,94 @@
+"""Follows the journal and the core's status, once for all browsers."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from mmap import mmap
+
+from hotfire.calibration.curve import Curve
+from hotfire.core.status import Status
+from hotfire.journal.frames import record_of
+from hotfire.journal.records import MS, Record
+from hotfire.profile.model import Board, Profile
+from hotfire.profile.rates import packet_period_ms
+from hotfire.services.clock import now_ns
+from hotfire.services.ring import RingFollower
+from hotfire.services.runtime import Runtime
+from hotfire.telemetry.decoder import Decoder
+from hotfire.telemetry.events import EventLog, LogLine
+from hotfire.telemetry.layout import layout_of
+from hotfire.web.history import History, Points
+from hotfire.web.outbox import MAX_EVENTS, Outbox
+
+_TICK_NS = 50 * MS
+# After a restart the whole ring is waiting. It is taken in slices, with room for requests between them.
+_SLICE_RECORDS = 250
+_SLICE_PAUSE_S = 0.002
+
+
+def _silence_ns(board: Board) -> int:
+    """A silence is a gap once it is long enough to make a reading stale."""
+    return (board.stale_ms or max(1000, packet_period_ms(board) * 5 // 2)) * MS
+
+
+class Feed:
+    def __init__(self, profile: Profile, curves: dict[str, Curve]) -> None:
+        self.status: Status | None = None
+        self.events: deque[LogLine] = deque(maxlen=MAX_EVENTS)
+        self.outboxes: set[Outbox] = set()
+        self._decoder = Decoder(layout_of(profile, curves), profile.channels)
+        self._log = EventLog()
+        self._histories = {
+            name: History(_silence_ns(profile.boards[channel.board]))
+            for name, channel in profile.channels.items()
+        }
+
+    @contextmanager
+    def outbox(self) -> Iterator[Outbox]:
+        outbox = Outbox(self._histories, self.events, now_ns())
+        self.outboxes.add(outbox)
+        try:
+            yield outbox
+        finally:
+            self.outboxes.remove(outbox)
+
+    async def follow(self, ring: mmap, runtime: Runtime) -> None:
+        follower = RingFollower(ring)
+        while True:
+            tick_ns = now_ns() + _TICK_NS
+            while now_ns() < tick_ns and await self._read(follower):
+                pass
+            status = runtime.status()
+            if status != self.status:
+                self.status = status
+            # Even with nothing new, since an update also tells a page that its link is alive.
+            for outbox in self.outboxes:
+                outbox.ready.set()
+            await asyncio.sleep(max(0, tick_ns - now_ns()) / 1e9)
+
+    async def _read(self, follower: RingFollower) -> bool:
+        """Take one batch, and return whether it was so large that more may be waiting."""
+        lost, frames = follower.read()
+        if lost:
+            text = f"the live view has missed {lost} records; see the run for them"
+            self._note(
+                [LogLine(record_of(frames[0]).time_ns if frames else now_ns(), "gap", "warning", text)]
+            )
+        for start in range(0, len(frames), _SLICE_RECORDS):
+            if start:
+                await asyncio.sleep(_SLICE_PAUSE_S)
+            self._take([record_of(frame) for frame in frames[start : start + _SLICE_RECORDS]])
+        return len(frames) > _SLICE_RECORDS
+
+    def _take(self, records: Sequence[Record]) -> None:
+        self._note(self._log.feed(records))
+        for channel, samples in self._decoder.feed(records).items():
+            from_ns = self._histories[channel].add(Points(samples.time_ns, samples.value))
+            for outbox in self.outboxes:
+                outbox.mark(channel, from_ns)
+
+    def _note(self, lines: list[LogLine]) -> None:
+        self.events.extend(lines)
+        for outbox in self.outboxes:
+            outbox.events.extend(lines)

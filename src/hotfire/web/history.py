@@ -1,0 +1,71 @@
+"""A channel's last minutes, thinned for plotting so that no spike is lost."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotfire.journal.records import MS, SECOND
+
+SPAN_NS = 300 * SECOND
+BUCKET_NS = 50 * MS
+
+
+class Points(NamedTuple):
+    """In order of time. A NaN is a gap."""
+
+    time_ns: NDArray[np.int64]
+    value: NDArray[np.float64]
+
+    def take(self, index: slice | NDArray[np.intp]) -> "Points":
+        return Points(self.time_ns[index], self.value[index])
+
+    def split(self, at_ns: int) -> tuple["Points", "Points"]:
+        """Those before a time, and the rest."""
+        i = int(self.time_ns.searchsorted(at_ns))
+        return self.take(slice(i)), self.take(slice(i, None))
+
+
+def join(*parts: Points) -> Points:
+    return Points(np.concatenate([p.time_ns for p in parts]), np.concatenate([p.value for p in parts]))
+
+
+def envelope(points: Points, bucket_ns: int) -> Points:
+    """Each bucket's lowest and highest sample at their own times, and one of its gaps. Takes any order."""
+    if not len(points.time_ns):
+        return points
+    # A bucket's gaps make a group of their own, of which only the first is kept.
+    is_gap = np.isnan(points.value)
+    group = points.time_ns // bucket_ns * 2 + is_gap
+    order = np.lexsort((points.time_ns, points.value, group))
+    is_edge = np.ones(len(order) + 1, bool)
+    is_edge[1:-1] = np.diff(group[order]) != 0
+    kept = order[is_edge[:-1] | (is_edge[1:] & ~is_gap[order])]
+    return points.take(kept[points.time_ns[kept].argsort(kind="stable")])
+
+
+class History:
+    def __init__(self, silence_ns: int) -> None:
+        # Two kept samples may be two buckets apart with no silence between them.
+        self._silence_ns = max(silence_ns, 2 * BUCKET_NS)
+        self._points = Points(np.empty(0, np.int64), np.empty(0))
+
+    def add(self, samples: Points) -> int:
+        """Take samples, late ones too. Returns the time from which the history has changed."""
+        from_ns = int(samples.time_ns.min()) // BUCKET_NS * BUCKET_NS
+        settled, changed = self._points.split(from_ns)
+        points = join(settled, envelope(join(changed, samples), BUCKET_NS))
+        _, self._points = points.split(int(points.time_ns[-1]) - SPAN_NS)
+        return from_ns
+
+    def since(self, from_ns: int) -> Points:
+        """The points from a time on. Silences are marked only here, since a late packet may yet fill one."""
+        earlier, points = self._points.split(from_ns)
+        before = earlier.time_ns[-1:] if len(earlier.time_ns) else points.time_ns[:1]
+        silent = np.flatnonzero(np.diff(points.time_ns, prepend=before) > self._silence_ns)
+        if not len(silent):
+            return points
+        return Points(
+            np.insert(points.time_ns, silent, np.maximum(points.time_ns[silent] - 1, from_ns)),
+            np.insert(points.value, silent, np.nan),
+        )

@@ -1,0 +1,53 @@
+"""The WebSocket: status, event lines and samples.
+
+A browser answers each update, and only a few go unanswered. Otherwise the network's buffers would hold
+minutes of old updates for a slow one, and they would look live.
+"""
+
+import asyncio
+
+import msgspec
+from fastapi import APIRouter, HTTPException, WebSocket, WebSocketDisconnect
+
+from hotfire.services.clock import now_ns
+from hotfire.web.backend import TheBackend
+from hotfire.web.feed import Feed
+from hotfire.web.messages import Update
+from hotfire.web.outbox import Outbox
+
+MAX_SOCKETS = 32
+MAX_UNANSWERED = 2
+_TRY_AGAIN_LATER = 1013
+
+router = APIRouter()
+
+
+@router.get("/api/live", response_description="Each of its messages")
+async def describe_live() -> Update:
+    """A WebSocket. Answer each message with any short text: only two are sent ahead."""
+    raise HTTPException(426, "this is a WebSocket", {"upgrade": "websocket"})
+
+
+@router.websocket("/api/live")
+async def live(socket: WebSocket, backend: TheBackend) -> None:
+    await socket.accept()
+    if len(backend.feed.outboxes) >= MAX_SOCKETS:
+        await socket.close(_TRY_AGAIN_LATER, f"{MAX_SOCKETS} consoles are open already")
+        return
+    credit = asyncio.Semaphore(MAX_UNANSWERED)
+    with backend.feed.outbox() as outbox:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                sending = tasks.create_task(_send(socket, backend.feed, outbox, credit))
+                while (await socket.receive())["type"] == "websocket.receive":
+                    credit.release()
+                sending.cancel()
+        except* WebSocketDisconnect:
+            pass
+
+
+async def _send(socket: WebSocket, feed: Feed, outbox: Outbox, credit: asyncio.Semaphore) -> None:
+    while True:
+        await credit.acquire()
+        await outbox.ready.wait()
+        await socket.send_text(msgspec.json.encode(outbox.take(feed.status, now_ns())).decode())
