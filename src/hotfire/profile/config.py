@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hotfire.profile.findings import Place, Report, show
 from hotfire.profile.lookup import closest, near_miss
-from hotfire.profile.schema import STRICT, DiabloTable
+from hotfire.profile.schema import HOMES, STRICT, DiabloTable
 from hotfire.profile.toml_lines import MAX_NESTING, MAX_WORD_CHARS, KeyPath, key_lines, line_past_limits
 
 CONFIG = "config.toml"
@@ -126,6 +126,16 @@ class Table:
             except ValidationError as error:
                 self._refuse_value(key, error.errors()[0]["msg"])
         return values
+
+    def refuse_misplaced_keys(self) -> None:
+        """For the top of the file, once everything else has been read."""
+        broken = self.report.broken_places()
+        for path in self._lines:
+            top, key, place = path[0], path[-1], self.at(*path)
+            home = HOMES.get(str(key))
+            if home and top != re.findall(r"\w+", home)[0] and top not in self.faulty and place not in broken:
+                fix = f"Move it under its {home} header, or add that header above it."
+                self.report.error(place, f"`{key}` has no effect in this table.", fix)
 
     def _sound_data(self) -> dict[str, Any]:
         return {key: value for key, value in self.data.items() if key not in self.faulty}

@@ -63,9 +63,12 @@ class Report:
             self.error_count += 1
         self._findings.append(finding)
 
+    def broken_places(self) -> set[Place]:
+        return {Place(f.file, f.line) for f in self._findings if f.level == "error"}
+
     def findings(self) -> tuple[Finding, ...]:
         """Gravest first. What else is said of a line with an error is likely its echo, and is left out."""
-        broken = {(f.file, f.line) for f in self._findings if f.level == "error"}
+        broken = self.broken_places()
         kept = [f for f in self._findings if f.level == "error" or (f.file, f.line) not in broken]
         return tuple(sorted(dict.fromkeys(kept), key=lambda f: (LEVELS.index(f.level), f.file, f.line)))
 

@@ -107,4 +107,5 @@ def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple
         bars=bars,
         peers=peers,
     )
+    root.refuse_misplaced_keys()
     return profile, tables

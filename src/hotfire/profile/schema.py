@@ -89,6 +89,17 @@ class OurTable(DiabloTable):
     model_config = ConfigDict(extra="forbid")
 
 
+# Keys that mean something in one table only. TOML files a line under whichever header is above it, so a
+# forgotten header or a line added at the end of the file would otherwise be ignored.
+HOMES = {
+    **dict.fromkeys(("above", "below"), "[[redlines]]"),
+    **dict.fromkeys(("is_abort", "is_safing", "hold_ms"), "[[states]]"),
+    "abort_state": "[safety]",
+    "stale_ms": "[boards.<key>]",
+    "travel_ms": '[valves."<name>"]',
+}
+
+
 class Root(DiabloTable):
     guarded = (
         *("safety", "peers", "redlines", "valves"),
