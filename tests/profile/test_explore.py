@@ -99,3 +99,9 @@ def test_it_is_the_end_of_an_abort_chain_that_must_vent(bench):
     assert "sealed" not in messages(bench.cell(POSITIONS, "Tank Vent", "Abort", "CLOSE"))
     bench.cell(POSITIONS, "Tank Vent", "Abort", "OPEN").cell(POSITIONS, "Tank Vent", "Vent", "CLOSE")
     assert "sealed: Idle -> Abort -> Vent." in messages(bench)
+
+
+def test_a_burn_with_no_gate_must_still_be_ended_by_the_next_state(bench):
+    assert messages(bench.swap('gate_actuator = "Main"', "")) == ""
+    bench.cell(POSITIONS, "Main", "Purge", "OPEN").cell(POSITIONS, "Press", "Purge", "OPEN")
+    bench.expect("warning", "the burn goes on", at="Main", file=POSITIONS)

@@ -156,3 +156,8 @@ def test_a_mangled_profile_is_refused_or_whole(tmp_path_factory, changes):
             assert {move.valve for move in state.moves} <= set(profile.valves)
             assert state.lock or not any(step.lock for step in profile.chain(name))
             assert state.lock or profile.abort_state or not profile.valves
+
+
+def test_a_misnamed_delays_file_is_not_passed_over_in_silence(bench):
+    bench.files[DELAYS + ".csv"] = bench.files.pop(DELAYS)
+    assert bench.expect("warning", f"Rename it to {DELAYS}").file == DELAYS + ".csv"

@@ -70,6 +70,8 @@ def test_the_way_that_a_table_is_saved_changes_nothing(bench, change):
         (DELAYS, "0.25", "-1", "in seconds"),
         (DELAYS, "0.25", "nan", "in seconds"),
         (DELAYS, "0.25", '"1,250"', "thousands"),
+        (DELAYS, "Main,", "Ethanol Run Valve,", "names no valve"),
+        (DELAYS, "Fire,", "Burn,", 'Did you mean "Fire"'),
         (DELAYS, "Fire,", "Fires,", 'Did you mean "Fire"'),
     ],
 )

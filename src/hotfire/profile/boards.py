@@ -196,7 +196,7 @@ def _check_reference(entry: BoardEntry, board: Board) -> None:
             table.at("voltage_reference"),
             f"The board {show(board.key)} measures against {used}, but its sensors' datasheet formula "
             f"assumes {needed}, so their values are off by about a factor of two.",
-            table.setting("voltage_reference", int(needs_supply)) + " Calibrations made before then lapse.",
+            table.setting("voltage_reference", int(needs_supply)) + " Then redo any calibration of them.",
         )
 
 

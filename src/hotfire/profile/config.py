@@ -146,7 +146,8 @@ class Table:
         if isinstance(value, dict):
             message, fix = "is a table", f"Put a key that has dots in quotes, and set it to {wanted}."
         else:
-            message, fix = f"cannot be {show(value)}", f"Set it to {wanted}."
+            quotes = ", without quotes" if isinstance(value, str) and "number" in wanted else ""
+            message, fix = f"cannot be {show(value)}", f"Set it to {wanted}{quotes}."
         self.report.error(self.at(key), f"`{_spell(key)}` in {self.title} {message}.", fix)
 
     def _check_spelling(self, keys: type[DiabloTable]) -> None:

@@ -105,7 +105,15 @@ class _Explorer:
                 message = f"One command starts a burn from the boot state: {draw((boot, *path))}."
                 fix = f"Put a 0 in the row {show(boot)}, under {show(first)}."
                 self._report.warn(self._transitions.at(boot), message, fix)
-        if path := path_to_burn(automatic[burn.name][0]):
+        after = self._profile.states[automatic[burn.name][0]]
+        opened = [move.valve for move in burn.moves if move.open]
+        if opened and not any(move.valve in opened and not move.open for move in after.moves):
+            message = f"{show(after.name)} closes nothing that {show(burn.name)} opens, so the burn goes on."
+            fix = (
+                f"Write CLOSE under {show(after.name)} for the main valves, and name one as `gate_actuator`."
+            )
+            self._report.warn(self._cell(opened[0]), message, fix)
+        if path := path_to_burn(after.name):
             message = f"A burn can follow a burn with no command: {draw((burn.name, *path))}."
             fix = f"Make the timer or script of {show(path[-2])} lead elsewhere."
             self._report.warn(self._transitions.at(path[-2]), message, fix)

@@ -30,6 +30,9 @@ class Folder:
             return True  # reading it gives the cause
         return True
 
+    def csv_names(self) -> list[str]:
+        return sorted(path.name for path in self._path.glob("[!.]*.[cC][sS][vV]*"))
+
     def collect(self, subfolder: str, suffix: str) -> None:
         """Read every such file, so that a run holds also those that no state uses."""
         paths = sorted(islice((self._path / subfolder).glob(f"[!.]*{suffix}"), MAX_FILES_PER_SUBFOLDER + 1))

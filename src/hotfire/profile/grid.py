@@ -115,8 +115,9 @@ class _Reader(Generic[Cell]):
         columns = {i: name for i, cell in enumerate(header) if i and (name := self._states.get(cell))}
         grid.columns = list(dict.fromkeys(columns.values()))
         if self._states.get(header[0]) not in (None, *grid.columns):
-            message = f"The header starts with {show(header[0])}, so every state is above the wrong column."
-            self._report.error(grid.header, message, "Put an empty cell before it, above the rows' names.")
+            message = f"The header starts with {show(header[0])}, so that state is above the wrong column."
+            fix = "Keep the rows' names in the first column, under an empty cell."
+            self._report.error(grid.header, message, fix)
             return
         for i, name in columns.items():
             self._note_spelling(header[i], name, grid.header)
@@ -130,10 +131,11 @@ class _Reader(Generic[Cell]):
                     strays.append(row)
         listed = [name for row in body if (name := self._keys.get(row.cells[0]))]
         for row in strays:
-            self._stray("row", row.cells[0], self._at(row), self._keys, listed)
-        for cell in header[1:]:
-            if cell and not self._states.get(cell):
-                self._stray("column", cell, grid.header, self._states, grid.columns)
+            self._stray("row", row.cells, self._at(row), self._keys, listed)
+        for i, cell in enumerate(header):
+            if i and cell and i not in columns:
+                cells = [cell, *(row.cells[i] for row in body if i < len(row.cells))]
+                self._stray("column", cells, grid.header, self._states, grid.columns)
         self._report_spellings()
 
     def _check_titles(self, rows: list[_Row]) -> None:
@@ -186,14 +188,23 @@ class _Reader(Generic[Cell]):
             more = f", and {len(cells) - 1} more like it" if len(cells) > 1 else ""
             self._report.error(place, f"The row {show(key)} cannot have {cells[0]}{more}.", fix)
 
-    def _stray(self, what: str, written: str, place: Place, names: Namespace, present: list[str]) -> None:
+    def _stray(self, what: str, cells: list[str], place: Place, names: Namespace, present: list[str]) -> None:
         """A leftover is harmless. A misspelling of a name that is missing would silently lose its cells."""
-        message = f"The {what} {show(written)} names no {names.kind}"
-        if guess := closest(written, (name for name in names.names if name not in present), _MISSPELLED):
+        message = f"The {what} {show(cells[0])} names no {names.kind}"
+        likeness = 0 if any(map(self._holds_delay, cells[1:])) else _MISSPELLED
+        if guess := closest(cells[0], (name for name in names.names if name not in present), likeness):
             fix = f"Did you mean {show(guess)}? If so, write that. If not, remove this {what}."
             self._report.error(place, f"{message}, and {show(guess)} has no {what}.", fix)
         else:
             self._report.warn(place, f"{message}, and is ignored.", f"Remove it, or add that {names.kind}.")
+
+    def _holds_delay(self, cell: str) -> bool:
+        """A lost position or transition shows up in other findings. A lost delay would not."""
+        try:
+            value = self._parse(cell)
+        except CellError:
+            return False
+        return isinstance(value, int) and not isinstance(value, bool) and value > 0
 
     def _note_spelling(self, written: str, name: str, place: Place) -> None:
         if written != name:

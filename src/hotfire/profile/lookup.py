@@ -27,7 +27,11 @@ def near_miss(written: str, keys: Iterable[str]) -> str | None:
 
 
 def is_name(text: str) -> bool:
-    return bool(text.strip()) and len(text) <= MAX_NAME_CHARS and text.isprintable()
+    return (
+        bool(text.strip())
+        and len(text) <= MAX_NAME_CHARS
+        and text.replace("\N{NO-BREAK SPACE}", " ").isprintable()
+    )
 
 
 class Namespace:

@@ -7,10 +7,10 @@ from decimal import Decimal
 from math import ceil
 
 from hotfire.profile.config import Table
-from hotfire.profile.findings import Report, show
+from hotfire.profile.findings import Place, Report, printable, show
 from hotfire.profile.folder import Folder
 from hotfire.profile.grid import Cell, CellError, Grid, read_grid
-from hotfire.profile.lookup import Namespace
+from hotfire.profile.lookup import Namespace, closest
 from hotfire.profile.schema import StateMachineKeys
 
 MAX_DELAY_S = 600
@@ -46,6 +46,10 @@ def read_state_tables(root: Table, folder: Folder, valves: Namespace, states: Na
             return None
         # Diablo's profiles name the delays file whether or not there is one. Any other name is meant.
         if not (required or folder.has(name) or name != _USUAL_FILES[key]):
+            others = (other for other in folder.csv_names() if other not in folder.files)
+            if guess := closest(name, others, likeness=0.8):
+                message = f"This file is not read, and there is no {name}."
+                root.report.warn(Place(printable(guess)), message, f"Rename it to {name}, or move it away.")
             return None
         text = folder.text(name)
         return None if text is None else read_grid(name, text, rows, states, parse, root.report)
@@ -78,7 +82,7 @@ def _delay_ms(cell: str) -> int:
 
 
 def _is_allowed(cell: str) -> bool | None:
-    if cell and not re.fullmatch(r"[01]([.,]0+)?", cell):
+    if cell and not re.fullmatch(r"[01]([.,]0+)?([eE]\+?0+)?", cell):
         raise CellError("Write 1 to allow that transition, or 0.")
     return cell[0] == "1" if cell else None
 

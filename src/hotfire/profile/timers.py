@@ -39,6 +39,9 @@ class _Timers:
                     fix += " " + self._target_fix(draft, table, "expiry_target")
                 draft.lock(table.at("state"), "it has no burn timer, so nothing would end the burn.", fix)
         if burn is None:
+            if keys.expiry_target and not self._states.names.get("fire") and not keys.state:
+                message = "[fire] names no state, so no state has the burn timer."
+                table.report.warn(table.at("state"), message, "Set `state` to the state that burns.")
             return
         duration_ms = controller.fire_duration_ms if keys.duration_ms is None else keys.duration_ms
         extended_ms = controller.fire_extended_ms if keys.extended_ms is None else keys.extended_ms
