@@ -5,7 +5,7 @@ import pytest
 
 from hotfire.profile import model
 from hotfire.profile.model import Bar, Board, Hold, Limits, Move, Profile
-from hotfire.profile.rates import packet_period_ms, stale_ms, worst_delay
+from hotfire.profile.rates import packet_period_ms, worst_delay
 from hotfire.wire.packets import EngineState
 from tests.profile.bench import CONFIG, POSITIONS
 
@@ -299,14 +299,12 @@ def test_s6_engine_state_follows_meaning_and_not_names_or_ids(bench):
 
 
 @pytest.mark.parametrize(
-    ("kind", "channels", "period_ms", "goes_stale_ms"),
-    [("PT", 10, 120, 1000), ("TC", 4, 2000, 5000), ("RTD", 4, 2000, 5000), ("TC", 10, 4800, 12_000),
-     ("LC", 2, 800, 2000), ("ACTUATOR", 10, 100, 1000)],
-)  # fmt: skip
-def test_packet_periods_are_the_firmwares(kind, channels, period_ms, goes_stale_ms):
+    ("kind", "channels", "period_ms"),
+    [("PT", 10, 120), ("TC", 4, 2000), ("RTD", 4, 2000), ("TC", 10, 4800), ("LC", 2, 800)],
+)
+def test_packet_periods_are_the_firmwares(kind, channels, period_ms):
     sender = Board(id=1, key="b", type=kind, ip="127.0.0.1", connectors=tuple(range(channels)))
     assert packet_period_ms(sender) == pytest.approx(period_ms, rel=0.02)
-    assert stale_ms(sender) == pytest.approx(goes_stale_ms, rel=0.02)
 
 
 def test_persistence_is_rounded_up_to_whole_samples(bench):

@@ -49,11 +49,6 @@ def packet_period_ms(board: Board) -> int:
     return _FIXED_PERIODS_MS[board.type]
 
 
-def stale_ms(board: Board) -> int:
-    """How long one of its channels may go without a valid sample, at the nominal rate."""
-    return board.stale_ms or max(1000, packet_period_ms(board) * 5 // 2)
-
-
 def chunks_per_packet(board: Board) -> int:
     if board.type == "LC":
         return _LONE_LOAD_CELL_CHUNKS if len(board.connectors) <= 1 else 1
