@@ -25,7 +25,7 @@ async function replyOf(response: Response): Promise<Reply> {
 
 /** Sends once. The request outlives the tab, and is not withdrawn when patience ends: an abort must arrive. */
 export function post<P extends keyof Posts>(path: P, body?: Posts[P]): Promise<Reply> {
-  const content = body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  const content = body ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } } : {};
   return new Promise((resolve) => {
     const silence = () => resolve(unknown("no answer from the server; see the stand's state"));
     setTimeout(silence, PATIENCE_MS);

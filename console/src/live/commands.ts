@@ -7,6 +7,7 @@ import { Store } from "./store";
 
 // A browser opens six connections to a server. Commands that hang must leave some of them for Abort.
 const MAX_UNANSWERED = 2;
+const DONE_SHOWN_MS = 8000;
 
 export interface Answer {
   what: string;
@@ -22,7 +23,13 @@ async function follow(what: string, reply: Promise<Reply>): Promise<void> {
   answer.set(sent);
   const { outcome, reason } = await reply;
   // A later command has the line, unless this one went wrong.
-  if (answer.value === sent || outcome !== "done") answer.set({ what, outcome, reason });
+  if (answer.value !== sent && outcome === "done") return;
+  const answered = { what, outcome, reason };
+  answer.set(answered);
+  // An old "done" would be read as the answer to something else. Trouble stays.
+  if (outcome === "done" && !reason) {
+    setTimeout(() => answer.value === answered && answer.set(null), DONE_SHOWN_MS);
+  }
 }
 
 export function decline(what: string, reason: string): void {

@@ -38,7 +38,9 @@ export interface Footnote {
 export function footnotes(states: Pick<StateStatus, "name" | "refusal">[]): Footnote[] {
   const byReason = new Map<string, string[]>();
   for (const { name, refusal } of states) {
-    if (refusal !== null) byReason.set(refusal, [...(byReason.get(refusal) ?? []), name]);
+    // Without the state's own name, a lock that many share reads the same for all.
+    const reason = refusal?.startsWith(`${name} is `) ? refusal.slice(`${name} is `.length) : refusal;
+    if (reason !== null) byReason.set(reason, [...(byReason.get(reason) ?? []), name]);
   }
   return [...byReason]
     .sort(([, a], [, b]) => a.length - b.length)

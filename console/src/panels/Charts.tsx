@@ -64,6 +64,7 @@ function Chart({ stand, status, unit, spanMs }: StandProps & { unit: string; spa
           <li key={name}>
             <button
               type="button"
+              title="Show or hide this trace"
               aria-pressed={!hidden.has(name)}
               onClick={() => setHidden(toggled(hidden, name))}
             >
@@ -86,7 +87,12 @@ export function Charts({ stand, status }: StandProps) {
   const [spanMs, setSpanMs] = useState(SPANS_MS["30 s"]);
   const units = [...new Set(stand.channels.map(({ unit }) => unit))];
   // Valve feedback is in the valve table, so its charts wait until they are asked for.
-  const [shown, setShown] = useState(new Set(stand.channels.filter((c) => !c.valve).map(({ unit }) => unit)));
+  const [shown, setShown] = useState(() => {
+    const sensorBoards = stand.boards.filter(({ has_valves }) => !has_valves).map(({ id }) => id);
+    return new Set(
+      stand.channels.filter(({ board }) => sensorBoards.includes(board)).map(({ unit }) => unit),
+    );
+  });
 
   const tools = (
     <>

@@ -1,5 +1,5 @@
 import { answer } from "../live/commands";
-import { type Now, now } from "../live/connection";
+import { type Now, now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatDuration, NS_PER_MS } from "../model/format";
 
@@ -16,13 +16,14 @@ function linkNotice({ link, last, nowMs, closeReason }: Now): string | null {
   return link === "connecting" && closeReason ? `NO LINK: ${closeReason}` : null;
 }
 
-function noticesOf(picture: Now): Notice[] {
+function noticesOf(picture: Now, canAbort: boolean): Notice[] {
   const { status } = picture;
   const bypassed = status?.redlines.filter(({ bypassed_by }) => bypassed_by).map(({ name }) => name) ?? [];
   const alarms = status?.alarms.filter(({ acknowledged }) => !acknowledged).length;
   const notices: [Notice[0], string | false | 0 | null | undefined][] = [
     ["danger", linkNotice(picture)],
     ["danger", status?.abort_cause && `ABORTED: ${status.abort_cause}`],
+    ["danger", !canAbort && "NO ABORT STATE: Abort can move no valve. See the findings."],
     ["danger", status?.link_problem && `NOTHING REACHES THE BOARDS: ${status.link_problem}`],
     ["danger", alarms && `${alarms} ${alarms > 1 ? "ALARMS" : "ALARM"}`],
     ["caution", bypassed.length && `REDLINE BYPASSED: ${bypassed.join("; ")}`],
@@ -36,7 +37,7 @@ function noticesOf(picture: Now): Notice[] {
 export function Notices() {
   return (
     <div className="notices" role="alert" aria-label="Notices">
-      {noticesOf(useStore(now)).map(([tone, text]) => (
+      {noticesOf(useStore(now), useStore(stand)?.can_abort ?? true).map(([tone, text]) => (
         <b key={text} className={`filled ${tone}`}>
           {text}
         </b>
@@ -47,8 +48,9 @@ export function Notices() {
 
 export function LastAnswer() {
   const last = useStore(answer);
+  const tone = last?.outcome === "done" && last.reason ? "caution" : ANSWER_TONES[last?.outcome ?? "done"];
   return (
-    <output className={`answer ${last ? ANSWER_TONES[last.outcome] : ""}`} aria-label="Last command">
+    <output className={`answer ${tone}`} aria-label="Last command">
       {last && `${last.what}: ${last.outcome.toUpperCase()}${last.reason && `, ${last.reason}`}`}
     </output>
   );

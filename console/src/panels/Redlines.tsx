@@ -23,10 +23,9 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
             {bypassed_by ? (
               <b className="tag filled caution">Bypassed by {bypassed_by}</b>
             ) : (
-              <span className={armed ? "tag armed" : "tag dim"}>{armed ? "Armed" : "Not armed"}</span>
+              <span className={armed ? "tag" : "tag dim"}>{armed ? `Armed: ${effect}` : "Not armed"}</span>
             )}
-            {over && <b className={armed ? "tag filled danger" : "tag dim"}>Over</b>}
-            {!bypassed_by && <span className="dim">{effect}</span>}
+            {over && <span className={armed ? "tag filled danger" : "tag dim"}>Crossed</span>}
           </p>
         </div>
         <button
@@ -54,7 +53,9 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
 }
 
 export function Redlines({ stand, status }: StandProps) {
+  const state = stand.states.find(({ name }) => name === status?.state);
   const effectOf = (name: string) => {
+    if (!status?.started || state?.is_safing || state?.is_abort) return "alarms";
     const line = stand.redlines.find((each) => each.name === name);
     return line?.action === "state" ? `to ${line.target}` : `${line?.action}s`;
   };

@@ -6,7 +6,7 @@ import { NoLiveData } from "../ui/Panel";
 const WHOLE_TEST = "nominal";
 
 function play(name: string): void {
-  void request(`Play ${name}`, "/api/sim/play", { scenario: name });
+  void request(`Start ${name}`, "/api/sim/play", { scenario: name });
 }
 
 function Stop({ name }: { name: string }) {

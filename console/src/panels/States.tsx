@@ -89,7 +89,7 @@ export function States({ stand, status }: StandProps) {
               onClick={() => choose(state)}
             >
               {state.name}
-              {note && <span className="mark">{note.mark}</span>}
+              {note && !isCurrent && <span className="mark">{note.mark}</span>}
             </button>
           );
         })}

@@ -20,25 +20,32 @@ function Manual({ valve, open }: { valve: string; open: boolean }) {
   );
 }
 
+/** One word in a place of its own, so that it moves no valve's button from under the pointer. */
+function Note({ valve: { mismatch, waiting, manual } }: { valve: ValveStatus }) {
+  if (mismatch) return <b className="note filled danger">Mismatch</b>;
+  if (waiting) return <span className="note">{waiting === "open" ? "Will open" : "Will close"}</span>;
+  return <span className="note caution">{manual && "Manual"}</span>;
+}
+
 function Valve({ valve, isSensed, debug }: { valve: ValveStatus; isSensed: boolean; debug: boolean }) {
-  const { name, commanded, waiting, manual, sensed, mismatch } = valve;
+  const { name, commanded, sensed, mismatch } = valve;
   return (
     <tr className={mismatch ? "danger" : ""}>
       <th scope="row">{name}</th>
       <td>
         <Position position={commanded} />
       </td>
-      <td>{isSensed ? <Position position={sensed} /> : <span className="position dim">no sensor</span>}</td>
+      <td>{isSensed ? <Position position={sensed} /> : <span className="position dim">none</span>}</td>
       <td>
-        {mismatch && <b className="tag filled danger">Mismatch</b>}
-        {waiting && <span className="tag">{waiting === "open" ? "Will open" : "Will close"}</span>}
-        {manual && <span className="tag caution">Manual</span>}
-        {debug && (
-          <span className="manual">
-            <Manual valve={name} open />
-            <Manual valve={name} open={false} />
-          </span>
-        )}
+        <div className="extras">
+          <Note valve={valve} />
+          {debug && (
+            <span className="manual">
+              <Manual valve={name} open />
+              <Manual valve={name} open={false} />
+            </span>
+          )}
+        </div>
       </td>
     </tr>
   );
@@ -47,7 +54,7 @@ function Valve({ valve, isSensed, debug }: { valve: ValveStatus; isSensed: boole
 export function Valves({ stand, status }: StandProps) {
   const sensed = new Set(stand.channels.map(({ valve }) => valve));
   return (
-    <Panel title="Valves">
+    <Panel title="Valves" tools={<span className="dim">solenoids are sensed by current</span>}>
       {status ? (
         <table>
           <thead>
@@ -55,7 +62,7 @@ export function Valves({ stand, status }: StandProps) {
               <th>Valve</th>
               <th>Command</th>
               <th>Sensed</th>
-              <th>{status.debug ? "By hand" : "Note"}</th>
+              <th>Note</th>
             </tr>
           </thead>
           <tbody>

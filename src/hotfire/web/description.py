@@ -64,7 +64,7 @@ class BoardInfo:
     id: int
     key: str
     type: str
-    ip: str
+    has_valves: bool
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ class Stand:
     simulated: bool
     utc_offset_ms: int  # added to a time on the server's clock, gives Unix time
     states: list[StateInfo]
-    valves: list[str]
+    can_abort: bool  # False where the profile has valves and no abort state
     channels: list[ChannelInfo]
     bars: list[BarInfo]
     boards: list[BoardInfo]
@@ -153,10 +153,10 @@ def describe(launch: Launch) -> Stand:
         simulated=launch.simulated,
         utc_offset_ms=(manifest.started_utc_ns - manifest.started_ns) // MS,
         states=[_state(profile, state) for state in profile.states.values()],
-        valves=list(profile.valves),
+        can_abort=profile.abort_state is not None or not profile.valves,
         channels=_channels(profile),
         bars=[BarInfo(**asdict(bar)) for bar in profile.bars],
-        boards=[BoardInfo(board.id, board.key, board.type, board.ip) for board in profile.boards.values()],
+        boards=[BoardInfo(b.id, b.key, b.type, b.has_valves) for b in profile.boards.values()],
         redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
         findings=_findings(launch.run),
     )

@@ -1,7 +1,7 @@
 """The simulated stand's scenarios. They play in the server, so closing a page does not end one."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -17,8 +17,8 @@ _MAX_LINES = 100
 @dataclass(slots=True)
 class Playback:
     scenario: str
-    outcome: Literal["playing", "passed", "failed", "stopped"] = "playing"
-    lines: list[str] = field(default_factory=list)
+    outcome: Literal["playing", "passed", "failed", "stopped"]
+    lines: list[str]
 
 
 class Scenarios:
@@ -46,7 +46,7 @@ class Scenarios:
             return scenario
         if self.playback and self.playback.outcome == "playing":
             return f"{self.playback.scenario} is still playing"
-        self.playback = Playback(name)
+        self.playback = Playback(name, "playing", [])
         self._stop.clear()
         threading.Thread(target=self._play, args=(scenario, self.playback, sender), daemon=True).start()
         return None

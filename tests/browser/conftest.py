@@ -1,0 +1,51 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from hotfire.sim.example import EXAMPLE
+from hotfire.web.pages import STATIC
+from tests.browser.console import DESKTOP, Console
+from tests.serving import Server
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    assert (STATIC / "index.html").exists(), "the console is not built: run `npm run build` in console/"
+    with sync_playwright() as playwright:
+        # No name resolves, so neither the page nor the browser itself can reach past this machine.
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Makes pages that share no cookies. An uncaught error in one of them fails the test."""
+    contexts, errors = [], []
+
+    def make(viewport=DESKTOP):
+        contexts.append(browser.new_context(viewport=viewport))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(EXAMPLE, tmp_path / "data") as server:
+        server.wait_until_ready()
+        yield server
+
+
+@pytest.fixture
+def console(server, new_page):
+    return Console(new_page(), server)

@@ -1,0 +1,95 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from hotfire.sim.example import EXAMPLE
+from tests.browser.console import DESKTOP, PHONE, Console
+from tests.serving import Server, wait_for
+
+LEGIBILITY = Path(__file__).parent / "legibility.js"
+OVERFLOW = "e => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight]"
+
+
+def measured_page(new_page, viewport):
+    page = new_page(viewport)
+    page.add_init_script(path=LEGIBILITY)
+    return page
+
+
+def assert_legible(page):
+    assert page.evaluate("illegible()") == []
+    assert page.locator("html").evaluate(OVERFLOW)[0] == 0
+
+
+def assert_every_tab_legible(console):
+    wait_for(lambda: console.page.evaluate("paintedStyles()") > 1)
+    for tab, text in (("Findings", "i"), ("Server", "KiB"), ("Simulator", "Inject"), ("Events", "started")):
+        expect(console.tab(tab)).to_contain_text(text)
+        assert_legible(console.page)
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page, viewport):
+    profile = shutil.copytree(EXAMPLE, tmp_path / "profile")
+    config = (profile / "config.toml").read_text()
+    assert "#5cc8ff" in config
+    (profile / "config.toml").write_text(config.replace("#5cc8ff", "#000080"))
+
+    with Server(profile, tmp_path / "data") as server:
+        server.wait_until_ready()
+        page = measured_page(new_page, viewport)
+        page.goto(f"{server.url}/signin?token=wrong")
+        assert_legible(page)
+        console = Console(page, server)
+        assert_every_tab_legible(console)
+
+        console.enter("Armed")
+        console.debug()
+        for opener in ("Fire", "Flow Test", "Bypass LOX Tank above 600 psi"):
+            console.button(opener).click()
+            assert_legible(page)
+        console.button("Confirm bypass").click()
+        page.keyboard.press("Escape")
+        console.inject("Lost link", "pt")
+        expect(console.notices).to_contain_text("ABORTED")
+        assert_legible(page)
+        for essential in (
+            console.state,
+            console.link,
+            console.button("Abort"),
+            page.get_by_text("Simulated", exact=True),
+        ):
+            expect(essential).to_be_in_viewport(ratio=1)
+
+        server.kill()
+        expect(console.link).to_have_text("Link lost")
+        assert_legible(page)
+
+
+def test_the_measure_notices_small_and_dim_text(server, new_page):
+    console = Console(measured_page(new_page, DESKTOP), server)
+    console.page.locator("h1").evaluate("e => e.style.fontSize = '12px'")
+    console.state.evaluate("e => e.style.color = '#949494'")
+    assert [found["text"] for found in console.page.evaluate("illegible()")] == ["hotfire", "Idle"]
+
+
+def test_the_essentials_need_no_scrolling_and_nothing_from_outside(server, new_page):
+    page, urls = new_page(), []
+    page.on("request", lambda request: urls.append(request.url))
+    console = Console(page, server)
+    assert page.locator("html").evaluate(OVERFLOW) == [0, 0]
+    for name in ("States", "Valves", "Pressures", "Charts", "Redlines", "Boards"):
+        assert console.panel(name).locator(".body").evaluate(OVERFLOW) == [0, 0], name
+    assert any(url.endswith(".woff2") for url in urls)
+    assert all(url.startswith(server.url) for url in urls)
+
+
+def test_a_real_profile_is_legible_and_shows_its_locks(shared, tmp_path, new_page):
+    with Server(shared / "profiles" / "le4", tmp_path) as server:
+        console = Console(measured_page(new_page, DESKTOP), server)
+        expect(console.button("Armed")).to_be_disabled()
+        expect(console.tab("Findings")).to_contain_text("lock")
+        expect(console.panel("Pressures")).to_contain_text("uncal")
+        assert_every_tab_legible(console)

@@ -1,0 +1,99 @@
+import math
+from collections import defaultdict, deque
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hotfire.journal.records import MS, SECOND
+from hotfire.telemetry.events import LogLine
+from hotfire.web.history import History, Points
+from hotfire.web.outbox import MAX_EVENTS, Outbox
+
+
+def points(rows):
+    """From (time in ms, value) pairs."""
+    return Points(np.array([t * MS for t, _ in rows], np.int64), np.array([v for _, v in rows], float))
+
+
+def rows(found):
+    return [(t / MS, None if math.isnan(v) else v) for t, v in zip(*found, strict=True)]
+
+
+def history_of(*batches):
+    history = History(silence_ns=SECOND)
+    for batch in batches:
+        history.add(points(batch))
+    return history
+
+
+@given(st.dictionaries(st.integers(0, 900), st.integers(-99, 99), min_size=1), st.integers(1, 9))
+def test_each_bucket_keeps_its_extremes_at_their_times_whatever_the_order(samples, batch):
+    pairs = list(samples.items())
+    kept = rows(history_of(*(pairs[i : i + batch] for i in range(0, len(pairs), batch))).since(0))
+
+    buckets = defaultdict(list)
+    for time_ms, value in pairs:
+        buckets[time_ms // 50].append((value, time_ms))
+    assert kept == sorted({(t, v) for bucket in buckets.values() for v, t in (min(bucket), max(bucket))})
+
+
+def test_a_sample_without_a_value_is_a_gap_and_hides_no_spike():
+    history = history_of([(0, 1), (10, math.nan), (20, 900), (30, math.nan), (40, 2)])
+    assert rows(history.since(0)) == [(0, 1), (10, None), (20, 900)]
+
+
+def test_a_silence_is_a_gap_until_a_late_packet_fills_it():
+    history = history_of([(0, 1)], [(1800, 3)])
+    assert [value for _, value in rows(history.since(0))] == [1, None, 3]
+    assert [value for _, value in rows(history.since(1800 * MS))] == [None, 3]
+
+    assert history.add(points([(920, 2)])) == 900 * MS
+    assert rows(history.since(0)) == [(0, 1), (920, 2), (1800, 3)]
+
+
+def test_only_five_minutes_are_kept():
+    history = history_of([(t, t) for t in range(0, 400_001, 500)])
+    assert rows(history.since(0))[0] == (100_000, 100_000)
+
+
+def noisy_history(spike_ms):
+    values = np.random.default_rng(1).normal(size=300_000)
+    values[spike_ms] = 900
+    history = History(SECOND)
+    history.add(Points(np.arange(300_000) * MS, values))
+    return history
+
+
+def test_a_new_page_is_filled_in_small_updates_that_keep_the_spike():
+    histories = dict.fromkeys(map(str, range(20)), noisy_history(spike_ms=12_345))
+    outbox = Outbox(histories, deque(), 300 * SECOND)
+    patches = []
+    while update := outbox.take(None, 300 * SECOND).traces:
+        assert sum(len(patch.values) for patch in update) < 12_000
+        patches += update
+
+    assert [patch.channel for patch in patches] == list(histories)
+    for patch in patches:
+        assert patch.from_ms + patch.offsets_ms[patch.values.index(900)] == 12_345
+        assert patch.offsets_ms == sorted(patch.offsets_ms)
+
+
+def test_a_slow_browser_gives_up_resolution_and_is_told_so():
+    def catch_up(waited_ns):
+        outbox = Outbox({"Tank": noisy_history(spike_ms=297_001)}, deque(), 0)
+        outbox.take(None, 300 * SECOND - waited_ns)
+        for from_ms in range(296_000, 300_000, 50):
+            outbox.mark("Tank", from_ms * MS)
+        return outbox.take(None, 300 * SECOND)
+
+    quick, slow = catch_up(50 * MS), catch_up(4 * SECOND)
+    assert (quick.thinned, len(quick.traces[0].values)) == (False, 160)
+    assert (slow.thinned, len(slow.traces[0].values)) == (True, 20)
+    assert 900 in slow.traces[0].values
+
+
+def test_unsent_event_lines_are_bounded():
+    outbox = Outbox({}, deque(), 0)
+    outbox.events.extend(LogLine(i, "note", "info", "") for i in range(3 * MAX_EVENTS))
+    assert [line.time_ns for line in outbox.take(None, 0).events] == [*range(2 * MAX_EVENTS, 3 * MAX_EVENTS)]
