@@ -65,6 +65,8 @@ class _Supervised:
         self._child, self._sim = child, sim
         self._link = SimLink(child.runtime)
         self._reboots = self._link.wanted().reboots
+        if self._link.truth():  # another simulator ran before, and its end was a power cut
+            sim.inject(Fault("reboot"))
 
     def chores(self) -> bool:
         wanted, active = self._link.wanted(), self._sim.active()

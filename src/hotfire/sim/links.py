@@ -28,7 +28,10 @@ class Link:
         self.source, self.sink = inlet.node, outlet.node
         self.fluid: Fluid = None
         self.conductance = 0.0
-        self.held_pa: float | None = None  # what the sink sees in place of the source's pressure
+        # While a regulator regulates: what its sink sees in place of the source's pressure, and what it
+        # therefore takes from its source.
+        self.held_pa: float | None = None
+        self.drawn_kg_s = 0.0
 
     def aim(self) -> None:
         backwards = self.inlet.node.trial_pa < self.outlet.node.trial_pa
@@ -63,6 +66,7 @@ class Regulator(Link):
             wide_open_kg_s = self.conductance * (inlet_pa - outlet_pa)
             self.conductance = wide_open_kg_s / max(self._set_pa - outlet_pa, _DROOP * self._set_pa)
             self.held_pa = self._set_pa
+            self.drawn_kg_s = self.flow_kg_s()
 
 
 class Nozzle(Link):

@@ -12,7 +12,7 @@ from hotfire.sim.nodes import Bottle, Chamber, Junction, Node, Tank
 
 STEP_MS = 5
 _STEP_S = STEP_MS / 1000
-_MAX_ROUNDS = 12  # what is left over after these, the next step takes up
+_MAX_ROUNDS = 40  # what is left over after these, the next step takes up
 _TOLERANCE = 0.02
 _TRICKLE_KG_S = 1e-5
 _STILL_PA = 0.5  # a step that changes no pressure by more has changed nothing
@@ -128,7 +128,7 @@ def _means(links: list[Link]) -> dict[Node, _Mean]:
             mean.pull(kg_per_pa * sink.stiffness(link.fluid, True), source, link.held_pa)
         if not source.fixed:
             if link.held_pa:  # the same flow, over the whole drop
-                kg_per_pa = link.flow_kg_s() * _STEP_S / (source.trial_pa - sink.trial_pa)
+                kg_per_pa = link.drawn_kg_s * _STEP_S / (source.trial_pa - sink.trial_pa)
             mean = means.get(source) or means.setdefault(source, _Mean(source.pressure_pa))
             mean.pull(kg_per_pa * source.stiffness(link.fluid, False), sink)
     return means
@@ -167,9 +167,10 @@ def _aim_again(flows: list[_Flow]) -> bool:
     """Returns whether every link's true flow at the trial pressures is the one that gave them."""
     agreed = True
     for link, source, _, _, rate in flows:
+        imbalance = abs(link.drawn_kg_s - rate) if link.held_pa else 0.0
         link.aim()
         true_rate = link.flow_kg_s() if link.source is source else -link.flow_kg_s()
-        if abs(true_rate - rate) > _TOLERANCE * abs(rate) + _TRICKLE_KG_S:
+        if max(abs(true_rate - rate), imbalance) > _TOLERANCE * abs(rate) + _TRICKLE_KG_S:
             agreed = False
     return agreed
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, printable, show
@@ -18,7 +18,7 @@ from hotfire.sim.faults import Fault, FaultError, FaultKind, available_faults, r
 MAX_STEPS = 200
 MAX_DURATION_MS = 3_600_000  # of all waits and timeouts together
 
-Words = Annotated[str, Field(min_length=1, max_length=256)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
 Names = Annotated[list[Words], Field(min_length=1, max_length=100)]
 Bounds = Annotated[dict[Words, float], Field(min_length=1, max_length=100)]
 Ms = Annotated[int, Field(ge=1, le=MAX_DURATION_MS)]
