@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotfire.calibration.curve import Curve
+from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.cli.check import load_or_fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.journal.file import read_journal
+from hotfire.journal.records import SECOND
+from hotfire.profile.model import Profile
+from hotfire.runs import store
+from hotfire.runs.replay import Comparison, Difference, Gap, compare
+from hotfire.runs.what_if import WouldTrip, would_trip
+
+
+def command(
+    run: RunArgument,
+    folder: Annotated[
+        Path | None, typer.Option("--profile", metavar="PROFILE", help="By default, the run's own.")
+    ] = None,
+    data: DataOption = DEFAULT_DATA,
+) -> None:
+    """Run the core again on a run's inputs: to check the record, or to try changed redlines on it."""
+    try:
+        path = store.find_run(data, run)
+        manifest = store.read_manifest(path)
+        _, profile = load_or_fail(folder or path / "profile")
+        curves, journal = _curves(path, profile), store.journal_path(path)
+        with store.reading(path):
+            comparison = compare(read_journal(journal), profile, curves)
+            trips = would_trip((record for _, record in read_journal(journal)), profile, curves)
+    except (store.RunError, LookupError) as error:
+        fail(str(error))
+    is_own = profile.digest == manifest.profile_digest
+    typer.echo(f"Run {path.name}, with {'its own' if is_own else 'a changed'} profile.\n")
+    typer.echo(_verdict(comparison, manifest.started_ns))
+    typer.echo(_trips(trips, manifest.started_ns))
+    if isinstance(comparison.end, Gap) or (is_own and comparison.end):
+        raise typer.Exit(1)
+
+
+def _curves(run: Path, profile: Profile) -> dict[str, Curve]:
+    """The readings stay as they were recorded, where they were calibrated."""
+    stored = {name: curve for name, curve in store.stored_curves(run).items() if curve.calibrated}
+    return {name: stored.get(name, curve) for name, curve in datasheet_curves(profile).items()}
+
+
+def _verdict(comparison: Comparison, started_ns: int) -> str:
+    end, same = comparison.end, f"{comparison.datagrams} datagrams from {comparison.inputs} inputs"
+    if end is None:
+        return f"The commands are reproduced exactly: {same}."
+    when = f"{(end.time_ns - started_ns) / SECOND:.3f} s"
+    if isinstance(end, Difference):
+        return (
+            f"First difference at {when}, record {end.number}, after {same}:\n"
+            f"  recorded: {end.recorded}\n  replayed: {end.replayed}"
+        )
+    missing = f"{end.count} records are missing, from number {end.number}"
+    return f"The journal has a gap before {when}: {missing}. The {same} before it are reproduced."
+
+
+def _trips(trips: list[WouldTrip], started_ns: int) -> str:
+    if not trips:
+        return "\nNo redline would have tripped."
+    rows = [
+        f"  {(trip.time_ns - started_ns) / SECOND:9.3f} s  in {trip.state}: {trip.outcome}: {trip.cause}"
+        for trip in trips
+    ]
+    return "\n".join(["\nRedlines that would have tripped, in the states that the run went through:", *rows])
