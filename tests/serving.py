@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from hotfire.journal.commands import Transition
 from hotfire.services.core_link import CoreLink
 from hotfire.services.runtime import Runtime
 
@@ -42,6 +43,36 @@ def is_running(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+class TextClient:
+    """A connection to the command port."""
+
+    def __init__(self, port, source="127.0.0.1"):
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=20, source_address=(source, 0))
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._replies = self.socket.makefile()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._replies.close()
+        self.socket.close()
+
+    def send(self, line):
+        self.socket.sendall(f"{line}\n".encode())
+
+    def reply(self):
+        """The next line, or "" once the server has closed the connection."""
+        try:
+            return self._replies.readline().rstrip("\n")
+        except ConnectionResetError:
+            return ""
+
+    def ask(self, line):
+        self.send(line)
+        return self.reply()
 
 
 class Server:
@@ -86,6 +117,14 @@ class Server:
     def ask(self, command, sender="a test"):
         with CoreLink(self.runtime, wait_ms=10_000) as link:
             return link.ask(sender, command)
+
+    def go(self, *states):
+        for state in states:
+            answer = self.ask(Transition(state))
+            assert answer.outcome == "done", answer
+
+    def wait_for_alarm(self, words):
+        wait_for(lambda: any(words in alarm.text for alarm in self.status().alarms))
 
     def wait_for_state(self, name, timeout_s=30):
         wait_for(lambda: self.status().state == name, timeout_s)

@@ -32,12 +32,9 @@ class AbortBroadcast:
     def tick(self) -> None:
         _, kind = self._queue.pop(0)
         self._out.send(BROADCAST, kind(timestamp_ms=self._out.stamp_ms))
-        self.presume_locked()
-        self._plan()
-
-    def presume_locked(self) -> None:
         for watch in self._lockable:
             watch.locked_by_us_until_ns = NEVER
+        self._plan()
 
     def _plan(self) -> None:
         self.deadline_ns = self._out.now_ns + self._queue[0][0] * MS if self._queue else NEVER

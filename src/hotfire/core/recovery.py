@@ -4,6 +4,7 @@ from msgspec import DecodeError, Struct, msgpack
 
 from hotfire.core.board import obeys
 from hotfire.core.parts import Parts
+from hotfire.core.sequencer import Burn
 from hotfire.core.status import Alarm
 from hotfire.journal.commands import Shutdown
 from hotfire.journal.records import SECOND, Started
@@ -20,6 +21,7 @@ class Checkpoint(Struct, gc=False):
     debug: bool
     is_timed: bool
     timer_ends_ns: int | None
+    burn: Burn | None
     abort_cause: str | None
     abort_path: list[str]
     aborted_ns: int
@@ -27,6 +29,7 @@ class Checkpoint(Struct, gc=False):
     wanted: dict[str, bool]
     manual: dict[str, bool]
     active_boards: list[int]
+    locked_until_ns: dict[int, int]
     # These end with the run.
     bypassed: dict[str, str]
     alarms: list[Alarm]
@@ -48,6 +51,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             debug=sequencer.debug,
             is_timed=sequencer.is_timed,
             timer_ends_ns=sequencer.timer.ends_ns if sequencer.timer else None,
+            burn=sequencer.burn,
             abort_cause=sequencer.abort_cause,
             abort_path=sequencer.abort_path,
             aborted_ns=sequencer.aborted_ns,
@@ -55,6 +59,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             wanted=valves.wanted,
             manual=valves.manual,
             active_boards=[id_ for id_, watch in parts.boards.items() if obeys(watch.announced)],
+            locked_until_ns={id_: watch.locked_by_us_until_ns for id_, watch in parts.boards.items()},
             bypassed={w.redline.name: w.bypassed_by for w in parts.redlines.watches if w.bypassed_by},
             alarms=list(parts.alarms.latched.values()),
             shutdown=parts.shutdown,
@@ -78,7 +83,7 @@ def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
         parts.alarms.sound("core", "the last server did not stop in order; valve positions are unknown")
         return
     fresh = 0 <= parts.out.now_ns - saved.time_ns <= FRESH_NS
-    if not same_run and not (fresh and saved.digest == parts.profile.digest):
+    if saved.digest != parts.profile.digest or not (fresh or same_run):
         parts.alarms.sound(
             "core", f"the last server left the stand in {saved.state}; valve positions are unknown"
         )
@@ -101,12 +106,13 @@ def _restore_stand(parts: Parts, saved: Checkpoint, fresh: bool) -> None:
     sequencer, state = parts.sequencer, parts.profile.states[saved.state]
     for board in saved.active_boards:
         parts.boards[board].presume_active(parts.out.now_ns)
+    for board, until_ns in saved.locked_until_ns.items():
+        parts.boards[board].locked_by_us_until_ns = until_ns
     sequencer.resume(state, saved.entered_ns, saved.timer_ends_ns)
-    sequencer.debug, sequencer.aborted_ns = saved.debug, saved.aborted_ns
+    sequencer.debug, sequencer.aborted_ns, sequencer.burn = saved.debug, saved.aborted_ns, saved.burn
     parts.valves.resume(saved.commanded, saved.wanted, saved.manual)
     if state.is_abort:
         sequencer.abort_cause, sequencer.abort_path = saved.abort_cause, saved.abort_path
-        parts.broadcast.presume_locked()
         parts.valves.resend()
         if state.hold is None:
             parts.broadcast.start()

@@ -24,6 +24,7 @@ class RedlineWatch:
         self.redline = redline
         self.sensor = sensor
         self.threshold = Threshold(sensor, redline.above, redline.below, redline.for_ms)
+        self.over_key, self.blind_key = f"redline {redline.name}", f"blind {redline.name}"  # of its alarms
         self.bypassed_by: str | None = None
         # It judges the samples taken in this span, whenever they arrive.
         self.from_ns = self.until_ns = 0
@@ -70,7 +71,7 @@ class Redlines:
             redline = watch.redline
             if state.name not in redline.states:
                 watch.until_ns = min(watch.until_ns, entered_ns)
-                self._alarms.hold(f"redline {redline.name}", None)
+                self._alarms.hold(watch.over_key, None)
             elif redline.after_ms or not watch.in_force:
                 watch.from_ns, watch.until_ns = entered_ns + redline.after_ms * MS, NEVER
                 watch.threshold.reset()
@@ -102,15 +103,14 @@ class Redlines:
             first, last = bisect_left(times_ns, watch.from_ns), bisect_left(times_ns, watch.until_ns)
             if first >= last:
                 continue
-            key = f"redline {watch.redline.name}"
             code = watch.threshold.scan(times_ns[first:last], codes[first:last], overtaken)
             if code is not None:
-                cause = f"{key}: {sensor.name} read {sensor.describe(code)}"
-                self._alarms.hold(key, cause)
+                cause = f"redline {watch.redline.name}: {sensor.name} read {sensor.describe(code)}"
+                self._alarms.hold(watch.over_key, cause)
                 if watch.can_stop(self._state):
                     yield Trip(cause, watch.redline.target)
             if not (watch.threshold.holding and watch.in_force):
-                self._alarms.hold(key, None)
+                self._alarms.hold(watch.over_key, None)
         if sensor.name in self._meop:
             self._scan_meop(sensor, times_ns, codes, overtaken)
 
@@ -119,7 +119,7 @@ class Redlines:
             redline, in_boot = watch.redline, self._state.name == self._boot_state
             blind = watch.sensor.gone_blind(self._out.now_ns) if watch.in_force and not in_boot else None
             cause = blind and f"redline {redline.name} is blind: {blind}"
-            self._alarms.hold(f"blind {redline.name}", cause)
+            self._alarms.hold(watch.blind_key, cause)
             if cause and watch.can_stop(self._state):
                 yield Trip(cause, redline.target)
 

@@ -31,7 +31,7 @@ class Requests:
         parts = self._parts
         match request.command:
             case commands.Abort():
-                self._abort(parts.profile.states.get(parts.profile.abort_state or ""), request.sender)
+                self._abort(None, request.sender)
             case commands.Transition(name) if self._state(name).is_abort:
                 self._abort(self._state(name), request.sender)
             case commands.Shutdown() as shutdown:
@@ -84,6 +84,9 @@ class Requests:
         return self._states[fold(name)]
 
     def _abort(self, state: State | None, sender: str) -> None:
+        profile = self._parts.profile
+        if (state is None or state.lock) and profile.abort_state:
+            state = profile.states[profile.abort_state]
         if state is None:
             raise RefusedError("the profile has no abort state, so no valve has been commanded")
         if state.lock:
@@ -92,7 +95,6 @@ class Requests:
 
     def _set_valve(self, name: str, open_: bool, sender: str) -> None:
         parts, valve = self._parts, self._valves.get(fold(name))
-        state = parts.sequencer.state
         if not parts.sequencer.debug:
             raise RefusedError("single valves move only in Debug", "debug required")
         if valve is None:
@@ -101,6 +103,6 @@ class Requests:
             raise RefusedError("enter a state first, so that every valve has a known position")
         if trouble := parts.out.link_problem or parts.boards[valve.board].trouble(parts.out.now_ns):
             raise RefusedError(trouble)
-        if open_ and state.hold and state.is_burn and state.hold.gate == valve.name:
-            raise RefusedError(f"in {state.name} only the burn's timer opens {valve.name}")
+        if open_ and valve.name == parts.sequencer.burning_gate:
+            raise RefusedError(f"during a burn, only its timer opens {valve.name}")
         parts.valves.override(valve.name, open_, f"by hand, by {sender}")

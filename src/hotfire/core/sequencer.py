@@ -64,7 +64,7 @@ class Sequencer:
         self.abort_path: list[str] = []  # the states of this abort so far
         self.aborted_ns = -NEVER  # when an abort was last asked for
         self._script: ScriptRun | None = None
-        self._burn: Burn | None = None
+        self.burn: Burn | None = None
 
     @property
     def in_boot_state(self) -> bool:
@@ -88,8 +88,13 @@ class Sequencer:
         return min(
             self.timer.ends_ns if self.timer else NEVER,
             self._script.deadline_ns if self._script else NEVER,
-            self._burn.cap_ns if self._burn else NEVER,
+            self.burn.cap_ns if self.burn else NEVER,
         )
+
+    @property
+    def burning_gate(self) -> str | None:
+        burn = self.burn if self.state.is_burn else self._live_burn()
+        return burn.gate if burn else None
 
     def refusal(self, state: State, now_ns: int) -> RefusedError | None:
         """Why an operator cannot enter a state."""
@@ -140,13 +145,13 @@ class Sequencer:
         self._enter(plan_entry(self._profile, state), cause)
 
     def extend_burn(self) -> None:
-        if not (self.state.is_burn and self.timer and self._burn):
+        if not (self.state.is_burn and self.timer and self.burn):
             raise RefusedError("there is no burn to extend", "not burning")
-        self.timer = self.timer._replace(ends_ns=self._extended_end_ns(self.timer, self._burn))
+        self.timer = self.timer._replace(ends_ns=self._extended_end_ns(self.timer, self.burn))
 
     @property
     def can_extend(self) -> bool:
-        timer, burn = self.timer, self._burn
+        timer, burn = self.timer, self.burn
         return bool(
             self.state.is_burn and timer and burn and timer.ends_ns < self._extended_end_ns(timer, burn)
         )
@@ -173,7 +178,7 @@ class Sequencer:
                 self.proceed(self.timer.then, f"the timer of {self.state.name} ended")
         elif self._script and now_ns >= self._script.deadline_ns:
             self._end_script(self._script.lost_sensor() or self._script.tick(self._valves))
-        if self._burn and now_ns >= self._burn.cap_ns:
+        if self.burn and now_ns >= self.burn.cap_ns:
             self._cap_burn()
 
     def check_script_sensors(self) -> None:
@@ -185,9 +190,9 @@ class Sequencer:
         if self._script:
             text = f"the script of {previous.name} was stopped at line {self._script.line}: {cause}"
             self._out.event("script", "info", text)
-        self._burn = self._live_burn()
+        self.burn = self._live_burn()
         if state.hold and state.is_burn:
-            self._burn = self._new_burn(state, state.hold)
+            self.burn = self._new_burn(state, state.hold)
         self.state, self.entered_ns, self.started = state, now_ns, True
         self._out.records.append(Entered(now_ns, state.name, state.id, previous.name, cause))
         self._valves.apply(entry.moves, state.name)
@@ -211,8 +216,8 @@ class Sequencer:
             self._script = ScriptRun(state.name, state.script, self._sensors, self._out)
         elif state.hold and entry.hold_ms is not None:
             self.timer = Timer(state.hold.kind, now_ns + entry.hold_ms * MS, state.hold.then)
-            if state.is_burn and self._burn:
-                ends_ns = min(self.timer.ends_ns, self._extended_end_ns(self.timer, self._burn))
+            if state.is_burn and self.burn:
+                ends_ns = min(self.timer.ends_ns, self._extended_end_ns(self.timer, self.burn))
                 self.timer = self.timer._replace(ends_ns=ends_ns)
 
     def _end_script(self, ending: Ending | None) -> None:
@@ -231,7 +236,7 @@ class Sequencer:
         return Burn(hold.gate, self._out.now_ns + (opens_ms + hold.max_ms) * MS)
 
     def _live_burn(self) -> Burn | None:
-        burn = self._burn
+        burn = self.burn
         return burn if burn and burn.gate and self._valves.commanded.get(burn.gate) else None
 
     def _second_burn(self, state: State) -> str | None:
@@ -244,12 +249,12 @@ class Sequencer:
 
     def _cap_burn(self) -> None:
         """The last word on a burn whose state was left some way that has not closed the gate yet."""
-        burn, self._burn = self._live_burn(), None
+        burn, self.burn = self._live_burn(), None
         if burn is None or burn.gate is None:
             return
         cause = f"{burn.gate} was still open at the burn's limit"
         closing = burn.gate in self._valves.waiting and not self._valves.waiting[burn.gate][1]
-        if not closing or burn.gate in self._valves.manual:
+        if not closing:
             self.fault(cause)
         if burn.gate not in self._valves.wanted:
             self._valves.set(burn.gate, False, "the burn's limit")

@@ -15,6 +15,7 @@ from hotfire.services.core_link import CoreLink
 
 _MAX_CLIENTS = 64
 _IDLE_NS = 5 * SECOND
+_READ_BYTES = 4096
 _POLL_S = 0.1
 _STALL_NS = 250 * MS
 
@@ -38,6 +39,13 @@ class Arrivals:
                 return None
         after_ns = now_ns()
         return after_ns if after_ns - self._empty_ns < _STALL_NS else self._empty_ns
+
+    def take(self) -> bytes:
+        before_ns = now_ns()
+        data = self._socket.recv(_READ_BYTES)
+        if len(data) < _READ_BYTES:
+            self._empty_ns = before_ns
+        return data
 
 
 class CommandPort:
@@ -85,7 +93,7 @@ class CommandPort:
         while now_ns() - active_ns < _IDLE_NS:
             if (issued_ns := arrivals.wait()) is None:
                 continue
-            if not (data := client.recv(4096)):
+            if not (data := arrivals.take()):
                 return
             for line in lines.feed(data):
                 client.sendall(f"{self._reply(line, address, link, issued_ns)}\n".encode())

@@ -11,6 +11,7 @@ import socket
 import sys
 
 from msgspec import DecodeError, msgpack
+from msgspec.structs import replace
 
 from hotfire.core.recovery import FRESH_NS
 from hotfire.core.stand import Core
@@ -72,7 +73,6 @@ class CoreLoop:
 
     def _turn(self, ready: list[int], late_ns: int) -> None:
         launch = self._launch
-        self._recover_from_stall()
         if launch.supervisor_fd in ready:
             self._watched.remove(launch.supervisor_fd)
             self._ask("the core", Shutdown("the supervisor was lost", orderly=False))
@@ -88,10 +88,9 @@ class CoreLoop:
         if now_ns() >= self._next_chores_ns():
             self._do_chores()
 
-    def _recover_from_stall(self) -> None:
+    def _has_stalled(self, time_ns: int) -> bool:
         """To the stand, a core that stood still for longer than a checkpoint lasts has crashed."""
-        if now_ns() - self._chores_ns > FRESH_NS:
-            self._start()
+        return time_ns - self._chores_ns > FRESH_NS
 
     def _take_packets(self, most: int) -> None:
         for _ in range(most):
@@ -121,6 +120,9 @@ class CoreLoop:
         self._feed(records.Requested(time_ns, Request(f"core-{time_ns}", sender, time_ns, command)))
 
     def _feed(self, record: Input) -> list[Output]:
+        if self._has_stalled(record.time_ns):
+            self._start()
+            record = replace(record, time_ns=now_ns())
         if self._core.stopped:
             return []
         self._journal.append(record)
@@ -131,8 +133,7 @@ class CoreLoop:
 
     def _carry_out(self, outputs: list[Output], time_ns: int) -> None:
         kinds = set(map(type, outputs))
-        if kinds != {records.Sent}:
-            self._checkpoint.write(self._core.checkpoint())
+        self._checkpoint.write(self._core.checkpoint())
         for output in outputs:
             if isinstance(output, records.Sent):
                 self._send(output)
@@ -161,8 +162,10 @@ class CoreLoop:
         return self._chores_ns + (5 * _CHORES_TAKE_NS if in_the_way else 0)
 
     def _do_chores(self) -> None:
-        self._recover_from_stall()
         time_ns = now_ns()
+        if self._has_stalled(time_ns):
+            self._start()
+            return
         self._chores_ns = time_ns + _CHORES_NS
         self._checkpoint.write(self._core.checkpoint(time_ns))
         if host := self._child.runtime.host():

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 
 from hotfire.journal.records import SECOND
@@ -61,7 +62,9 @@ class Process:
         failure = None if self._down else self._failure()
         if failure:
             self._down = True
-            self._child.kill()  # not waited for: one that hangs on a disk dies when the disk lets it
+            self._child.kill()
+            # Not waited for here: one that hangs on a disk dies only when the disk lets it.
+            threading.Thread(target=self._child.wait, daemon=True).start()
         if self._down and now_ns() - self._started_ns >= self._rest_ns:
             try:
                 self._start()

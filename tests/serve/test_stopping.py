@@ -1,0 +1,78 @@
+"""Safety rule 6, on real processes."""
+
+import os
+import pty
+import signal
+
+import pytest
+
+from hotfire import open_run
+from hotfire.wire import packets
+from tests.serving import hotfire, wait_for
+
+
+@pytest.mark.parametrize("stroke", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_s7_stopping_in_a_burn_runs_and_records_the_whole_abort_chain(server, boards, stroke):
+    server.go("Armed", "Fire")
+    wait_for(lambda: "Fuel Main" in boards.open)
+    for process in server.family():  # as a service manager would
+        process.send_signal(stroke)
+    assert server.process.wait(30) == 0
+    assert (boards.open, server.family()) == ({"Tank Vent", "Dump"}, [])
+    run = open_run(server.run)
+    states = [run.states[int(id_)] for id_ in run.read("State")["value"].to_pylist()]
+    assert (run.status, states) == ("finished", ["Idle", "Armed", "Fire", "Abort Vent", "Engine Abort"])
+    assert not server.runtime.folder.exists()
+
+
+def test_a_stop_in_the_boot_state_moves_nothing_and_the_next_start_is_clean(server, boards, serve):
+    server.stop()
+    assert serve(boards.folder).status().alarms == []
+    assert boards.times_ns(packets.ActuatorCommand) == []
+
+
+def test_s7_at_a_terminal_it_names_the_ball_valves_and_asks(boards, serve):
+    keyboard, terminal = pty.openpty()
+    # Opening a terminal makes it that of a session leader.
+    server = serve(boards.folder, prefix=["sh", "-c", f'exec "$@" < {os.ttyname(terminal)}', "sh"])
+    server.wait_until_ready()
+    server.go("Armed", "Press")
+    os.write(keyboard, b"\x03")
+    wait_for(lambda: "Stop the server?" in server.output)
+    assert "stopping aborts it: Abort Vent, then Engine Abort" in server.output
+    assert "open by themselves 5 s after it stops: Dump" in server.output
+    os.write(keyboard, b"\n")
+    wait_for(lambda: "Still running" in server.output)
+    os.write(keyboard, b"\x1a")  # Ctrl-Z
+    server.go("Armed")
+    os.write(keyboard, b"\x03")
+    wait_for(lambda: server.output.count("Stop the server?") == 2)
+    os.write(keyboard, b"y\n")
+    assert server.process.wait(30) == 0
+    assert boards.open == {"Tank Vent", "Dump"}
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_a_second_server_is_refused_and_disturbs_nothing(server, boards, tmp_path):
+    same = hotfire("serve", boards.folder, "--data", server.data, "--port", 0)
+    other = hotfire("serve", boards.folder, "--data", tmp_path / "other", "--port", 0)
+    assert (same.returncode, other.returncode) == (1, 1)
+    assert "already running" in same.stderr
+    assert "is another server running this stand?" in other.stderr
+    assert not (tmp_path / "other/runs").exists()
+    server.go("Armed")
+
+
+def test_a_new_server_waits_for_an_orphans_abort_chain(server, boards, serve):
+    server.go("Armed", "Press")
+    server.process.kill()
+    successor = serve(boards.folder)
+    assert boards.open == {"Tank Vent", "Dump"}
+    successor.wait_for_alarm("Engine Abort")
+
+
+def test_abort_with_no_stand_says_so(tmp_path):
+    result = hotfire("abort", "--data", tmp_path)
+    assert result.returncode == 1
+    assert "NOT ABORTED: no stand is running" in result.stderr
