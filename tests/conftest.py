@@ -19,7 +19,7 @@ def escapes(tmp_path_factory):
     log = tmp_path_factory.mktemp("guard") / "escapes"
     log.touch()
     os.environ["HOTFIRE_TEST_ESCAPES"] = str(log)
-    os.environ["PYTHONPATH"] = str(GUARD)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(GUARD), os.environ.get("PYTHONPATH")]))
     runpy.run_path(str(GUARD / "sitecustomize.py"))
     return log
 

@@ -32,6 +32,12 @@ def test_an_extension_moves_the_end_to_the_cap_however_often_it_is_asked_for(rig
     assert rig.ask(ExtendBurn()).refusal == "not burning"
 
 
+def test_a_profile_may_allow_no_extension(build):
+    rig = build(edits=[("extended_ms = 3000", "extended_ms = 0")])
+    rig.go("Armed", "Fire")
+    assert rig.ask(ExtendBurn()).refusal == "not burning"
+
+
 def test_fire_is_not_entered_from_fire_or_before_its_gate_has_closed(rig):
     rig.go("Armed", "Fire")
     rig.do(SetDebug(True))

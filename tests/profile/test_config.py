@@ -37,7 +37,9 @@ def test_a_sound_profile_has_no_findings_and_means_what_it_says(bench):
         ("BV_CMD.B1.CH1", 1, "Dump position", 3000),
     ]
     fire = profile.states["Fire"]
-    assert fire.hold == Hold(kind="burn", duration_ms=2000, then="Purge", max_ms=3000, gate="Main")
+    assert fire.hold == Hold(
+        kind="burn", extendable=True, duration_ms=2000, then="Purge", max_ms=3000, gate="Main"
+    )
     assert fire.moves == (
         Move("Main", True, 250),
         Move("Press", True),

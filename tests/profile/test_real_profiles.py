@@ -55,7 +55,7 @@ def test_s5_a_real_profile_is_locked_until_its_fixes_are_applied(shared, tmp_pat
     assert mended.profile.abort_state == "Vent"
     gate = "Fuel main" if name == "le4" else "Fuel Main"
     assert mended.profile.states["Fire"].hold == Hold(
-        kind="burn", duration_ms=1000, then="Armed", max_ms=1000, gate=gate
+        kind="burn", extendable=True, duration_ms=1000, then="Armed", max_ms=1000, gate=gate
     )
 
 

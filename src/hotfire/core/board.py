@@ -8,11 +8,10 @@ from hotfire.core.outbox import NEVER
 from hotfire.core.status import BoardLink
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import Board, TimeSync
-from hotfire.profile.rates import packet_period_ms
+from hotfire.profile.rates import packet_period_ms, stale_after_ms
 from hotfire.wire.packets import BoardHeartbeat, BoardState
 
 _LOST_NS = 3 * SECOND  # boards beat once a second, and a slow load cell board every two
-_LEAST_FRESH_NS = SECOND
 _SETTING_UP = (None, BoardState.SETUP, BoardState.SELF_TEST)
 _STATE_NAMES = {int(state): state.name.lower().replace("_", " ") for state in BoardState}
 
@@ -31,7 +30,7 @@ class BoardWatch:
         self.locked_by_us_until_ns = 0
         self._heartbeat_due_ns = NEVER
         self._stamp_ms: int | None = None
-        self._periods_ns = deque([packet_period_ms(board) * MS], maxlen=8)
+        self._periods_ms = deque([packet_period_ms(board)], maxlen=8)
         self.fresh_for_ns = self._fresh_for_ns()
 
     def heard(self, now_ns: int) -> None:
@@ -50,7 +49,7 @@ class BoardWatch:
             self.state = BoardState.ACTIVE  # only a ball valve board sends data before then
             self._stamp_ms = None
         if self._stamp_ms is not None and (period_ms := step_ms(stamp_ms, self._stamp_ms)) > 0:
-            self._periods_ns.append(period_ms * MS)
+            self._periods_ms.append(period_ms)
             self.fresh_for_ns = self._fresh_for_ns()
         self._stamp_ms = stamp_ms
 
@@ -94,10 +93,8 @@ class BoardWatch:
         return heard_ns + (_LOST_NS if self.board.has_valves else max(_LOST_NS, self.fresh_for_ns))
 
     def _fresh_for_ns(self) -> int:
-        if self.board.stale_ms is not None:
-            return self.board.stale_ms * MS
         # The shortest recent period, so that lost packets do not stretch the limit.
-        return max(_LEAST_FRESH_NS, min(self._periods_ns) * 5 // 2)
+        return stale_after_ms(self.board, min(self._periods_ms)) * MS
 
 
 def obeys(link: BoardLink) -> bool:

@@ -147,6 +147,8 @@ class Sequencer:
     def extend_burn(self) -> None:
         if not (self.state.is_burn and self.timer and self.burn):
             raise RefusedError("there is no burn to extend", "not burning")
+        if not (self.state.hold and self.state.hold.extendable):
+            raise RefusedError("the profile allows no extension", "not burning")
         self.timer = self.timer._replace(ends_ns=self._extended_end_ns(self.timer, self.burn))
 
     @property
@@ -180,6 +182,10 @@ class Sequencer:
             self._end_script(self._script.lost_sensor() or self._script.tick(self._valves))
         if self.burn and now_ns >= self.burn.cap_ns:
             self._cap_burn()
+
+    def forget_ended_burn(self) -> None:
+        if not self.state.is_burn:
+            self.burn = self._live_burn()
 
     def check_script_sensors(self) -> None:
         if self._script:

@@ -17,7 +17,7 @@ from hotfire.journal.commands import Shutdown
 from hotfire.journal.records import Input, Output
 from hotfire.profile.model import Profile
 
-# Outputs after which redlines and valve feedback have something new to look at.
+# Outputs that say that the state, a valve or a setting has changed.
 _CHANGES = (records.Entered, records.Moved, records.Answered)
 
 
@@ -49,6 +49,7 @@ class Core:
             self._wind_down(parts.shutdown)
         if out.records and any(isinstance(output, _CHANGES) for output in out.records):
             parts.monitor.look_again()
+            parts.sequencer.forget_ended_burn()
         self.deadline_ns = min(
             parts.sequencer.deadline_ns,
             parts.valves.deadline_ns,

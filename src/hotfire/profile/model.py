@@ -176,6 +176,7 @@ class Hold(Struct, frozen=True, kw_only=True):
     duration_ms: int
     then: str
     max_ms: int  # a burn's cap, or the longest flow that may be asked for; never below the duration
+    extendable: bool = False  # a burn, by an operator, to its cap
     gate: str | None = None  # opened by this state and closed by the next
 
 

@@ -1,6 +1,8 @@
 """How names are compared."""
 
+import unicodedata
+
 
 def fold(name: str) -> str:
     """The form in which two names that people mean alike are equal: no case, no extra spaces."""
-    return " ".join(name.split()).casefold()
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())

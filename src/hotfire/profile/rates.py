@@ -49,6 +49,11 @@ def packet_period_ms(board: Board) -> int:
     return _FIXED_PERIODS_MS[board.type]
 
 
+def stale_after_ms(board: Board, period_ms: int) -> int:
+    """How long a sample stays fresh, given the time between the board's packets."""
+    return board.stale_ms or max(1000, period_ms * 5 // 2)
+
+
 def chunks_per_packet(board: Board) -> int:
     if board.type == "LC":
         return _LONE_LOAD_CELL_CHUNKS if len(board.connectors) <= 1 else 1

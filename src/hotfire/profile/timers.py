@@ -48,7 +48,10 @@ class _Timers:
         if then := self._next_state(
             burn, table, "expiry_target", keys.expiry_target, "duration_ms", duration_ms
         ):
-            hold = Hold(kind="burn", duration_ms=duration_ms, then=then, max_ms=max(duration_ms, extended_ms))
+            max_ms = max(duration_ms, extended_ms)
+            hold = Hold(
+                kind="burn", duration_ms=duration_ms, then=then, max_ms=max_ms, extendable=extended_ms > 0
+            )
             burn.hold = self._gated(burn, hold, table, keys.gate_actuator)
         pulsed = [name for name, entry in self._valves.entries.items() if entry.pwm_role]
         if pulsed and not controller.sequencer_owns_valves:
