@@ -29,7 +29,7 @@ def lateness(client, boards):
     moves_ms, sleeps_ms = [], []
     for _ in range(HOLDS):
         start_ns = time.time_ns()
-        assert client.ask(f"TRANSITION:Flow:{HOLD_MS}") == "OK"
+        assert client.ask(f"TRANSITION:Flow:{HOLD_MS}") == f"OK:{HOLD_MS}"
         while not boards.told_ns("Ox Main", False, boards.told_ns("Ox Main", True, start_ns) or 2**63):
             boards.pump(0.02)
         entered_ns = boards.told_ns("Ox Main", True, start_ns)

@@ -41,6 +41,14 @@ def test_i1_a_silent_channel_is_named_with_its_age_as_soon_as_it_is_stale(rig):
     assert rig.events("sensor")[-1] == "reading Line"
 
 
+def test_i1_a_board_that_falls_silent_is_only_ever_called_lost(rig):
+    rig.run(500)
+    known = len(rig.events("board"))
+    rig.silence(PT)
+    rig.run(5000)
+    assert (rig.events("board")[known:], rig.alarms) == ([], ["board 21 (pt) is lost"])
+
+
 def test_i1_data_without_heartbeats_is_not_called_lost(rig):
     rig.go("Armed")
     rig.no_heartbeat.add(SOLENOIDS)

@@ -28,7 +28,7 @@ def test_an_extension_moves_the_end_to_the_cap_however_often_it_is_asked_for(rig
         rig.do(ExtendBurn())
     assert not rig.status.timer.extendable
     rig.run(2000)
-    assert rig.span("Fuel Main", start) == (200, 3200)
+    assert (rig.span("Fuel Main", start), rig.span("Ox Main", start)) == ((200, 3200), (0, 3100))
     assert rig.ask(ExtendBurn()).refusal == "not burning"
 
 

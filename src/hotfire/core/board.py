@@ -35,7 +35,8 @@ class BoardWatch:
 
     def heard(self, now_ns: int) -> None:
         if self.heard_ns is None or now_ns >= self._lost_ns(self.heard_ns):
-            self._heartbeat_due_ns = now_ns + _LOST_NS
+            # Anything may have happened to it meanwhile.
+            self.state, self._heartbeat_due_ns = None, now_ns + _LOST_NS
         self.heard_ns = now_ns
 
     def heartbeat(self, packet: BoardHeartbeat, now_ns: int) -> None:
@@ -67,7 +68,7 @@ class BoardWatch:
             return "setup"
         if self.state != BoardState.ACTIVE:
             return "fault"
-        return "no heartbeat" if now_ns >= self._heartbeat_due_ns else "active"
+        return "no heartbeat" if self.heard_ns >= self._heartbeat_due_ns else "active"
 
     def trouble(self, now_ns: int) -> str | None:
         """Why it cannot be counted on to obey."""
@@ -81,12 +82,11 @@ class BoardWatch:
     def state_name(self) -> str | None:
         return None if self.state is None else _STATE_NAMES.get(self.state, f"state {self.state}")
 
-    def next_change_ns(self, now_ns: int) -> int:
-        """When silence would next change its link."""
+    def lost_at_ns(self, now_ns: int) -> int:
+        """When it will count as lost, if it stays silent."""
         if self.heard_ns is None:
             return NEVER
-        times_ns = (self._lost_ns(self.heard_ns), self._heartbeat_due_ns)
-        return min((time_ns for time_ns in times_ns if time_ns > now_ns), default=NEVER)
+        return lost_ns if (lost_ns := self._lost_ns(self.heard_ns)) > now_ns else NEVER
 
     def _lost_ns(self, heard_ns: int) -> int:
         # Valves cannot wait for a generous `stale_ms`.

@@ -100,7 +100,7 @@ class Monitor:
         for watch in self._boards.values():
             self._check_board(watch)
             self._check_sensors(watch)
-            self.deadline_ns = min(self.deadline_ns, watch.next_change_ns(now_ns))
+            self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
         self._act(self._redlines.blind_trips())
         self._sequencer.check_script_sensors()
 
@@ -185,7 +185,7 @@ class Monitor:
             if obeys(link) and not obeys(before):
                 self._alarms.hold(f"board {watch.board.id}", None)
                 self._valves.resend(watch.board.id)
-            self.deadline_ns = min(self.deadline_ns, watch.next_change_ns(now_ns))
+            self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
         if watch.board.has_valves:
             self.deadline_ns = min(self.deadline_ns, self.feedback.check(watch, now_ns))
 
