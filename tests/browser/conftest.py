@@ -7,6 +7,7 @@ from hotfire.sim.example import EXAMPLE
 from hotfire.web.pages import STATIC
 from tests.browser.console import DESKTOP, Console
 from tests.serving import Server
+from tests.web.clients import wait_until_operable
 
 expect.set_options(timeout=30_000)
 
@@ -42,7 +43,7 @@ def new_page(browser):
 @pytest.fixture
 def server(tmp_path):
     with Server(EXAMPLE, tmp_path / "data") as server:
-        server.wait_until_ready()
+        wait_until_operable(server)
         yield server
 
 

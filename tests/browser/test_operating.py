@@ -67,7 +67,7 @@ def test_a_flow_keeps_its_time_and_plan_though_its_tab_is_closed(server, console
     console.page.get_by_label("Duration").fill("1,2")
     console.page.get_by_label("Delay of Fuel Main").fill("0.3")
     console.page.get_by_label("Keep LOX Main shut").check()
-    console.button("Start flow").click()
+    console.button("Start flow").dblclick()
     console.page.close()
     server.wait_for_state("Vent")
     server.stop()

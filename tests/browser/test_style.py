@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from hotfire.sim.example import EXAMPLE
 from tests.browser.console import DESKTOP, PHONE, Console
 from tests.serving import Server, wait_for
+from tests.web.clients import wait_until_operable
 
 LEGIBILITY = Path(__file__).parent / "legibility.js"
 OVERFLOW = "e => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight]"
@@ -38,7 +39,7 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
     (profile / "config.toml").write_text(config.replace("#5cc8ff", "#000080"))
 
     with Server(profile, tmp_path / "data") as server:
-        server.wait_until_ready()
+        wait_until_operable(server)
         page = measured_page(new_page, viewport)
         page.goto(f"{server.url}/signin?token=wrong")
         assert_legible(page)

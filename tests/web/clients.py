@@ -5,6 +5,19 @@ import json
 import httpx
 from websockets.sync.client import connect
 
+from tests.serving import wait_for
+
+
+def wait_until_operable(server):
+    """The example's boards are active and its tanks read. Its load cells take some seconds more."""
+
+    def is_operable():
+        status = server.status()
+        tanks = [reading for reading in status.readings if reading.name.endswith("Tank")]
+        return all(b.link == "active" for b in status.boards) and not any(tank.problem for tank in tanks)
+
+    wait_for(is_operable)
+
 
 def stranger(server, **options):
     return httpx.Client(base_url=server.url, trust_env=False, timeout=30, **options)

@@ -9,13 +9,13 @@ from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
 from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, wait_for
-from tests.web.clients import live, operator, updates
+from tests.web.clients import live, operator, updates, wait_until_operable
 
 
 @pytest.fixture
 def server(tmp_path):
     with Server(EXAMPLE, tmp_path) as server:
-        server.wait_until_ready()
+        wait_until_operable(server)
         yield server
 
 
@@ -83,8 +83,10 @@ def test_a_stopped_core_is_unhealthy_and_its_silence_is_unknown(server, client):
 
 
 def test_abort_passes_commands_that_hold_every_thread(server, client):
+    web = server.child("web")
+
     def waiting():
-        return len(list(server.runtime.folder.glob("client-*")))
+        return sum("client-" in (link.laddr or "") for link in web.net_connections("unix"))
 
     with ThreadPoolExecutor(30) as senders, frozen_core(server):
         others = [senders.submit(client.post, "/api/debug", json={"on": True}) for _ in range(24)]

@@ -3,11 +3,12 @@ import type { Gets, Posts, Reply } from "./types";
 const PATIENCE_MS = 4000; // longer than the server waits for the core
 
 export class SignedOut extends Error {}
+export class ServerFault extends Error {}
 
 export async function get<P extends keyof Gets>(path: P): Promise<Gets[P]> {
   const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
   if (response.status === 401) throw new SignedOut();
-  if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+  if (!response.ok) throw new ServerFault(`${path} answered ${response.status}`);
   return response.json();
 }
 

@@ -1,6 +1,6 @@
 /** Keeps the page's picture of the stand, from the WebSocket. */
 
-import { get, SignedOut } from "../api/http";
+import { get, ServerFault, SignedOut } from "../api/http";
 import type { LogLine, Stand, Status, Update } from "../api/types";
 import { NS_PER_MS } from "../model/format";
 import { type Link, linkOf, SILENT_MS } from "../model/link";
@@ -106,6 +106,7 @@ export async function connect(): Promise<never> {
       await listen();
     } catch (error) {
       signedOut = error instanceof SignedOut;
+      closeReason = error instanceof ServerFault ? error.message : "";
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }

@@ -1,5 +1,6 @@
 import { command } from "../live/commands";
 import { formatClock } from "../model/format";
+import { once } from "../ui/clicks";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 
@@ -30,7 +31,7 @@ export function Alarms({ stand, status }: StandProps) {
                 <button
                   type="button"
                   aria-label={`Acknowledge: ${text}`}
-                  onClick={() => command("Acknowledge", "/api/acknowledge", { alarm: key })}
+                  onClick={once(() => command("Acknowledge", "/api/acknowledge", { alarm: key }))}
                 >
                   Ack
                 </button>

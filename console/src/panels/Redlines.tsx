@@ -25,7 +25,8 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
             ) : (
               <span className={armed ? "tag" : "tag dim"}>{armed ? `Armed: ${effect}` : "Not armed"}</span>
             )}
-            {over && <span className={armed ? "tag filled danger" : "tag dim"}>Crossed</span>}
+            {over &&
+              (armed ? <b className="tag filled danger">Crossed</b> : <span className="dim">(crossed)</span>)}
           </p>
         </div>
         <button

@@ -4,6 +4,7 @@ import { command, decline } from "../live/commands";
 import { formatDuration } from "../model/format";
 import { footnotes, placeStates } from "../model/states";
 import { Confirm } from "../ui/Confirm";
+import { once } from "../ui/clicks";
 import { NoLiveData, Panel } from "../ui/Panel";
 import { FlowForm } from "./FlowForm";
 import type { StandProps } from "./props";
@@ -27,7 +28,7 @@ function BurnConfirm({ state, onClose }: { state: StateInfo; onClose: () => void
       <p>
         {state.hold?.kind === "burn"
           ? `Burns for ${formatDuration(state.hold.duration_ms)}, then goes to ${state.hold.then}.`
-          : "Goes on to the burn with no further command."}
+          : "May go on to the burn with no further command."}
       </p>
       <ul>
         {opened.map(({ valve, delay_ms }) => (
@@ -86,7 +87,7 @@ export function States({ stand, status }: StandProps) {
               aria-current={isCurrent}
               aria-disabled={!status || !!note}
               aria-describedby={note && `reason-${note.mark}`}
-              onClick={() => choose(state)}
+              onClick={once(() => choose(state))}
             >
               {state.name}
               {note && !isCurrent && <span className="mark">{note.mark}</span>}

@@ -1,5 +1,6 @@
 import type { ValveStatus } from "../api/types";
 import { command } from "../live/commands";
+import { once } from "../ui/clicks";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 
@@ -13,7 +14,7 @@ function Manual({ valve, open }: { valve: string; open: boolean }) {
     <button
       type="button"
       aria-label={`${verb} ${valve}`}
-      onClick={() => command(`${verb} ${valve}`, "/api/valve", { valve, open })}
+      onClick={once(() => command(`${verb} ${valve}`, "/api/valve", { valve, open }))}
     >
       {verb}
     </button>

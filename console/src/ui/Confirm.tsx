@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useEffectEvent } from "react";
+import { once } from "./clicks";
 
 interface Props {
   title: string;
@@ -27,21 +28,20 @@ export function Confirm({ title, action, lapseMs, disabled, onConfirm, onClose, 
     <fieldset className="confirm" aria-label={title}>
       <h3>{title}</h3>
       {children}
-      <div className="row">
-        <button type="button" onClick={onClose}>
-          Cancel
-        </button>
+      <div className="actions">
         <button
           type="button"
           className="filled danger"
           disabled={disabled}
-          onClick={({ detail }) => {
-            if (detail > 1) return; // the second half of a double click is not a second step
+          onClick={once(() => {
             onConfirm();
             onClose();
-          }}
+          })}
         >
           {action}
+        </button>
+        <button type="button" onClick={onClose}>
+          Cancel
         </button>
       </div>
     </fieldset>

@@ -51,7 +51,7 @@ export class Plot {
       },
       axes: [
         { ...AXIS, size: 22, space: 70, values: (_, ticks) => ticks.map((s) => (s ? `${s} s` : "now")) },
-        { ...AXIS, size: 52, space: 24, values: (_, ticks) => ticks.map(String) },
+        { ...AXIS, size: 52, space: 18, values: (_, ticks) => ticks.map(String) },
       ],
       series: [{}, ...series],
       hooks: { draw: [() => this.#drawTags()] },
@@ -106,7 +106,7 @@ export class Plot {
       })
       .sort((a, b) => a.y - b.y);
     const linePx = FONT_PX * uPlot.pxRatio;
-    const columns = tags.length * linePx > bbox.height / 2 ? 2 : 1;
+    const columns = tags.length * linePx > bbox.height * 0.7 ? 2 : 1;
     const ys = spread(
       tags.map(({ y }) => y),
       linePx / columns,

@@ -1,16 +1,16 @@
 """The stand as a page needs it: all that stays the same for a run."""
 
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import asdict
-
 from hotfire.journal.records import MS
 from hotfire.profile.findings import Level
 from hotfire.profile.model import Limits, Profile, State
-from hotfire.runs.store import read_manifest
+from hotfire.runs.store import RunError, read_manifest
+from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Launch
 
 
@@ -35,7 +35,7 @@ class StateInfo:
     name: str
     is_abort: bool
     is_safing: bool
-    leads_to_burn: bool  # it is the burn state, or goes on to it with no further command
+    leads_to_burn: bool  # it is the burn state, or may go on to it with no further command
     panel: tuple[int, int] | None
     moves: list[MoveInfo]
     hold: HoldInfo | None
@@ -100,7 +100,7 @@ class Stand:
 
 
 def leads_to_burn(profile: Profile, start: str) -> bool:
-    """Follows timers and the ends of scripts."""
+    """Follows timers and scripts."""
     reached = [start]
     for name in reached:
         state = profile.states[name]
@@ -108,20 +108,21 @@ def leads_to_burn(profile: Profile, start: str) -> bool:
             return True
         onward = {state.hold.then} if state.hold else set()
         if state.script:
-            onward |= {state.script.on_return, state.script.on_timeout}
+            onward.update(state.script.targets)
         reached += onward.difference(reached)
     return False
 
 
 def _state(profile: Profile, state: State) -> StateInfo:
+    hold = state.hold
     return StateInfo(
         state.name,
         state.is_abort,
         state.is_safing,
         leads_to_burn(profile, state.name),
         state.panel,
-        [MoveInfo(**asdict(move)) for move in state.moves],
-        HoldInfo(**asdict(state.hold)) if state.hold else None,
+        [MoveInfo(move.valve, move.open, move.delay_ms) for move in state.moves],
+        HoldInfo(hold.kind, hold.duration_ms, hold.then, hold.max_ms, hold.gate) if hold else None,
     )
 
 
@@ -141,21 +142,32 @@ def _findings(run: str) -> list[FindingInfo]:
     # Imported here, so that the server is ready before the loader has been read in.
     from hotfire.profile.load import load_profile
 
-    return [FindingInfo(**asdict(finding)) for finding in load_profile(Path(run) / "profile").findings]
+    findings = load_profile(Path(run) / "profile").findings
+    return [FindingInfo(f.level, f.file, f.line, f.message, f.fix) for f in findings]
+
+
+@cache
+def _utc_offset_ms(run: str) -> int:
+    """The run's own, so that the console and the stored run give an event the same time."""
+    try:
+        manifest = read_manifest(Path(run))
+    except RunError:  # a failing disk must not take the live view along
+        return (time.time_ns() - now_ns()) // MS
+    return (manifest.started_utc_ns - manifest.started_ns) // MS
 
 
 def describe(launch: Launch) -> Stand:
-    profile, manifest = launch.profile, read_manifest(Path(launch.run))
+    profile = launch.profile
     return Stand(
         name=profile.name,
         digest=profile.digest,
         run=Path(launch.run).name,
         simulated=launch.simulated,
-        utc_offset_ms=(manifest.started_utc_ns - manifest.started_ns) // MS,
+        utc_offset_ms=_utc_offset_ms(launch.run),
         states=[_state(profile, state) for state in profile.states.values()],
         can_abort=profile.abort_state is not None or not profile.valves,
         channels=_channels(profile),
-        bars=[BarInfo(**asdict(bar)) for bar in profile.bars],
+        bars=[BarInfo(bar.label, bar.sensors, bar.color) for bar in profile.bars],
         boards=[BoardInfo(b.id, b.key, b.type, b.has_valves) for b in profile.boards.values()],
         redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
         findings=_findings(launch.run),

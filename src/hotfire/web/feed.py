@@ -10,8 +10,8 @@ from hotfire.calibration.curve import Curve
 from hotfire.core.status import Status
 from hotfire.journal.frames import record_of
 from hotfire.journal.records import MS, Record
-from hotfire.profile.model import Board, Profile
-from hotfire.profile.rates import packet_period_ms
+from hotfire.profile.model import Profile
+from hotfire.profile.rates import packet_period_ms, stale_after_ms
 from hotfire.services.clock import now_ns
 from hotfire.services.ring import RingFollower
 from hotfire.services.runtime import Runtime
@@ -27,11 +27,6 @@ _SLICE_RECORDS = 250
 _SLICE_PAUSE_S = 0.002
 
 
-def _silence_ns(board: Board) -> int:
-    """A silence is a gap once it is long enough to make a reading stale."""
-    return (board.stale_ms or max(1000, packet_period_ms(board) * 5 // 2)) * MS
-
-
 class Feed:
     def __init__(self, profile: Profile, curves: dict[str, Curve]) -> None:
         self.status: Status | None = None
@@ -39,10 +34,9 @@ class Feed:
         self.outboxes: set[Outbox] = set()
         self._decoder = Decoder(layout_of(profile, curves), profile.channels)
         self._log = EventLog()
-        self._histories = {
-            name: History(_silence_ns(profile.boards[channel.board]))
-            for name, channel in profile.channels.items()
-        }
+        # A silence is a gap once it is long enough to make a reading stale.
+        silence_ms = {b.id: stale_after_ms(b, packet_period_ms(b)) for b in profile.boards.values()}
+        self._histories = {c.name: History(silence_ms[c.board] * MS) for c in profile.channels.values()}
 
     @contextmanager
     def outbox(self) -> Iterator[Outbox]:

@@ -3,21 +3,22 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 
 from hotfire.web.backend import TheBackend
 from hotfire.web.identity import cookie_name, matches, session_of
 
 STATIC = Path(__file__).parent / "static"
+_IS_BUILT = (STATIC / "index.html").exists()
 
 router = APIRouter(include_in_schema=False)
 
 
 def _page(name: str, status: int = 200) -> Response:
-    try:
-        return HTMLResponse((STATIC / name).read_bytes(), status)
-    except FileNotFoundError:
-        return PlainTextResponse("The console is not built. In console/, run: npm ci && npm run build", 503)
+    if _IS_BUILT:
+        return FileResponse(STATIC / name, status)  # read in a thread, so a slow disk holds up no abort
+    advice = "In console/, run `npm ci && npm run build`, and start the server again."
+    return PlainTextResponse(f"The console is not built. {advice}", 503)
 
 
 def sign_in_page(status: int) -> Response:
