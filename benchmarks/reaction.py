@@ -92,7 +92,7 @@ def main():
         browser = launch(stack.enter_context(sync_playwright()))
         browser.new_page().goto(server.link)
         time.sleep(3)
-        server.go("Vent")
+        server.go("Armed")
         boards.stop()
         reactions_ms, echoes_ms = trips(server, boards, echo_once)
         report("packet over a limit to abort datagram", reactions_ms, p50=0.3, p99=2)

@@ -3,6 +3,7 @@
 import pytest
 
 from hotfire.journal.commands import ExtendBurn, SetDebug, SetValve, Transition
+from hotfire.journal.records import MS, Dispatched
 
 
 def test_the_gate_is_open_for_the_duration(rig):
@@ -11,6 +12,15 @@ def test_the_gate_is_open_for_the_duration(rig):
     assert rig.span("Fuel Main", start) == (200, 2200)
     assert rig.span("Ox Main", start) == (0, 2100)
     assert rig.entries(start + 1) == [(2099, "Purge"), (2599, "Armed")]
+
+
+def test_timers_count_from_when_the_first_datagrams_really_left(rig):
+    start = rig.go("Armed", "Fire")
+    rig.now_ms += 30
+    rig.feed(Dispatched(rig.now_ms * MS))
+    rig.do(ExtendBurn())
+    rig.run(4000)
+    assert (rig.span("Fuel Main", start), rig.span("Ox Main", start)) == ((230, 3230), (0, 3130))
 
 
 def test_with_no_gate_the_burn_is_timed_from_entry(build):

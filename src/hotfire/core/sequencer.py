@@ -183,6 +183,17 @@ class Sequencer:
         if self.burn and now_ns >= self.burn.cap_ns:
             self._cap_burn()
 
+    def postpone(self, step_ns: int, by_ns: int) -> None:
+        """Move the timers that one step set, so that no interval on the wire is shorter than asked for."""
+        if self._script:
+            self._script.deadline_ns += by_ns
+        if step_ns == self.entered_ns:
+            self._valves.postpone(by_ns)
+            if self.timer:
+                self.timer = self.timer._replace(ends_ns=self.timer.ends_ns + by_ns)
+            if self.burn and self.state.is_burn:
+                self.burn = self.burn._replace(cap_ns=self.burn.cap_ns + by_ns)
+
     def forget_ended_burn(self) -> None:
         if not self.state.is_burn:
             self.burn = self._live_burn()

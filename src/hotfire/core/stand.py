@@ -30,7 +30,7 @@ class Core:
 
     def step(self, record: Input) -> list[Output]:
         parts, out = self._parts, self._parts.out
-        out.now_ns, out.records = record.time_ns, []
+        last_ns, out.now_ns, out.records = out.now_ns, record.time_ns, []
         match record:
             case records.Received():
                 parts.monitor.receive(record.board, record.data)
@@ -39,6 +39,8 @@ class Core:
             case records.Requested():
                 answer = self._requests.answer(record.request)
                 out.records.append(records.Answered(record.time_ns, answer))
+            case records.Dispatched():
+                parts.sequencer.postpone(last_ns, record.time_ns - last_ns)
             case records.Stray():
                 parts.monitor.stray(record.address)
             case records.LinkChanged():

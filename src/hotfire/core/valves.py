@@ -73,6 +73,10 @@ class Valves:
         self.manual = {}
         self._command(boards, cause)
 
+    def postpone(self, by_ns: int) -> None:
+        self.waiting = {name: (due_ns + by_ns, open_) for name, (due_ns, open_) in self.waiting.items()}
+        self._plan()
+
     def resend(self, board: int | None = None) -> None:
         self._command([id_ for id_ in self._by_board if board in (None, id_)], self._cause)
 

@@ -55,6 +55,10 @@ class LinkChanged(_Record, frozen=True, tag=6):
     problem: str | None  # why nothing can be sent
 
 
+class Dispatched(_Record, frozen=True, tag=7):
+    """The datagrams of the step before this one have only now left, so its timers count from here."""
+
+
 class Sent(_Record, frozen=True, tag=20):
     board: int
     data: bytes
@@ -94,6 +98,6 @@ class Stopped(_Record, frozen=True, tag=25):
     orderly: bool
 
 
-Input = Started | Received | Stray | Requested | Woke | LinkChanged
+Input = Started | Received | Stray | Requested | Woke | LinkChanged | Dispatched
 Output = Sent | Answered | Entered | Moved | Event | Stopped
 Record = Input | Output

@@ -106,7 +106,7 @@ class CommandPort:
             return f"ERR:{error}"
         if isinstance(command, str):
             return self._query(command)
-        is_abort = command == commands.Abort() or (
+        is_abort = isinstance(command, commands.Abort) or (
             isinstance(command, commands.Transition) and fold(command.state) in self._abort_states
         )
         sender = self._profile.peers.get(address)

@@ -1,13 +1,15 @@
 """Asking the running core for something, from another process."""
 
 import secrets
+import select
 import socket
+import time
 from typing import Self
 
 from msgspec import msgpack
 
 from hotfire.journal.commands import Abort, Answer, Command, Request
-from hotfire.journal.records import MS, SECOND
+from hotfire.journal.records import MS
 from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Runtime
 
@@ -25,11 +27,14 @@ class CoreLink:
         self._count = 0
         self._path = runtime.folder / f"client-{self._name}"
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
         try:
             self._socket.bind(str(self._path))
         except OSError:
             self._socket.close()
             raise
+        self._poll = select.poll()
+        self._poll.register(self._socket, select.POLLIN)
 
     def __enter__(self) -> Self:
         return self
@@ -50,20 +55,26 @@ class CoreLink:
         message = msgpack.encode(request)
         if len(message) > MAX_MESSAGE_BYTES:
             return Answer(request.id, "refused", f"the command is over {MAX_MESSAGE_BYTES} bytes", "other")
+        path = self._aborts if urgent or isinstance(command, Abort) else self._requests
         try:
-            self._socket.settimeout(self._wait_ns / SECOND)
-            self._socket.sendto(message, self._aborts if urgent or command == Abort() else self._requests)
+            self._send(message, path, start_ns + self._wait_ns)
         except OSError as error:
             return Answer(request.id, "refused", f"the core cannot be reached: {error}", "other")
         return self._answer_to(request.id, start_ns + self._wait_ns)
 
-    def _answer_to(self, request_id: str, until_ns: int) -> Answer:
-        while (left_ns := until_ns - now_ns()) > 0:
-            self._socket.settimeout(left_ns / SECOND)
+    def _send(self, message: bytes, path: str, until_ns: int) -> None:
+        while True:
             try:
-                answer = _answers.decode(self._socket.recv(4 * MAX_MESSAGE_BYTES))
-            except TimeoutError:
-                break
+                self._socket.sendto(message, path)
+                return
+            except BlockingIOError:  # the core's queue is full
+                if now_ns() > until_ns:
+                    raise
+                time.sleep(0.001)
+
+    def _answer_to(self, request_id: str, until_ns: int) -> Answer:
+        while self._poll.poll(max(0, until_ns - now_ns()) / MS):
+            answer = _answers.decode(self._socket.recv(4 * MAX_MESSAGE_BYTES))
             if answer.id == request_id:
                 return answer
         return Answer(request_id, "unknown", "the core did not answer; see the stand's state")

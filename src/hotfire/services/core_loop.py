@@ -27,7 +27,6 @@ from hotfire.services.runtime import Host, checkpoint_name
 
 _CHORES_NS = 100 * MS
 _CHORES_TAKE_NS = 2 * MS  # at most; they give way to a deadline that is nearer than this
-_MAX_LAG_NS = 20 * MS
 _SUPERVISOR_SILENT_NS = 5 * SECOND
 _DATAGRAM_BYTES = 2048
 _STRAY_BYTES = 64
@@ -57,7 +56,6 @@ class CoreLoop:
         self._core = Core(self._launch.profile, self._launch.curves)
         self._problem: str | None = None
         self._reports: dict[str, str | None] = {}
-        self._lag_ns = 0
         self._chores_ns = now_ns()
         host = self._child.runtime.host()
         assert host is not None
@@ -67,7 +65,7 @@ class CoreLoop:
 
     def run(self) -> None:
         while not self._core.stopped:
-            wake_ns = min(self._core.deadline_ns + self._lag_ns, self._next_chores_ns())
+            wake_ns = min(self._core.deadline_ns, self._next_chores_ns())
             ready = select.select(self._watched, [], [], max(0, wake_ns - now_ns()) / SECOND)[0]
             self._turn(ready, now_ns() - wake_ns)
 
@@ -81,7 +79,7 @@ class CoreLoop:
         if launch.boards_fd in ready:
             # After a stall, what the boards sent meanwhile must be seen before they are taken for silent.
             self._take_packets(_BATCH if late_ns < _CHORES_NS else _BATCH_AFTER_STALL)
-        if (time_ns := now_ns()) >= self._core.deadline_ns + self._lag_ns:
+        if (time_ns := now_ns()) >= self._core.deadline_ns:
             self._feed(records.Woke(time_ns))
         if launch.requests_fd in ready and launch.aborts_fd not in ready:
             self._take_request(self._requests)
@@ -128,23 +126,20 @@ class CoreLoop:
         self._journal.append(record)
         outputs = self._core.step(record)
         if outputs:
-            self._carry_out(outputs, record.time_ns)
+            self._carry_out(outputs)
         return outputs
 
-    def _carry_out(self, outputs: list[Output], time_ns: int) -> None:
-        kinds = set(map(type, outputs))
+    def _carry_out(self, outputs: list[Output]) -> None:
         self._checkpoint.write(self._core.checkpoint())
         for output in outputs:
             if isinstance(output, records.Sent):
                 self._send(output)
-        # The core counts from its input's time, and the datagrams left a little after that. Waking it late
-        # by as much keeps every interval on the wire at least as long as the profile says.
-        if records.Entered in kinds:
-            self._lag_ns = 0
-        if records.Entered in kinds or records.Moved in kinds:
-            self._lag_ns = min(max(self._lag_ns, now_ns() - time_ns), _MAX_LAG_NS)
+        sent_ns = now_ns()
         for output in outputs:
             self._journal.append(output)
+        kinds = set(map(type, outputs))
+        if records.Entered in kinds or records.Moved in kinds:
+            self._feed(records.Dispatched(sent_ns))
         if records.Entered in kinds or records.Answered in kinds:
             self._publish()  # before the answer goes back, so that whoever asked finds the result
 

@@ -9,6 +9,7 @@ from hotfire.journal.commands import Answer, Command, Refusal
 from hotfire.profile.model import Profile
 
 MAX_LINE_BYTES = 512
+_BLANKS = " \t\r\ufeff"  # Windows tools may begin with a byte-order mark
 _MAX_HOLD_MS = 3_600_000
 
 # A web page can make a browser post to a local port, or open a TLS handshake with text of its choice inside.
@@ -45,10 +46,10 @@ class LineSplitter:
     def feed(self, data: bytes) -> list[str]:
         """The lines that these bytes complete, trimmed, without the blank ones."""
         pieces = (self._partial + data).split(b"\n")
-        if any(len(piece) > MAX_LINE_BYTES or _FOREIGN.search(piece) for piece in pieces):
+        if max(map(len, pieces)) > MAX_LINE_BYTES or any(map(_FOREIGN.search, pieces)):
             raise ForeignProtocolError
         self._partial = pieces.pop()
-        return [line for piece in pieces if (line := piece.decode("utf-8-sig", "replace").strip())]
+        return [line for piece in pieces if (line := piece.decode(errors="replace").strip(_BLANKS))]
 
 
 def parse(line: str) -> Command | Query:

@@ -19,7 +19,7 @@ HEADER = struct.Struct("<BBI")
 SENSOR_DATA = 3
 CHUNKS_OFFSET = HEADER.size + 2
 VALVE_COMMAND_TYPES = (4, 9, 10)  # CLEAR_ABORT is one, since it must stay ahead of the command that follows
-_SENSOR_CONFIG, _ACTUATOR_CONFIG, _LOGS = 5, 6, 15
+_ACTUATOR_COMMAND, _SENSOR_CONFIG, _ACTUATOR_CONFIG, _LOGS = 4, 5, 6, 15
 
 # Type number: the class, the layout of its fixed fields, the layout of one entry of its list.
 _PLAIN: dict[int, tuple[type[p.Packet], str, str | None]] = {
@@ -46,6 +46,8 @@ class MalformedError(ValueError):
 
 def encode(packet: p.Packet) -> bytes:
     match packet:
+        case p.ActuatorCommand():  # spelled out, because an abort waits for it
+            number, body = _ACTUATOR_COMMAND, bytes([len(packet.levels), *sum(packet.levels, ())])
         case p.SensorData():
             number, body = SENSOR_DATA, _encode_sensor_data(packet)
         case p.SensorConfig():
