@@ -77,6 +77,7 @@ def test_the_measure_notices_small_and_dim_text(server, new_page):
 
 
 def test_the_essentials_need_no_scrolling_and_nothing_from_outside(server, new_page):
+    server.wait_until_ready()
     page, urls = new_page(), []
     page.on("request", lambda request: urls.append(request.url))
     console = Console(page, server)
