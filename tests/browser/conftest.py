@@ -1,10 +1,9 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from hotfire.sim.example import EXAMPLE
 from hotfire.web.pages import STATIC
+from tests.browser.chromium import launch
 from tests.browser.console import DESKTOP, Console
 from tests.serving import Server
 from tests.web.clients import wait_until_operable
@@ -16,9 +15,7 @@ expect.set_options(timeout=30_000)
 def browser():
     assert (STATIC / "index.html").exists(), "the console is not built: run `npm run build` in console/"
     with sync_playwright() as playwright:
-        # No name resolves, so neither the page nor the browser itself can reach past this machine.
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        browser = launch(playwright)
         yield browser
         browser.close()
 
