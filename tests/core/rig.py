@@ -25,14 +25,14 @@ class Rig:
         self.start_core(checkpoint, same_run=False)
         self.run(warm_up_ms)
 
-    def start_core(self, checkpoint, same_run):
+    def start_core(self, checkpoint, same_run, calibrations=()):
         self.core = Core(self.profile, datasheet_curves(self.profile))
-        self.feed(records.Started(self.now_ms * MS, checkpoint, same_run))
+        self.feed(records.Started(self.now_ms * MS, checkpoint, same_run, calibrations))
 
     def crash(self, down_ms=300):
         checkpoint = self.core.checkpoint(self.now_ms * MS)
         self.now_ms += down_ms
-        self.start_core(checkpoint, same_run=True)
+        self.start_core(checkpoint, True, self.core.calibrations)
 
     def feed(self, record):
         outputs = self.core.step(record)

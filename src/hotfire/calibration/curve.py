@@ -10,17 +10,34 @@ class Curve(Struct, frozen=True, kw_only=True):
     """Straight between its points, and straight on beyond the two ends."""
 
     codes: tuple[float, ...]  # at least two, rising
-    values: tuple[float, ...]  # rising too
-    low_code: float  # a lower code means a broken sensor, and has no value
-    high_code: float  # a higher code has no value either, but is above any limit
+    values: tuple[float, ...]  # all rising, or for a sensor that is wired backwards all falling
+    # A code outside these has no value. Past the end where values are highest it is above any limit, and
+    # past the other it means a broken sensor.
+    low_code: float
+    high_code: float
     zero_is_failure: bool  # an ADC sends exactly 0 for a failed read
     calibrated: bool  # if not, its values are shown, marked, and are never acted on
+    fitted: tuple[float, float] | None = None  # the codes that a fit's points span; beyond, it extrapolates
+
+    @property
+    def rises(self) -> bool:
+        return self.values[0] < self.values[-1]
 
     def value_at(self, code: float) -> float:
         return _interpolate(code, self.codes, self.values)
 
     def code_at(self, value: float) -> float:
-        return _interpolate(value, self.values, self.codes)
+        order = 1 if self.rises else -1
+        return _interpolate(value, self.values[::order], self.codes[::order])
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    """All that calibration says of one channel."""
+
+    channel: str
+    curve: Curve
+    tare_code: float | None = None  # the code that is displayed as 0; it changes no value
+    drive_ua: tuple[int, int] | None = None  # of the ball valve that it senses: closed, open
 
 
 def _interpolate(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:

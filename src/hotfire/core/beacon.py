@@ -16,8 +16,12 @@ class Beacon:
     def __init__(self, profile: Profile, curves: Mapping[str, Curve], out: Outbox) -> None:
         self._out = out
         self._network = profile.network
-        configs = {id_: board_config(profile, curves, board) for id_, board in profile.boards.items()}
-        self._configs = {id_: config for id_, config in configs.items() if config}
+        self._profile = profile
+        self._configs = {
+            id_: config
+            for id_, board in profile.boards.items()
+            if (config := board_config(profile, curves, board))
+        }
         self._heartbeat_ns = self._config_ns = self.deadline_ns = 0
 
     def restart(self) -> None:
@@ -33,6 +37,13 @@ class Beacon:
                 self.configure(board)
             self._config_ns = now_ns + self._network.config_ms * MS
         self.deadline_ns = min(self._heartbeat_ns, self._config_ns)
+
+    def recalibrate(self, curves: Mapping[str, Curve]) -> None:
+        """The boards' own thresholds are codes, so they follow the curves."""
+        for id_, old in self._configs.items():
+            if (new := board_config(self._profile, curves, self._profile.boards[id_])) and new != old:
+                self._configs[id_] = new
+                self.configure(id_)
 
     def configure(self, board: int) -> None:
         if board in self._configs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.abort_broadcast import AbortBroadcast
 from hotfire.core.alarms import Alarms
 from hotfire.core.beacon import Beacon
@@ -34,4 +34,5 @@ class Parts:
         self.monitor = Monitor(
             profile, boards, sensors, self.sequencer, redlines, valves, beacon, alarms, out
         )
+        self.calibrations: dict[str, Calibration] = {}  # those that have changed since the run began
         self.shutdown: Shutdown | None = None  # set once the server is stopping

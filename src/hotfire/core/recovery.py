@@ -2,6 +2,7 @@
 
 from msgspec import DecodeError, Struct, msgpack
 
+from hotfire.core import calibrations
 from hotfire.core.board import obeys
 from hotfire.core.parts import Parts
 from hotfire.core.sequencer import Burn
@@ -72,6 +73,7 @@ def start(parts: Parts, started: Started) -> None:
     parts.redlines.enter(parts.sequencer.state, started.time_ns)
     parts.monitor.start()
     parts.beacon.restart()
+    calibrations.apply(parts, [change for change in started.calibrations if change.channel in parts.sensors])
     if started.checkpoint is not None:
         _restore(parts, started.checkpoint, started.same_run)
 

@@ -56,8 +56,7 @@ class Redlines:
         self.watches = [RedlineWatch(redline, sensors[redline.sensor]) for redline in profile.redlines]
         self._by_sensor: dict[str, list[RedlineWatch]] = {}
         for watch in self.watches:
-            if watch.sensor.curve.calibrated:
-                self._by_sensor.setdefault(watch.sensor.name, []).append(watch)
+            self._by_sensor.setdefault(watch.sensor.name, []).append(watch)
         self._meop = {
             name: (Threshold(sensors[name], limits.meop, None), limits.meop)
             for name, limits in profile.limits.items()
@@ -75,6 +74,12 @@ class Redlines:
             elif redline.after_ms or not watch.in_force:
                 watch.from_ns, watch.until_ns = entered_ns + redline.after_ms * MS, NEVER
                 watch.threshold.reset()
+
+    def recalibrate(self, sensor: str) -> None:
+        for watch in self._by_sensor.get(sensor, ()):
+            watch.threshold.recalibrate()
+        if sensor in self._meop:
+            self._meop[sensor][0].recalibrate()
 
     def bypass(self, name: str, by: str | None) -> None:
         watch = next((w for w in self.watches if fold(w.redline.name) == fold(name)), None)
@@ -99,7 +104,7 @@ class Redlines:
         self, sensor: Sensor, times_ns: Sequence[int], codes: Sequence[float], overtaken: bool
     ) -> Iterator[Trip]:
         """Judge one packet's samples of one sensor."""
-        for watch in self._by_sensor.get(sensor.name, ()):
+        for watch in self._by_sensor.get(sensor.name, ()) if sensor.curve.calibrated else ():
             first, last = bisect_left(times_ns, watch.from_ns), bisect_left(times_ns, watch.until_ns)
             if first >= last:
                 continue

@@ -1,5 +1,6 @@
 """Carrying out commands. Each is answered once, in the step that brings it."""
 
+from hotfire.core import calibrations
 from hotfire.core.entry import plan_entry
 from hotfire.core.parts import Parts
 from hotfire.core.refusal import RefusedError
@@ -41,6 +42,8 @@ class Requests:
                     parts.alarms.hold(key, text)
                 else:
                     parts.alarms.sound(key, text)
+            case commands.Restate():
+                calibrations.restate(parts)
             case commands.Note(text):
                 parts.out.event("note", "info", f"{request.sender}: {text}")
             case _:
@@ -75,6 +78,8 @@ class Requests:
                 parts.sequencer.extend_burn()
             case commands.Acknowledge(key):
                 parts.alarms.acknowledge(key, request.issued_ns)
+            case commands.Calibrate(changes):
+                calibrations.calibrate(parts, changes)
             case commands.Bypass(name, on):
                 parts.redlines.bypass(name, sender if on else None)
 

@@ -67,7 +67,15 @@ def _reading(sensor: Sensor, now_ns: int) -> status.Reading:
     if value == math.inf:
         value, problem = None, "past the top of its range"
     age_ms = _age_ms(sensor.sampled_ns, now_ns)
-    return status.Reading(sensor.name, value, problem, sensor.curve.calibrated, age_ms)
+    return status.Reading(
+        sensor.name,
+        value,
+        problem,
+        sensor.curve.calibrated,
+        age_ms,
+        value is not None and sensor.is_extrapolated,
+        sensor.tare,
+    )
 
 
 def _board(watch: BoardWatch, now_ns: int) -> status.BoardStatus:

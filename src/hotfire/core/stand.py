@@ -5,7 +5,7 @@ The same inputs always give the same outputs, so real sockets, the simulator and
 
 from collections.abc import Mapping
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core import recovery
 from hotfire.core.outbox import NEVER
 from hotfire.core.parts import Parts
@@ -67,6 +67,11 @@ class Core:
     def checkpoint(self, now_ns: int | None = None) -> bytes:
         """What a new core needs in order to take over: as of the last step, or of a later, idle moment."""
         return recovery.save(self._parts, now_ns or self._parts.out.now_ns)
+
+    @property
+    def calibrations(self) -> tuple[Calibration, ...]:
+        """Those that have changed since the run began. Too large for the checkpoint, they go in `Started`."""
+        return tuple(self._parts.calibrations.values())
 
     def _wake(self, now_ns: int) -> None:
         # Faults come first, so that nothing that was merely due goes out ahead of an abort.

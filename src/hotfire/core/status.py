@@ -44,6 +44,8 @@ class Reading:
     problem: str | None  # why there is no value
     calibrated: bool
     age_ms: int | None  # of its last valid sample
+    extrapolated: bool = False  # beyond the points of its fit
+    tare: float | None = None  # to be subtracted for display
 
 
 @dataclass(slots=True)

@@ -9,14 +9,26 @@ from hotfire.journal.records import MS
 
 class Threshold:
     def __init__(self, sensor: Sensor, above: float | None, below: float | None, for_ms: int = 0) -> None:
-        curve = sensor.curve
         self._sensor = sensor
         self._above, self._below = above, below
-        self._above_code = math.inf if above is None else min(curve.code_at(above), curve.high_code)
-        self._below_code = -math.inf if below is None else min(curve.code_at(below), curve.high_code)
+        self.recalibrate()
         self._for_ns = for_ms * MS
         self._since_ns: int | None = None
         self.holding = False  # the newest sample is over, and has been for long enough
+
+    def recalibrate(self) -> None:
+        """Find the codes between which the limit is kept."""
+        curve = self._sensor.curve
+        if curve.rises:
+            self._least = (
+                -math.inf if self._below is None else min(curve.code_at(self._below), curve.high_code)
+            )
+            self._most = math.inf if self._above is None else min(curve.code_at(self._above), curve.high_code)
+        else:
+            self._least = (
+                -math.inf if self._above is None else max(curve.code_at(self._above), curve.low_code)
+            )
+            self._most = math.inf if self._below is None else max(curve.code_at(self._below), curve.low_code)
 
     def reset(self) -> None:
         self._since_ns, self.holding = None, False
@@ -28,14 +40,14 @@ class Threshold:
 
     def scan(self, times_ns: Sequence[int], codes: Sequence[float], overtaken: bool) -> float | None:
         """The first code at which the limit has been passed for long enough, if there is one."""
-        low_code, failed_code = self._sensor.curve.low_code, self._sensor.failed_code
+        (least, most), failed_code = self._sensor.sound_codes, self._sensor.failed_code
         # A packet that was overtaken is judged alone, and leaves the run of newer samples as it is.
         since_ns, holding = (None, False) if overtaken else (self._since_ns, self.holding)
         found = None
         for time_ns, code in zip(times_ns, codes, strict=True):
-            if not code >= low_code or code == failed_code:  # written so as to skip NaN too
+            if not least <= code <= most or code == failed_code:  # written so as to skip NaN too
                 continue
-            if self._below_code <= code <= self._above_code:
+            if self._least <= code <= self._most:
                 since_ns, holding = None, False
                 continue
             if since_ns is None:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hotfire.calibration.curve import Calibration
+
 
 class _Command(Struct, frozen=True, tag=True):
     pass
@@ -41,6 +43,15 @@ class Bypass(_Command, frozen=True):
     on: bool
 
 
+class Calibrate(_Command, frozen=True):
+    changes: tuple[Calibration, ...]
+    what: str  # for the event log: "capture 500 psi on Fuel Tank"
+
+
+class Restate(_Command, frozen=True):
+    """From a follower of the journal that has lost records."""
+
+
 class Note(_Command, frozen=True):
     """A line for the event log."""
 
@@ -63,7 +74,18 @@ class Shutdown(_Command, frozen=True):
 
 
 Command = (
-    Abort | Transition | SetValve | SetDebug | ExtendBurn | Acknowledge | Bypass | Note | Report | Shutdown
+    Abort
+    | Transition
+    | SetValve
+    | SetDebug
+    | ExtendBurn
+    | Acknowledge
+    | Bypass
+    | Calibrate
+    | Restate
+    | Note
+    | Report
+    | Shutdown
 )
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hotfire.calibration.curve import Calibration
 from hotfire.journal.commands import Answer, Request
 
 MS = 1_000_000  # in nanoseconds
@@ -27,6 +28,7 @@ class Started(_Record, frozen=True, tag=1):
 
     checkpoint: bytes | None  # what the core before it left behind
     same_run: bool
+    calibrations: tuple[Calibration, ...] = ()  # those that have changed since the run began
 
 
 class Received(_Record, frozen=True, tag=2):
@@ -98,6 +100,20 @@ class Stopped(_Record, frozen=True, tag=25):
     orderly: bool
 
 
+class Calibrated(_Record, frozen=True, tag=26):
+    """It applies to the packets that arrive from now on."""
+
+    calibration: Calibration
+
+
+class Restated(_Record, frozen=True, tag=27):
+    """What a gap in the journal may have hidden."""
+
+    state_id: int
+    positions: dict[str, bool]
+    calibrations: tuple[Calibration, ...]
+
+
 Input = Started | Received | Stray | Requested | Woke | LinkChanged | Dispatched
-Output = Sent | Answered | Entered | Moved | Event | Stopped
+Output = Sent | Answered | Entered | Moved | Event | Stopped | Calibrated | Restated
 Record = Input | Output

@@ -103,7 +103,9 @@ class _Spool:
         rows = np.fromfile(self._path, _ROW)
         self._path.write_bytes(rows[np.argsort(rows["time_ns"], kind="stable")].data)
         rows = np.memmap(self._path, _ROW, mode="r").view(np.ndarray)
-        return Column(self._channel, Samples(rows["time_ns"], rows["raw"], rows["value"]), self._before)
+        return Column(
+            self._channel, Samples(rows["time_ns"], rows["raw"], rows["value"], rows["time_ns"]), self._before
+        )
 
 
 def _warnings(run: Run, columns: list[Column], gaps: int) -> list[str]:

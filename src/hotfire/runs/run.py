@@ -95,7 +95,10 @@ class Run:
         decoder = Decoder(self._manifest.layout, set(names))
         while batch := list(islice(records, _BATCH_RECORDS)):
             found = decoder.feed(batch)
-            yield {name: Samples(self._to_utc(s.time_ns), s.raw, s.value) for name, s in found.items()}
+            yield {
+                name: Samples(self._to_utc(s.time_ns), s.raw, s.value, self._to_utc(s.arrival_ns))
+                for name, s in found.items()
+            }
 
     def _to_utc(self, times_ns: NDArray[np.int64]) -> NDArray[np.int64]:
         return self.started_utc_ns + (times_ns - self._manifest.started_ns) // 1000 * 1000

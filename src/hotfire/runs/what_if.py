@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from hotfire.calibration.curve import Curve
+from hotfire.core import calibrations
 from hotfire.core.parts import Parts
 from hotfire.core.redlines import RedlineWatch
 from hotfire.journal import records
@@ -51,6 +52,8 @@ class _Shadow:
         if isinstance(record, records.Received) and record.board in parts.boards:
             parts.monitor.receive(record.board, record.data)
             yield from self._news()
+        elif isinstance(record, records.Calibrated) and record.calibration.channel in parts.sensors:
+            calibrations.apply(parts, [record.calibration])
         elif isinstance(record, records.Entered):
             yield from self._enter(record)
 

@@ -13,7 +13,7 @@ from hotfire.journal.records import MS
 from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Runtime
 
-MAX_MESSAGE_BYTES = 8192
+MAX_MESSAGE_BYTES = 120 * 1024  # room for a whole set of calibrations
 _answers = msgpack.Decoder(Answer)
 
 
@@ -28,6 +28,7 @@ class CoreLink:
         self._path = runtime.folder / f"client-{self._name}"
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * MAX_MESSAGE_BYTES)
         try:
             self._socket.bind(str(self._path))
         except OSError:
@@ -74,7 +75,7 @@ class CoreLink:
 
     def _answer_to(self, request_id: str, until_ns: int) -> Answer:
         while self._poll.poll(max(0, until_ns - now_ns()) / MS):
-            answer = _answers.decode(self._socket.recv(4 * MAX_MESSAGE_BYTES))
+            answer = _answers.decode(self._socket.recv(MAX_MESSAGE_BYTES))
             if answer.id == request_id:
                 return answer
         return Answer(request_id, "unknown", "the core did not answer; see the stand's state")

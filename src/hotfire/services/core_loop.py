@@ -42,6 +42,7 @@ class CoreLoop:
         self._journal = RingWriter(child.ring())
         self._checkpoint = child.runtime.slot(checkpoint_name(launch.simulated))
         self._status = child.runtime.slot("status")
+        self._calibrations = child.runtime.slot("calibrations")
         self._link = BoardLink(launch)
         self._boards, self._requests, self._aborts = (
             socket.socket(fileno=fd) for fd in (launch.boards_fd, launch.requests_fd, launch.aborts_fd)
@@ -60,7 +61,8 @@ class CoreLoop:
         host = self._child.runtime.host()
         assert host is not None
         problem = self._open_link(host)
-        self._feed(records.Started(now_ns(), self._checkpoint.read(), same_run=self._journal.has_records))
+        checkpoint, same_run = self._checkpoint.read(), self._journal.has_records
+        self._feed(records.Started(now_ns(), checkpoint, same_run, self._child.runtime.calibrations()))
         self._set_problem(problem)
 
     def run(self) -> None:
@@ -135,9 +137,11 @@ class CoreLoop:
             if isinstance(output, records.Sent):
                 self._send(output)
         sent_ns = now_ns()
+        kinds = set(map(type, outputs))
+        if records.Calibrated in kinds:  # first, so that the journal never has a curve that a new core lacks
+            self._calibrations.write(msgpack.encode(self._core.calibrations))
         for output in outputs:
             self._journal.append(output)
-        kinds = set(map(type, outputs))
         if records.Entered in kinds or records.Moved in kinds:
             self._feed(records.Dispatched(sent_ns))
         if records.Entered in kinds or records.Answered in kinds:

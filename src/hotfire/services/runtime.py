@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, msgpack
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
 from hotfire.profile.model import Profile
 from hotfire.services.slot import Slot
@@ -96,6 +96,11 @@ class Runtime:
         """The core's last word. It speaks every 100 ms, so an old `time_ns` means that it has stopped."""
         value = self.slot("status").read()
         return msgpack.decode(value, type=Status) if value else None
+
+    def calibrations(self) -> tuple[Calibration, ...]:
+        """Those that the core has taken since the run began."""
+        value = self.slot("calibrations").read()
+        return msgpack.decode(value, type=tuple[Calibration, ...]) if value else ()
 
     def host(self) -> Host | None:
         value = self.slot("host").read()

@@ -63,6 +63,7 @@ def _udp(address: str, port: int) -> socket.socket:
 
 def _local(path: Path) -> socket.socket:
     sock = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
     sock.bind(str(path))
     return sock
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import count
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.stand import Core
 from hotfire.core.status import Status
 from hotfire.journal.commands import Answer, Command, Request
@@ -49,10 +49,10 @@ class VirtualStand:
         self._request_numbers = count(1)
         self._start_core(None)
 
-    def _start_core(self, checkpoint: bytes | None) -> None:
+    def _start_core(self, checkpoint: bytes | None, calibrations: tuple[Calibration, ...] = ()) -> None:
         self.core = Core(self.profile, self._curves)
         self.stopped = False  # once it is, the boards run on and nobody hears them
-        self.feed(Started(self.now_ns, checkpoint, same_run=checkpoint is not None))
+        self.feed(Started(self.now_ns, checkpoint, checkpoint is not None, calibrations))
 
     @property
     def now_ns(self) -> int:
@@ -124,6 +124,6 @@ class VirtualStand:
         """
         checkpoint = self.core.checkpoint(self.now_ns)
         waiting = self.sim.advance(self.now_ns + round(down_ms * MS))
-        self._start_core(checkpoint)
+        self._start_core(checkpoint, self.core.calibrations)
         for _, board, data in waiting:
             self.feed(Received(self.now_ns, board, data))

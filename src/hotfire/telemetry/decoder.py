@@ -14,9 +14,9 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.board_stream import BoardStream
-from hotfire.journal.records import Entered, Moved, Received, Record, Started
+from hotfire.journal.records import Calibrated, Entered, Moved, Received, Record, Restated, Started
 from hotfire.profile.model import TimeSync
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
 from hotfire.wire import codec, packets
@@ -29,15 +29,16 @@ class Samples:
     time_ns: NDArray[np.int64]
     raw: NDArray[np.float64]  # which holds every 32-bit code exactly
     value: NDArray[np.float64]  # NaN where there is none
+    arrival_ns: NDArray[np.int64]  # of the packet that brought it
 
     def __len__(self) -> int:
         return len(self.time_ns)
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Samples":
-        return Samples(self.time_ns[rows], self.raw[rows], self.value[rows])
+        return Samples(self.time_ns[rows], self.raw[rows], self.value[rows], self.arrival_ns[rows])
 
 
-NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0))
+NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64))
 
 
 def merged(parts: Iterable[Samples]) -> Samples:
@@ -47,6 +48,7 @@ def merged(parts: Iterable[Samples]) -> Samples:
         np.concatenate([part.time_ns for part in parts]),
         np.concatenate([part.raw for part in parts]),
         np.concatenate([part.value for part in parts]),
+        np.concatenate([part.arrival_ns for part in parts]),
     )
     if (whole.time_ns[:-1] <= whole.time_ns[1:]).all():
         return whole
@@ -75,6 +77,7 @@ class _Chunks:
 
     data: bytearray = field(default_factory=bytearray)
     times_ns: list[int] = field(default_factory=list)
+    arrivals_ns: list[int] = field(default_factory=list)
     settled_ns: list[int] = field(default_factory=list)
 
 
@@ -110,19 +113,26 @@ class _Board:
             chunks = self._waiting[connectors]
             chunks.data += data[codec.CHUNKS_OFFSET : codec.CHUNKS_OFFSET + layout.size]
             chunks.times_ns += placement.times_ns
+            chunks.arrivals_ns += [arrival_ns] * len(placement.times_ns)
             chunks.settled_ns += [self._stream.settled_ns] * len(placement.times_ns)
+
+    def calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
+        for connector, (name, _) in self._channels.items():
+            if name == calibration.channel:
+                self.convert(into)
+                self._channels[connector] = (name, _Conversion(calibration.curve))
 
     def convert(self, into: defaultdict[str, list[Samples]]) -> None:
         for connectors, chunks in self._waiting.items():
             chunk = np.dtype([("stamp_ms", "<u4"), ("samples", self._sample, (len(connectors),))])
             with np.errstate(invalid="ignore"):  # a float channel can carry any bits
                 codes = np.frombuffer(chunks.data, chunk)["samples"]["code"].astype(np.float64)
-            times_ns = np.array(chunks.times_ns, np.int64)
+            times_ns, arrivals_ns = np.array([chunks.times_ns, chunks.arrivals_ns], np.int64)
             settled = times_ns >= np.array(chunks.settled_ns, np.int64)
             for connector, raw in zip(connectors, codes.T, strict=True):
                 if connector in self._channels:
                     name, conversion = self._channels[connector]
-                    into[name].append(Samples(times_ns, raw, conversion.values(raw, settled)))
+                    into[name].append(Samples(times_ns, raw, conversion.values(raw, settled), arrivals_ns))
         self._waiting.clear()
 
 
@@ -142,31 +152,49 @@ class Decoder:
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
         """The samples in these records, for each channel that has any."""
         steps: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        parts: defaultdict[str, list[Samples]] = defaultdict(list)
         for record in records:
             if isinstance(record, Received):
                 if board := self._boards.get(record.board):
                     board.receive(record.data, record.time_ns)
-            elif (step := self._step(record)) and self._wants(step[0]):
-                steps[step[0]].append((record.time_ns, step[1]))
-        parts: defaultdict[str, list[Samples]] = defaultdict(list)
+                continue
+            for calibration in calibrations_in(record):
+                for board in self._boards.values():
+                    board.calibrate(calibration, parts)
+            for name, level in self._steps(record):
+                if self._wants(name):
+                    steps[name].append((record.time_ns, level))
         for board in self._boards.values():
             board.convert(parts)
         for name, rows in steps.items():
             times_ns, levels = np.array(rows, np.int64).T
-            parts[name].append(Samples(times_ns, levels.astype(np.float64), levels.astype(np.float64)))
+            parts[name].append(
+                Samples(times_ns, levels.astype(np.float64), levels.astype(np.float64), times_ns)
+            )
         return {name: merged(samples) for name, samples in parts.items()}
 
     def _wants(self, name: str) -> bool:
         return self._names is None or name in self._names
 
-    def _step(self, record: Record) -> tuple[str, int] | None:
-        """The channel that a record of the core's sets, and its new level."""
+    def _steps(self, record: Record) -> list[tuple[str, int]]:
+        """The channels that a record of the core's sets, and their new levels."""
+        state = self._layout.state_channel
         match record:
             case Moved() if record.valve in self._valves:
-                return self._valves[record.valve], int(record.open)
+                return [(self._valves[record.valve], int(record.open))]
             case Entered():
-                return self._layout.state_channel, record.state_id
+                return [(state, record.state_id)]
+            case Restated():
+                valves = [(self._valves[valve], int(is_open)) for valve, is_open in record.positions.items()]
+                return [(state, record.state_id), *valves]
             case Started(same_run=False) | Started(checkpoint=None):
                 # A core that resumes another state says so with an `Entered`.
-                return self._layout.state_channel, self._layout.boot_state_id
-        return None
+                return [(state, self._layout.boot_state_id)]
+        return []
+
+
+def calibrations_in(record: Record) -> tuple[Calibration, ...]:
+    """The calibrations that apply from a record on."""
+    if isinstance(record, Calibrated):
+        return (record.calibration,)
+    return record.calibrations if isinstance(record, Restated) else ()

@@ -96,7 +96,9 @@ def _wish(command: c.Command) -> str | None:
             return f"{'bypass' if command.on else 'restore'} the redline {command.redline}"
         case c.Shutdown():
             return f"stop the stand ({command.reason})"
-        case c.Note() | c.Report():
+        case c.Calibrate():
+            return command.what
+        case c.Note() | c.Report() | c.Restate():
             return None
         case _:
             assert_never(command)
