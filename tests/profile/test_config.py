@@ -247,7 +247,7 @@ def test_datasheets_take_the_role_then_the_board_then_the_default(bench):
     bench.add('[calibration_model_cells]\nThrust = "physics"\n[calibration.lc]\npga_gain = 1')
     channels = bench.profile().channels
     names = ["Tank", "PT1.CH3", "Main", "PT2.CH2", "Thrust", "LC1.CH1", "TC1.CH1", "RTD1.CH1"]
-    assert [(channels[name].datasheet, channels[name].wants_fit) for name in names] == [
+    assert [(channels[name].datasheet, channels[name].model != "physics") for name in names] == [
         (model.Ratiometric(1000), False),
         (model.Ratiometric(1000), True),
         (model.CurrentLoop(3000, 250, 2.5), False),

@@ -17,10 +17,10 @@ BEGIN = Started(START_NS, None, False)
 FILES = {"config.toml": b"\xef\xbb\xbf# bench\r\n", "scripts/purge.script": b"delay(1)\n"}
 
 
-def pt(name, connector, wants_fit=False):
+def pt(name, connector, model="physics"):
     return m.Channel(
         name=name, entity=f"PT1.CH{connector}", board=21, connector=connector, unit="psi",
-        datasheet=m.Ratiometric(1000), wants_fit=wants_fit,
+        datasheet=m.Ratiometric(1000), model=model,
     )  # fmt: skip
 
 
@@ -33,7 +33,7 @@ def profile(pts=("Fuel Tank", "Ox Tank"), states=((1, "Idle"), (16, "Fire")), **
         unit="A",
         datasheet=m.CoilCurrent(),
     )
-    channels = [pt(pts[0], 5), pt(pts[1], 6, wants_fit=True), coil]
+    channels = [pt(pts[0], 5), pt(pts[1], 6, model="cubic"), coil]
     return m.Profile(
         name="bench",
         digest="0" * 64,

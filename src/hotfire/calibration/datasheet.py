@@ -48,7 +48,7 @@ def datasheet_curve(channel: model.Channel) -> Curve:
         low_code=max(table.valid[0], _UNSATURATED[0]),
         high_code=min(table.valid[1], _UNSATURATED[1]),
         zero_is_failure=table.zero_is_failure,
-        calibrated=not channel.wants_fit,
+        calibrated=channel.model == "physics" and not isinstance(channel.datasheet, model.Thermocouple),
     )
 
 

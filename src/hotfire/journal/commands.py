@@ -48,6 +48,13 @@ class Calibrate(_Command, frozen=True):
     what: str  # for the event log: "capture 500 psi on Fuel Tank"
 
 
+class TryCurrent(_Command, frozen=True):
+    """In Debug, drive a ball valve with a trial current. An abort, a transition or Debug's end ends it."""
+
+    valve: str
+    microamps: int | None  # None ends it
+
+
 class Restate(_Command, frozen=True):
     """From a follower of the journal that has lost records."""
 
@@ -82,6 +89,7 @@ Command = (
     | Acknowledge
     | Bypass
     | Calibrate
+    | TryCurrent
     | Restate
     | Note
     | Report

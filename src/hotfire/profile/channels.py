@@ -23,6 +23,7 @@ _UNITS = {
     "ACTUATOR": "A",
     "BALL_VALVE": "%",
 }
+_USUAL_MODELS: dict[str, model.Model] = {"PT": "cubic", "LC": "linear"}
 _OVERRIDES = ("full_scale", "sense_resistor", "sensitivity", "pga")
 _BOARD_TABLE = re.compile(rf"(sensor_roles|calibration_(?:model|{'|'.join(_OVERRIDES)}))_(.+)")
 _RATIOMETRIC_FULL_SCALE_PSI = 1000
@@ -57,7 +58,9 @@ class Channels:
         channel = self.by_name[name]
         if isinstance(channel.datasheet, model.Thermocouple):
             return f"the thermocouple {show(name)} has no cold junction", "Use an RTD instead."
-        return (f"{show(name)} has no calibration", self.unblind[name]) if channel.wants_fit else None
+        if channel.model == "physics":
+            return None
+        return f"{show(name)} has no calibration", self.unblind[name]
 
 
 def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Channels:
@@ -113,7 +116,7 @@ class _Reader:
         names = {v.channel: v.feedback for v in valves.live.values() if v.board == board.id}
         datasheet = model.BallPosition() if board.type == "BALL_VALVE" else model.CoilCurrent()
         for connector in board.connectors:
-            self._add(entry, board, connector, names.get(connector), datasheet, wants_fit=False)
+            self._add(entry, board, connector, names.get(connector), datasheet, "physics")
 
     def add_sensors(self, entry: BoardEntry) -> None:
         table = self._root.child(f"sensor_roles_{entry.key}")
@@ -128,12 +131,12 @@ class _Reader:
         known = Namespace("sensor", self._report, table.data)
         models = self._by_role("model", schema.Model, entry, known)
         overrides = {what: self._by_role(what, schema.Positive, entry, known) for what in _OVERRIDES}
-        usual_model = "cubic" if board.type in ("PT", "LC") and not entry.is_loop else "physics"
+        usual_model = "physics" if entry.is_loop else _USUAL_MODELS.get(board.type, "physics")
         for connector in board.connectors:
             role = roles.get(connector, "")
             given = {what: values[role] for what, values in overrides.items() if role in values}
-            wants_fit = board.type == "TC" or models.get(role, usual_model) != "physics"
-            name = self._add(entry, board, connector, role, self._datasheet(entry, given), wants_fit, table)
+            chosen = models.get(role, usual_model)
+            name = self._add(entry, board, connector, role, self._datasheet(entry, given), chosen, table)
             fix = self._root.child(f"calibration_model_{entry.key}").setting(role, "physics")
             self.channels.unblind[name] = fix if role else 'Give it a role, with the model "physics".'
 
@@ -144,7 +147,7 @@ class _Reader:
         connector: int,
         role: str | None,
         datasheet: Datasheet,
-        wants_fit: bool,
+        chosen: model.Model,
         roles: Table | None = None,
     ) -> str:
         entity = entry.entity(connector)
@@ -162,7 +165,8 @@ class _Reader:
                 connector=connector,
                 unit=_UNITS[board.type],
                 datasheet=datasheet,
-                wants_fit=wants_fit,
+                role=role or None,
+                model=chosen,
             )
         return name
 

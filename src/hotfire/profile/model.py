@@ -15,6 +15,8 @@ BoardType = Literal[
     "PT", "TC", "RTD", "LC", "ENCODER", "ACTUATOR", "BALL_VALVE", "ENVIRONMENTAL", "STACKLIGHT"
 ]
 
+Model = Literal["physics", "linear", "cubic", "robust", "blend"]
+
 _ENCODINGS: dict[BoardType, Encoding] = {
     "PT": "i",
     "TC": "i",
@@ -121,6 +123,14 @@ class BallPosition(Struct, frozen=True, tag=True):
 
 Datasheet = Ratiometric | CurrentLoop | LoadCell | Thermocouple | Rtd | Encoder | CoilCurrent | BallPosition
 
+_FIXED_SPANS: dict[type, tuple[float, float]] = {
+    Thermocouple: (-270, 1372),
+    Rtd: (-200, 850),
+    Encoder: (0, 360),
+    CoilCurrent: (0, 3.3),
+    BallPosition: (0, 100),
+}
+
 
 class Channel(Struct, frozen=True, kw_only=True):
     """One active connector of one board."""
@@ -132,7 +142,23 @@ class Channel(Struct, frozen=True, kw_only=True):
     connector: int
     unit: str  # psi, kg, °C, °, A or %
     datasheet: Datasheet
-    wants_fit: bool = False  # its model is not `physics`, so the datasheet does not count as a calibration
+    role: str | None = None  # what the profile calls it, and so what its calibration is filed under
+    model: Model = "physics"  # under any other, the datasheet does not count as a calibration
+
+    @property
+    def can_be_fitted(self) -> bool:
+        """Whether captured points can take the place of its datasheet."""
+        return isinstance(self.datasheet, Ratiometric | CurrentLoop | LoadCell | Rtd)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and highest value that it is made to measure."""
+        match self.datasheet:
+            case Ratiometric(full_scale_psi=top) | CurrentLoop(full_scale_psi=top):
+                return 0, top
+            case LoadCell(full_scale_kg=top):
+                return -top, top
+        return _FIXED_SPANS[type(self.datasheet)]
 
 
 class Valve(Struct, frozen=True, kw_only=True):

@@ -4,24 +4,15 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from hotfire.profile import model
 from hotfire.profile.channels import Channels
 from hotfire.profile.config import Table
 from hotfire.profile.findings import listing, show
-from hotfire.profile.model import Channel, Limits, Redline
+from hotfire.profile.model import Limits, Redline
 from hotfire.profile.names import fold
 from hotfire.profile.schema import RedlineKeys
 from hotfire.profile.states import States
 
 MAX_REDLINES = 200
-
-_FIXED_RANGES: dict[type, tuple[float, float]] = {
-    model.Thermocouple: (-270, 1372),
-    model.Rtd: (-200, 850),
-    model.Encoder: (0, 360),
-    model.CoilCurrent: (0, 3.3),
-    model.BallPosition: (0, 100),
-}
 
 
 def read_redlines(
@@ -125,7 +116,7 @@ def _check_limits(table: Table, redline: Redline, channels: Channels, limits: Li
     if blind := channels.why_blind(channel.name):
         effect = "it never alarms" if redline.action == "alarm" else "the states that it guards are refused"
         report.warn(table.at("sensor"), f"This redline is blind, so {effect}: {blind[0]}.", blind[1])
-    low, high = _range(channel)
+    low, high = channel.span
     for key, limit in (("above", redline.above), ("below", redline.below)):
         if limit is not None and not low < limit < high:
             message = f"{limit:g} is not inside this sensor's range, {low:g} to {high:g} {channel.unit}."
@@ -135,15 +126,6 @@ def _check_limits(table: Table, redline: Redline, channels: Channels, limits: Li
     if redline.above is not None and limits.pop is not None and redline.above > limits.pop:
         message = f"This redline is above the proof pressure of {show(channel.name)}, {limits.pop:g} psi."
         report.warn(table.at("above"), message, f"Set `above` under {limits.pop:g}.")
-
-
-def _range(channel: Channel) -> tuple[float, float]:
-    match channel.datasheet:
-        case model.Ratiometric(full_scale_psi=top) | model.CurrentLoop(full_scale_psi=top):
-            return 0, top
-        case model.LoadCell(full_scale_kg=top):
-            return -top, top
-    return _FIXED_RANGES[type(channel.datasheet)]
 
 
 def _check_states(table: Table, redline: Redline, states: States) -> None:

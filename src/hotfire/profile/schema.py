@@ -15,6 +15,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from hotfire.profile import model
 from hotfire.profile.lookup import MAX_NAME_CHARS, is_name
 
 STRICT = ConfigDict(strict=True, allow_inf_nan=False)
@@ -68,8 +69,9 @@ Port = Annotated[int, _whole(1, 65535)]
 Ms = Annotated[int, _whole(0, MAX_MS, " of milliseconds")]
 Interval = Annotated[int, _whole(1, 60_000, " of milliseconds")]
 Model = Annotated[
-    Literal["physics", "linear", "cubic", "robust", "blend"],
-    _wanted('one of "physics", "linear", "cubic", "robust" and "blend"'),
+    model.Model,
+    BeforeValidator(lambda word: "physics" if word == "datasheet" else word),
+    _wanted('one of "physics" (or "datasheet"), "linear", "cubic", "robust" and "blend"'),
 ]
 ValveRole = Annotated[
     tuple[str, int, int, Literal["", "pwm_fuel", "pwm_ox"]],

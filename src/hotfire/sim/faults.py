@@ -12,6 +12,7 @@ FaultKind = Literal[
     "reboot",  # happens once, so it is never active and needs no clearing
     "dead_sensor",
     "frozen_sensor",
+    "sensor_error",  # it reads high by this share of its value, and by a fifth of this share of its full scale
     "stuck_valve",
     "regulator_open",
     "no_ignition",
@@ -59,6 +60,7 @@ _KINDS: dict[FaultKind, tuple[str, str | None, float | None, float | None]] = {
     "reboot": ("Board reboot", None, None, None),
     "dead_sensor": ("Dead sensor", None, None, None),
     "frozen_sensor": ("Frozen sensor", None, None, None),
+    "sensor_error": ("Sensor error", "%", 5, 50),
     "stuck_valve": ("Stuck valve", None, None, None),
     "regulator_open": ("Regulator fails open", None, None, None),
     "no_ignition": ("No ignition", None, None, None),
@@ -75,6 +77,7 @@ def available_faults(profile: Profile, plumbing: Plumbing | None) -> list[FaultC
     targets: dict[FaultKind, tuple[str, ...]] = dict.fromkeys(_KINDS, boards) | {
         "dead_sensor": sensors,
         "frozen_sensor": sensors,
+        "sensor_error": tuple(name for name, c in profile.channels.items() if c.can_be_fitted),
         "stuck_valve": tuple(profile.valves),
         "regulator_open": tuple(plumbing.regulators) if plumbing else (),
         "no_ignition": (CHAMBER,) if plumbing and plumbing.chamber else (),

@@ -10,6 +10,7 @@ from hotfire.sim.network import STEP_MS, Network
 
 _STANDARD_GRAVITY = 9.80665
 _BALL_TRAVEL_MS = 1000
+_OFFSET_SHARE = 0.2  # of full scale, for each share of error in a sensor's gain
 
 
 class Mechanism:
@@ -45,6 +46,7 @@ class Rig:
         self._wiring = {(valve.board, valve.channel): name for name, valve in profile.valves.items()}
         self._moving: dict[str, Mechanism] = {}
         self._igniter_is_dud = False
+        self.sensor_errors: dict[str, float] = {}  # by channel, as a share
         for name in self._valves:
             self._follow(name)
         self._follow_igniter()
@@ -94,6 +96,12 @@ class Rig:
 
     def position(self, valve: str) -> float:
         return self._valves[valve].position
+
+    def sensor(self, name: str) -> Callable[[], float]:
+        """Gives what a sensor feels: the truth, and its own error."""
+        gauge, errors = self.gauge(name), self.sensor_errors
+        offset = _OFFSET_SHARE * self._profile.channels[name].span[1]
+        return lambda: (value := gauge()) + errors.get(name, 0) * (value + offset)
 
     def gauge(self, name: str) -> Callable[[], float]:
         """Gives the true value, in its unit, of what a pressure, load or temperature sensor measures."""

@@ -66,7 +66,7 @@ class AdcBoard(ScanningBoard):
     @cached_property
     def _inputs(self) -> dict[int, transducers.Input]:
         return {
-            connector: (self.rig.gauge(channel.name), *transducers.signal(channel.datasheet, self.board))
+            connector: (self.rig.sensor(channel.name), *transducers.signal(channel.datasheet, self.board))
             for connector, channel in self.channels.items()
         }
 

@@ -182,6 +182,8 @@ class SimStand:
                 self.rig.network.fail_regulator(fault.target, on)
             case "no_ignition":
                 self.rig.spoil_igniter(on)
+            case "sensor_error":
+                self.rig.sensor_errors[fault.target] = (fault.amount or 0) / 100 if on else 0
             case "dead_sensor" | "frozen_sensor":
                 channel = self._profile.channels[fault.target]
                 if board := self.boards.get(channel.board):

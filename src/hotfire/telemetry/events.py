@@ -98,6 +98,10 @@ def _wish(command: c.Command) -> str | None:
             return f"stop the stand ({command.reason})"
         case c.Calibrate():
             return command.what
+        case c.TryCurrent(valve, microamps):
+            if microamps is None:
+                return f"end the trial current of {valve}"
+            return f"try {microamps / 1000:g} mA on {valve}"
         case c.Note() | c.Report() | c.Restate():
             return None
         case _:
