@@ -6,7 +6,6 @@ import "./styles/readings.css";
 import { createRoot } from "react-dom/client";
 import { connect } from "./live/connection";
 import { Frame } from "./pages/Frame";
-import { StandPage } from "./pages/StandPage";
 
 void connect();
-createRoot(document.getElementById("root") as HTMLElement).render(<Frame page={StandPage} />);
+createRoot(document.getElementById("root") as HTMLElement).render(<Frame />);

@@ -1,22 +1,27 @@
-import type { ComponentType } from "react";
+import { Suspense } from "react";
 import { abort } from "../live/commands";
 import { now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { LastAnswer, Notices } from "../panels/Notices";
-import type { StandProps } from "../panels/props";
 import { CurrentState, Marks, Name, Timer } from "../panels/TopBar";
 import { Guard } from "../ui/Guard";
+import { Navigation, usePage } from "./pages";
 
-type Page = ComponentType<StandProps>;
-
-function Content({ page: Page }: { page: Page }) {
+function Page() {
+  const { path, Content } = usePage();
   const described = useStore(stand);
   const { status } = useStore(now);
-  return described && <Page stand={described} status={status} />;
+  return (
+    <Guard key={path} name="The page">
+      <Suspense fallback={<p className="loading dim">Loading</p>}>
+        {described && <Content stand={described} status={status} />}
+      </Suspense>
+    </Guard>
+  );
 }
 
 /** Surrounds every page of a live stand. It reads no data itself, so no data can take Abort away. */
-export function Frame({ page }: { page: Page }) {
+export function Frame() {
   return (
     <>
       <header className="frame">
@@ -38,6 +43,7 @@ export function Frame({ page }: { page: Page }) {
           </button>
         </div>
         <div className="strip">
+          <Navigation />
           <Guard name="The notices">
             <Notices />
           </Guard>
@@ -46,9 +52,7 @@ export function Frame({ page }: { page: Page }) {
           </Guard>
         </div>
       </header>
-      <Guard name="The page">
-        <Content page={page} />
-      </Guard>
+      <Page />
     </>
   );
 }

@@ -40,6 +40,7 @@ def create_api(simulated: bool) -> FastAPI:
 def create_app(backend: Backend) -> FastAPI:
     app = create_api(backend.launch.simulated)
     app.state.backend = backend
+    app.state.site = pages.Site(backend.launch.token, "index.html")
     app.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
     app.add_middleware(Gate, token=backend.launch.token)
     return app

@@ -1,17 +1,32 @@
 """The console's pages, and signing in."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 
-from hotfire.web.backend import TheBackend
 from hotfire.web.identity import cookie_name, matches, session_of
 
 STATIC = Path(__file__).parent / "static"
 _IS_BUILT = (STATIC / "index.html").exists()
+_OWN_PAGE = re.compile(r"/(calibration|runs)([/?][!-~]*)?")  # where signing in may lead, besides "/"
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Site:
+    """What differs between the server of a live stand and the viewer alone."""
+
+    token: str
+    page: str  # the file that every page starts from
+
+
+@dataclass(slots=True)
+class Session:
+    signed_in: bool  # false only on a public viewer
 
 
 def _page(name: str, status: int = 200) -> Response:
@@ -25,18 +40,26 @@ def sign_in_page(status: int) -> Response:
     return _page("signin.html", status)
 
 
-@router.get("/")
-async def console() -> Response:
-    return _page("index.html")
+@router.get("/", include_in_schema=False)
+@router.get("/calibration", include_in_schema=False)
+@router.get("/runs", include_in_schema=False)
+@router.get("/runs/{rest:path}", include_in_schema=False)
+async def console(request: Request) -> Response:
+    return _page(request.app.state.site.page)
 
 
-@router.get("/signin")
-async def sign_in(request: Request, backend: TheBackend, token: str | None = None) -> Response:
+@router.get("/signin", include_in_schema=False)
+async def sign_in(request: Request, token: str | None = None, page: str = "/") -> Response:
+    site: Site = request.app.state.site
     if token is None:
         return sign_in_page(200)
-    if not matches(token.strip(), backend.launch.token):
+    if not matches(token.strip(), site.token):
         return sign_in_page(401)
-    response = RedirectResponse("/", 303)
-    session = session_of(backend.launch.token)
-    response.set_cookie(cookie_name(request), session, httponly=True, samesite="strict")
+    response = RedirectResponse(page if _OWN_PAGE.fullmatch(page) else "/", 303)
+    response.set_cookie(cookie_name(request), session_of(site.token), httponly=True, samesite="strict")
     return response
+
+
+@router.get("/api/session")
+async def session(request: Request) -> Session:
+    return Session(hasattr(request.state, "sender"))
