@@ -1,0 +1,1 @@
+"""The test report: burns and flow tests, found in a run and measured."""
