@@ -1,6 +1,7 @@
 """The Diablo text protocol and safety rule 12, on a real connection."""
 
 import contextlib
+import socket
 import time
 
 from hotfire import open_run
@@ -81,6 +82,10 @@ def test_http_and_long_lines_drop_the_connection_and_run_nothing(server):
     for text in ("POST / HTTP/1.1\r\nHost: x\r\n\r\nTRANSITION:Armed", "x" * 513, "\x16\x03\x01\nABORT"):
         with TextClient(server.command_port) as client:
             assert client.ask(text) == ""
+    with TextClient(server.command_port) as client:
+        client.socket.sendall(b"TRANSITION:Armed")
+        client.socket.shutdown(socket.SHUT_WR)
+        assert client.reply() == "ERR:not executed: a command ends with a newline"
     assert not server.status().started
 
 

@@ -67,9 +67,12 @@ def test_s3_abort_works_after_a_refusal_with_every_other_process_hung(server, bo
         if process != core:
             process.suspend()
     result = hotfire("abort", "--data", server.data)
-    assert (result.returncode, result.stdout) == (0, "Aborted: the stand is in Abort Vent.\n")
+    assert (result.returncode, result.stdout) == (0, "Aborted: profile is in Abort Vent.\n")
     wait_for(lambda: boards.open == {"Tank Vent", "Dump"})
     server.wait_for_alarm("the supervisor has stopped responding")
+    core.kill()
+    server.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: not next(alarm for alarm in server.status().alarms if alarm.key == "supervisor").active)
 
 
 @pytest.mark.parametrize("stalled", ["core", "command-port"])

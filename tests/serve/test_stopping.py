@@ -5,8 +5,11 @@ import pty
 import signal
 
 import pytest
+from typer.testing import CliRunner
 
 from hotfire import open_run
+from hotfire.cli.main import build_app
+from hotfire.services.runtime import Runtime
 from hotfire.wire import packets
 from tests.serving import hotfire, wait_for
 
@@ -70,6 +73,18 @@ def test_a_new_server_waits_for_an_orphans_abort_chain(server, boards, serve):
     successor = serve(boards.folder)
     assert boards.open == {"Tank Vent", "Dump"}
     successor.wait_for_alarm("Engine Abort")
+
+
+def test_abort_without_a_data_folder_finds_the_stand(server, monkeypatch):
+    folder = server.runtime.folder / "x"  # short, since a socket's path must be
+    folder.mkdir()
+    # Only this test's server is put where the command looks, so no other stand on this computer is aborted.
+    (folder / server.runtime.folder.name).symlink_to(server.runtime.folder)
+    (folder / f"hotfire-{os.getuid()}-killed").mkdir()
+    monkeypatch.setattr(Runtime, "of", lambda _: Runtime(folder / "default"))
+    result = CliRunner().invoke(build_app(["abort"]), ["abort"])
+    assert (result.exit_code, result.output) == (0, "Aborted: profile is in Abort Vent.\n")
+    assert server.status().abort_cause.endswith("at a terminal")
 
 
 def test_abort_with_no_stand_says_so(tmp_path):

@@ -36,6 +36,10 @@ def test_silence_is_pending_not_refused():
     assert protocol.reply(Abort(), Answer("1", "unknown", "no answer"), 1500) == "ERR:pending: no answer"
 
 
+def test_an_abort_that_could_send_nothing_is_not_ok():
+    assert protocol.reply(Abort(), Answer("1", "done", "nothing was sent"), 1500) == "ERR:nothing was sent"
+
+
 def test_a_script_that_failed_to_load_is_listed_on_one_line(tmp_path):
     profile = load(write_small(tmp_path, edits=[("open_valve(PRESS)", "open_valve(PRSS)")]))
     refused, end = protocol.scripts_reply(profile, None).split("\n")

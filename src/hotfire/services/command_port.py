@@ -94,10 +94,12 @@ class CommandPort:
             if (issued_ns := arrivals.wait()) is None:
                 continue
             if not (data := arrivals.take()):
-                return
+                break
             for line in lines.feed(data):
                 client.sendall(f"{self._reply(line, address, link, issued_ns)}\n".encode())
             active_ns = now_ns()
+        if lines.has_unfinished_line:  # it may have been cut short, and mean something else
+            client.sendall(b"ERR:not executed: a command ends with a newline\n")
 
     def _reply(self, line: str, address: str, link: CoreLink, issued_ns: int) -> str:
         try:

@@ -55,8 +55,9 @@ class CoreLoop:
 
     def _start(self) -> None:
         self._core = Core(self._launch.profile, self._launch.curves)
-        self._problem: str | None = None
-        self._reports: dict[str, str | None] = {}
+        # Each is said once, whatever it is, to end an alarm that the core before this one left on.
+        self._problem: str | None = "" if self._journal.has_records else None
+        self._reports: dict[str, str | None] = dict.fromkeys(("supervisor", "send"), self._problem)
         self._chores_ns = now_ns()
         host = self._child.runtime.host()
         assert host is not None

@@ -43,6 +43,10 @@ class LineSplitter:
     def __init__(self) -> None:
         self._partial = b""
 
+    @property
+    def has_unfinished_line(self) -> bool:
+        return bool(self._partial.strip())
+
     def feed(self, data: bytes) -> list[str]:
         """The lines that these bytes complete, trimmed, without the blank ones."""
         pieces = (self._partial + data).split(b"\n")
@@ -75,7 +79,7 @@ def parse(line: str) -> Command | Query:
 
 
 def reply(command: Command, answer: Answer, deadline_ms: int) -> str:
-    if answer.outcome == "done":
+    if answer.outcome == "done" and not answer.reason:  # with one, it was done but nothing could be sent
         hold_ms = command.hold_ms if isinstance(command, commands.Transition) else None
         return f"OK:{hold_ms}" if hold_ms else "OK"
     if answer.outcome == "unknown":
