@@ -1,0 +1,1 @@
+"""Importing the runs that the Diablo stack recorded."""

@@ -1,0 +1,137 @@
+"""Finding the Diablo stack's runs, and telling from their headers alone what they are."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hotfire.runs import store
+from hotfire.runs.catalog import catalog
+from hotfire.runs.diablo.database import database_extents, is_database
+from hotfire.runs.diablo.export import export_extents, is_export
+
+TARE_LOG = "lc_tare.jsonl"
+_RUN_ID = re.compile(r"daq_(sim_)?\d{8}_\d{6}")
+_MARK = re.compile(r"(.*) \((database|export), (\d+)-(\d+)\)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    id: str  # the folder's name
+    path: Path
+    form: Literal["database", "export"]
+    first_us: int  # of its write times; both are 0 if it has no samples
+    last_us: int
+    started: datetime
+    size_bytes: int  # in use, which is far less than a database's files claim
+    description: str
+    config: Path | None
+
+    @property
+    def duration_s(self) -> float:
+        return (self.last_us - self.first_us) / 1e6
+
+    @property
+    def simulated(self) -> bool:
+        return self.id.startswith("daq_sim")
+
+    @property
+    def mark(self) -> str:
+        """What a run keeps of its source, by which to know it again in either form and under any name."""
+        return f"{self.id} ({self.form}, {self.first_us}-{self.last_us})"
+
+
+class Earlier(NamedTuple):
+    """The run that a source has been imported as."""
+
+    id: str
+    discarded: bool
+    complete: bool  # else the source has more than that import had
+
+
+def source_folders(path: Path) -> list[Path]:
+    """The run at `path`, or else those in it."""
+    path = path.resolve()
+    with store.reading(path):
+        if is_database(path):
+            return [path]
+        inside = [entry for entry in sorted(path.iterdir()) if _is_source(entry)]
+        return inside or ([path] if is_export(path) else [])
+
+
+def list_sources(folder: Path) -> list[Source]:
+    """Newest first. What cannot be read is left out, for `hotfire import` to report."""
+    sources = []
+    with suppress(store.RunError):
+        for path in source_folders(folder):
+            with suppress(store.RunError):
+                sources.append(read_source(path))
+    return sorted(sources, key=lambda source: source.started, reverse=True)
+
+
+def read_source(path: Path) -> Source:
+    with store.reading(path):
+        exported = not is_database(path)
+        extents = list(export_extents(path) if exported else database_extents(path))
+        first_us = min((extent.first_us for extent in extents), default=0)
+        config = path.with_name(f"{path.name}.toml")
+        return Source(
+            id=path.name,
+            path=path,
+            form="export" if exported else "database",
+            first_us=first_us,
+            last_us=max((extent.last_us for extent in extents), default=0),
+            started=store.utc_time(first_us * 1000 or path.stat().st_mtime_ns),
+            size_bytes=sum(extent.size_bytes for extent in extents),
+            description=_description(path),
+            config=config if config.is_file() else None,
+        )
+
+
+def imported_as(data: Path, source: Source) -> str | None:
+    """The id of the run that holds all of a source, if there is one."""
+    earlier = earlier_import(data, source)
+    return earlier.id if earlier and earlier.complete else None
+
+
+def earlier_import(data: Path, source: Source) -> Earlier | None:
+    found = []
+    for discarded in (False, True):
+        for run in catalog(data, discarded):
+            if not run.source or not (mark := _MARK.fullmatch(run.source.id)):
+                continue
+            name, form, first_us, last_us = mark.groups()
+            if _is_same_recording(source, name, int(first_us)):
+                # An export leaves the tares behind.
+                adds_tares = (form, source.form) == ("export", "database") and (
+                    source.path / TARE_LOG
+                ).exists()
+                found.append(Earlier(run.id, discarded, source.last_us <= int(last_us) and not adds_tares))
+    return max(found, key=lambda earlier: (earlier.complete, not earlier.discarded), default=None)
+
+
+def _is_same_recording(source: Source, name: str, first_us: int) -> bool:
+    """A name that a person chose tells nothing: two stands may each have a `daq_live`."""
+    if _RUN_ID.fullmatch(source.id) and _RUN_ID.fullmatch(name):
+        return source.id == name
+    return source.first_us == first_us
+
+
+def _is_source(path: Path) -> bool:
+    if path.name.startswith("."):
+        return False
+    try:
+        return path.is_dir() and bool(_RUN_ID.fullmatch(path.name) or is_database(path) or is_export(path))
+    except PermissionError:
+        return path.name.startswith("daq")  # so that it is reported, and lost+found is not
+
+
+def _description(path: Path) -> str:
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+        text = json.loads(path.with_name("run_descriptions.json").read_bytes())["runs"][path.name]["text"]
+        if isinstance(text, str):
+            return " ".join(text.split())[:120]
+    return ""
