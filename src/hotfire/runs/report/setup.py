@@ -184,7 +184,7 @@ class _Stand:
         by_name = next((side for side, names in _SIDES.items() if words(tank) & names), None)
         taps = [AMBIENT if place == AMBIENT else self.first_on(place, "psi") for place in places]
         return Feed(
-            name=name or tank,
+            name=name[:1].upper() + name[1:] or tank,
             side=_SIDE_OF_KIND.get(liquid.kind if liquid else "") or by_name or "fuel",
             scale=_chosen(None, self.first_on(tank, "kg")),
             valve=_chosen(None, self._valves.get(fold(valves[-1])) if valves else None),

@@ -1,0 +1,82 @@
+"""`hotfire report`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from hotfire import open_run
+from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.cli.runs import printable
+from hotfire.runs.report import html, text
+from hotfire.runs.report.analyse import analyse
+from hotfire.runs.report.setup import FeedOptions, Options
+from hotfire.runs.store import RunError, find_run
+
+
+def _option(metavar: str, help: str) -> Any:
+    panel = "Channels and constants, in place of what the run says"
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+Scale = Annotated[str | None, _option("NAME", "The load cell under its tank.")]
+Valve = Annotated[str | None, _option("NAME", "Its main valve.")]
+Taps = Annotated[
+    list[str] | None,
+    _option("NAME", "Its pressure taps; repeat it, upstream first. The last may be `ambient`."),
+]
+Density = Annotated[float | None, _option("KG/M3", "Of the liquid that flowed.")]
+Weighed = Annotated[float | None, _option("KG", "The mass that was used or caught, in place of the scale's.")]
+
+
+def command(
+    run: RunArgument,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write it as HTML, with plots.")
+    ] = None,
+    firing: Annotated[
+        int | None, typer.Option(metavar="N", help="Only this firing, counting from 1.")
+    ] = None,
+    thrust: Annotated[list[str] | None, _option("NAME", "The thrust cell; repeat it to sum several.")] = None,
+    chamber: Annotated[str | None, _option("NAME", "The chamber's pressure sensor.")] = None,
+    throat_mm2: Annotated[float | None, _option("AREA", "The throat's area.")] = None,
+    ambient_psi: Annotated[float | None, _option("PSIA", "The air's pressure. Default: 14.696.")] = None,
+    fuel_scale: Scale = None,
+    fuel_valve: Valve = None,
+    fuel_tap: Taps = None,
+    fuel_density: Density = None,
+    fuel_kg: Weighed = None,
+    ox_scale: Scale = None,
+    ox_valve: Valve = None,
+    ox_tap: Taps = None,
+    ox_density: Density = None,
+    ox_kg: Weighed = None,
+    data: DataOption = DEFAULT_DATA,
+) -> None:
+    """Find a run's burns and flow tests, and measure each."""
+    fuel = FeedOptions(fuel_scale, fuel_valve, fuel_tap or (), fuel_density, fuel_kg)
+    ox = FeedOptions(ox_scale, ox_valve, ox_tap or (), ox_density, ox_kg)
+    try:
+        opened = open_run(find_run(data, run))
+        report = analyse(opened, Options(thrust or (), chamber, throat_mm2, ambient_psi, fuel, ox, firing))
+        if output:
+            _write(output, html.render(opened, report), opened.path)
+    except RunError as error:
+        fail(printable(str(error)))
+    if json:
+        typer.echo(msgspec.json.format(msgspec.json.encode(report)))
+    else:
+        typer.echo("\n".join(map(printable, text.lines(report))))
+    if output:
+        typer.echo(f"Wrote {printable(str(output))}", err=True)
+
+
+def _write(output: Path, page: str, run: Path) -> None:
+    try:
+        if output.exists() and output.resolve().is_relative_to(run):
+            raise RunError(f"{output} is one of the run's own files; write the report elsewhere")
+        output.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise RunError(f"cannot write {output}: {error.strerror}") from None

@@ -1,0 +1,178 @@
+"""A run to its report. Beyond states and events, only the seconds around each firing are read."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import pairwise
+
+import numpy as np
+
+from hotfire.runs.report.engine import Engine
+from hotfire.runs.report.feeds import FeedFlow
+from hotfire.runs.report.figure import Measured, UnknownError, figure
+from hotfire.runs.report.firings import Firing, Stay, firings_in, stays_of
+from hotfire.runs.report.margins import margins
+from hotfire.runs.report.model import Abort, ChannelQuality, FiringReport, Line, Report
+from hotfire.runs.report.setup import Options, Setup, find_setup, words
+from hotfire.runs.report.stored import StoredProfile
+from hotfire.runs.report.trace import Interval
+from hotfire.runs.report.valves import valve_moves
+from hotfire.runs.report.window import AFTER_S, BEFORE_S, TRACE_LEAD_S, Window
+from hotfire.runs.run import Run, RunEvent
+from hotfire.runs.store import RunError
+
+_ABORT = "abort: "  # how the core's alarm for an abort's first cause begins
+_EXTENDED = " asked to extend the burn: done"
+_SAME_STEP_S = 0.001
+_IN_FLIGHT_S = 2.0  # at the end of a run, samples this recent may not have been sent yet
+_FOUND_BY = {
+    "state name": "The run does not mark this state as a {kind} state; it is taken for one by its name.",
+    "trace": "No burn state was entered. This burn was found by its trace, and T-0 is when that rose.",
+}
+
+
+def analyse(run: Run, options: Options | None = None) -> Report:
+    """Raises RunError for options that do not fit the run."""
+    options = options or Options()
+    analysis = _Analysis(run, options)
+    numbers = range(1, len(analysis.firings) + 1)
+    if options.firing is not None:
+        if options.firing not in numbers:
+            raise RunError(f"there is no firing {options.firing}; this run has {len(numbers)}")
+        numbers = range(options.firing, options.firing + 1)
+    if len(numbers) > 1 and (options.fuel.used_kg or options.ox.used_kg):
+        raise RunError(
+            f"a weighed mass belongs to one firing, and this run has {len(numbers)}: give --firing"
+        )
+    return Report(
+        run=run.id,
+        profile=run.profile_name,
+        started=run.started,
+        duration_s=run.duration_s,
+        status=run.status,
+        simulated=run.simulated,
+        imported=run.source is not None,
+        notes=list(analysis.notes()),
+        setup=analysis.setup,
+        aborts=analysis.aborts,
+        journal_gaps=[_line(event) for event in analysis.events if event.kind == "gap"],
+        firings=[analysis.firing(number) for number in numbers],
+    )
+
+
+class _Analysis:
+    def __init__(self, run: Run, options: Options) -> None:
+        self._run, self._stored, self._stays = run, StoredProfile(run), stays_of(run)
+        self.setup: Setup = find_setup(run, self._stored, options)
+        self.firings = firings_in(run, self._stays, self._stored, self.setup)
+        self.events = run.events
+        self.aborts = list(_aborts(run, self._stays, self.events))
+
+    def notes(self) -> Iterator[str]:
+        yield from self._stored.problems
+        if self._run.source:
+            yield "Imported from the Diablo stack, which records no journal and no abort causes."
+            yield from self._run.source.notes
+        if not self.firings:
+            sought = self._run.source or not any(state.is_burn for state in self._run.state_layouts)
+            unseen = sought and not (self.setup.thrust or self.setup.chamber)
+            how = " To look for a burn in a trace, give --chamber or --thrust." if unseen else ""
+            yield f"No burn or flow test was found.{how}"
+
+    def firing(self, number: int) -> FiringReport:
+        firing = self.firings[number - 1]
+        window = Window(self._run, firing, self._span(number - 1))
+        flows = [FeedFlow(window, feed) for feed in self.setup.feeds]
+        if firing.kind == "burn":
+            figures = Engine(window, self.setup, flows).figures()
+        else:
+            figures = {"duration": figure("Flow duration", "s", lambda: _flow_duration(flows))}
+        feeds, valves = [flow.report() for flow in flows], valve_moves(window, flows)
+        redlines = list(margins(window, self._stored.config.redlines, self._stays, self.events))
+        events = [e for e in self.events if window.span.start_s <= e.elapsed_s <= window.span.end_s]
+        during = Interval(firing.t0_s, max([firing.end_s, *(flow.stop_s for flow in flows)]) + _SAME_STEP_S)
+        return FiringReport(
+            number=number,
+            firing=firing,
+            t0=self._run.started + timedelta(seconds=firing.t0_s),
+            window=window.span,
+            extended=any(
+                e.kind == "command"
+                and e.text.endswith(_EXTENDED)
+                and firing.t0_s <= e.elapsed_s <= firing.end_s
+                for e in events
+            ),
+            abort=next((a for a in self.aborts if during.start_s <= a.time_s <= during.end_s), None),
+            notes=list(_firing_notes(firing, events)),
+            figures=figures,
+            feeds=feeds,
+            valves=valves,
+            redlines=redlines,
+            quality=[_quality(window, name) for name in window.traces],
+            events=[_line(event) for event in events if event.kind != "valve"],
+        )
+
+    def _span(self, index: int) -> Interval:
+        """Around a firing, but not into its neighbours."""
+        firing = self.firings[index]
+        start_s = firing.t0_s - BEFORE_S - (TRACE_LEAD_S if firing.found_by == "trace" else 0)
+        if index:
+            start_s = max(start_s, (self.firings[index - 1].end_s + firing.t0_s) / 2)
+        end_s = min([firing.end_s + AFTER_S, *(later.t0_s - 1e-6 for later in self.firings[index + 1 :])])
+        return Interval(start_s, max(end_s, firing.end_s))
+
+
+def _aborts(run: Run, stays: Sequence[Stay], events: Sequence[RunEvent]) -> Iterator[Abort]:
+    states = {state.name for state in run.state_layouts if state.is_abort}
+    states = states or {stay.state for stay in stays if "abort" in words(stay.state)}
+    causes = [event for event in events if event.kind == "alarm" and event.text.startswith(_ABORT)]
+    for before, stay in pairwise(stays):
+        if stay.state in states and before.state not in states:
+            own = (event for event in causes if abs(event.elapsed_s - stay.start_s) <= _SAME_STEP_S)
+            cause = next((event.text.removeprefix(_ABORT) for event in own), None)
+            yield Abort(stay.start_s, before.state, stay.state, cause)
+
+
+def _flow_duration(flows: Sequence[FeedFlow]) -> Measured:
+    spans, reasons = [], []
+    for flow in flows:
+        try:
+            spans.append(flow.open)
+        except UnknownError as error:
+            reasons.append(str(error))
+    if not spans:
+        raise UnknownError("; ".join(reasons) or "no feed is known: give --fuel-valve or --ox-valve")
+    return Measured(max(span.end_s for span in spans) - min(span.start_s for span in spans))
+
+
+def _firing_notes(firing: Firing, events: Sequence[RunEvent]) -> Iterator[str]:
+    if note := _FOUND_BY.get(firing.found_by):
+        yield note.format(kind=firing.kind)
+    if not firing.ended:
+        yield "The run ends before this firing does."
+    if any(event.kind == "gap" for event in events):
+        yield "The journal has a gap here, so a change of state or valve may be missing or late."
+
+
+def _quality(window: Window, name: str) -> ChannelQuality:
+    first_s, last_s = window.run.extent_s
+    trace, values = window.trace(name), window.run.samples(name, *window.span).value
+    recorded = Interval(
+        max(window.span.start_s, first_s + _IN_FLIGHT_S), min(window.span.end_s, last_s - _IN_FLIGHT_S)
+    )
+    judged = Interval(min(recorded.start_s, window.firing.t0_s), max(recorded.end_s, window.firing.end_s))
+    steps_s = np.diff(trace.time_s)
+    usual_s = steps_s[steps_s < 1.5 * trace.period_s]
+    return ChannelQuality(
+        channel=name,
+        rate_hz=1 / float(usual_s.mean()) if usual_s.any() else None,
+        samples=len(values),
+        no_value=int(np.isnan(values).sum()),
+        gaps=trace.gaps(judged),
+        calibrated=window.calibrated(name),
+        extrapolated=window.extrapolated(name, window.span),
+        recalibrated=len(window.curves(name)) > 1,
+    )
+
+
+def _line(event: RunEvent) -> Line:
+    return Line(event.elapsed_s, event.level, event.text)

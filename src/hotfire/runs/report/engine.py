@@ -1,0 +1,236 @@
+"""What the engine did in a burn."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from hotfire.runs.report.burning import GRAVITY_M_S2, half_level, time_above
+from hotfire.runs.report.feeds import PA_PER_PSI, FeedFlow
+from hotfire.runs.report.figure import Figure, Measured, UnknownError, bridged, figure, total
+from hotfire.runs.report.setup import Setup
+from hotfire.runs.report.trace import Interval, Trace, combined
+from hotfire.runs.report.window import Window
+
+_TAIL_S = 1.0  # of thrust that is counted after the burn
+_START_UP_S, _SHUT_DOWN_S = 0.2, 0.1  # are left out of the steady part
+_NO_THRUST = "no load cell is known to take the thrust: give --thrust"
+_NO_CHAMBER = "no sensor is known to be on the chamber: give --chamber"
+
+
+class Engine:
+    def __init__(self, window: Window, setup: Setup, flows: Sequence[FeedFlow]) -> None:
+        self._window, self._setup = window, setup
+        self._flows = [flow for flow in flows if flow.feed.side]
+        self._stop_s = max([window.firing.end_s, *(flow.stop_s for flow in flows)])
+        self._cells = setup.thrust.value if setup.thrust else ()
+
+    def figures(self) -> dict[str, Figure]:
+        measures: dict[str, tuple[str, str, Callable[[], Measured]]] = {
+            "ignition": ("Ignition, after T-0", "s", self._ignition),
+            "duration": ("Burn duration", "s", self._duration),
+            "total_impulse": ("Total impulse", "N·s", self._impulse),
+            "peak_thrust": ("Peak thrust", "N", lambda: self._peak(self.thrust, self._cells)),
+            "mean_thrust": ("Mean thrust", "N", self._mean_thrust),
+            "peak_chamber": ("Peak chamber pressure", "psig", lambda: self._peak(self.chamber)),
+            "mean_chamber": ("Mean chamber pressure", "psig", lambda: self._mean_chamber(self.burn)),
+            "propellant": ("Propellant used", "kg", lambda: total([f.used() for f in self._propellants()])),
+            "isp": ("Isp, overall", "s", self._isp),
+            "c_star": ("c*, overall", "m/s", self._c_star),
+            "steady_flow": ("Flow, steady", "kg/s", self._steady_flow),
+            "mixture_ratio": ("Mixture ratio, steady", "O/F", self._mixture_ratio),
+            "steady_isp": ("Isp, steady", "s", self._steady_isp),
+            "steady_c_star": ("c*, steady", "m/s", self._steady_c_star),
+        }
+        return {key: figure(*measure) for key, measure in measures.items()}
+
+    @cached_property
+    def thrust(self) -> Trace:
+        """In newtons, less what the cells read at rest."""
+        if not self._cells:
+            raise UnknownError(_NO_THRUST)
+        cells = [self._window.trace(name) for name in self._cells]
+        rise = self._rise(combined(" + ".join(self._cells), cells, [GRAVITY_M_S2] * len(cells)))
+        # A cell that is mounted to be pushed the other way falls as the thrust rises.
+        during = rise.within(self._window.begin_s, self._stop_s)
+        falls = half_level(during.mapped(lambda newtons: -newtons / GRAVITY_M_S2), "kg")
+        return rise.mapped(np.negative) if falls and during.value.sum() < 0 else rise
+
+    @cached_property
+    def chamber(self) -> Trace:
+        if not self._setup.chamber:
+            raise UnknownError(_NO_CHAMBER)
+        return self._window.trace(self._setup.chamber.value)
+
+    @property
+    def burn(self) -> Interval:
+        return self._timed[0]
+
+    def _rise(self, trace: Trace) -> Trace:
+        at_rest = self._window.before(trace)
+        if not len(at_rest):
+            raise UnknownError(f"{trace.name} has no reading just before T-0, to take as its zero")
+        return trace.mapped(lambda value: value - at_rest.median)
+
+    def _time_up(self, rise: Trace, unit: str) -> Interval | None:
+        """None if it never rose."""
+        rise = rise.within(*self._window.span)
+        level = half_level(rise.within(self._window.begin_s, self._stop_s + _TAIL_S), unit)
+        if level is None:
+            return None
+        if span := time_above(rise, level):
+            return span
+        raise UnknownError(f"the readings of {rise.name} end before it has fallen again")
+
+    def _thrust_up(self) -> Interval | None:
+        return self._time_up(self.thrust.mapped(lambda newtons: newtons / GRAVITY_M_S2), "kg")
+
+    def _chamber_up(self) -> Interval | None:
+        return self._time_up(self._rise(self.chamber), "psi")
+
+    @cached_property
+    def _timed(self) -> tuple[Interval, float, Trace]:
+        """The burn, by whichever trace places its two ends best; how well; and that trace."""
+        found, reasons = [], []
+        for read, time_up in (
+            (lambda: self.chamber, self._chamber_up),
+            (lambda: self.thrust, self._thrust_up),
+        ):
+            try:
+                trace: Trace = read()
+                if span := time_up():
+                    rows = np.searchsorted(trace.time_s, span)
+                    found.append(
+                        (span, float((trace.time_s[rows] - trace.time_s[rows - 1]).sum()) / 2, trace)
+                    )
+                else:
+                    bridged(trace, Interval(self._window.begin_s, self._stop_s))
+                    reasons.append(f"{trace.name} shows no burn")
+            except UnknownError as error:
+                reasons.append(str(error))
+        if not found:
+            raise UnknownError("; ".join(reasons))
+        return min(found, key=lambda timed: timed[1])
+
+    def _duration(self) -> Measured:
+        span, plus_minus, trace = self._timed
+        at_an_end = any(trace.gaps(Interval(end_s - 1e-6, end_s + 1e-6)) for end_s in span)
+        notes = (f"{trace.name} has a gap where the burn begins or ends",) if at_an_end else ()
+        return Measured(span.length_s, plus_minus, notes)
+
+    def _ignition(self) -> Measured:
+        duration = self._duration()
+        return Measured(self.burn.start_s - self._window.firing.t0_s, duration.plus_minus / 2, duration.notes)
+
+    def _whole(self, trace: Trace) -> Interval:
+        """From T-0 until the tail has died away, or as much of the tail as was read."""
+        window, end_s = self._window, self._stop_s
+        with suppress(UnknownError):
+            end_s = max(end_s, self.burn.end_s)
+        last_s = float(trace.time_s[-1]) if len(trace) else end_s
+        return Interval(window.begin_s, max(end_s, min(end_s + _TAIL_S, window.span.end_s, last_s)))
+
+    def _impulse(self) -> Measured:
+        thrust, up = self.thrust, self._thrust_up()
+        span = self._whole(thrust)
+        notes = bridged(thrust, span) + self._window.doubts(up or span, *self._cells)
+        if not up:
+            with suppress(UnknownError):
+                notes += (f"{thrust.name} shows no burn, though {self._timed[2].name} does",)
+            return Measured(thrust.integral(span), notes=notes)
+        # A step may lie anywhere between two samples, which is worth half a period at each end.
+        level = thrust.within(*up).median
+        plus_minus = level * thrust.period_s
+        for gap in thrust.gaps(span):
+            plus_minus += gap.length_s * float(np.ptp(thrust.at(np.array(gap)))) / 2
+        rest = thrust.within(span.end_s, self._window.span.end_s)
+        if len(rest) and abs(rest.median) > 0.01 * level:
+            notes += (f"{thrust.name} came to rest {rest.median:+.0f} N from its zero",)
+        return Measured(thrust.integral(span), plus_minus, notes)
+
+    def _mean_thrust(self) -> Measured:
+        impulse, burn = self._impulse(), self.burn
+        self._need_thrust()
+        bridged(self.thrust, burn)
+        return impulse._replace(value=self.thrust.integral(burn)).times(1 / burn.length_s)
+
+    def _peak(self, trace: Trace, names: Sequence[str] = ()) -> Measured:
+        span = self._whole(trace)
+        notes = self._window.doubts(self._burn_or(span), *(names or [trace.name]))
+        if bridged(trace, span):
+            notes += (f"{trace.name} has gaps, so the true peak may be higher",)
+        if not len(during := trace.within(*span)):
+            raise UnknownError(f"{trace.name} has no sample in the firing")
+        return Measured(float(during.value.max()), notes=notes)
+
+    def _burn_or(self, span: Interval) -> Interval:
+        try:
+            return self.burn
+        except UnknownError:
+            return span
+
+    def _mean_chamber(self, span: Interval) -> Measured:
+        chamber = self.chamber
+        notes = bridged(chamber, span) + self._window.doubts(span, chamber.name)
+        if not self._chamber_up():
+            raise UnknownError(f"{chamber.name} shows no burn, though the thrust does")
+        mean_psi, zero_psi = chamber.mean(span), self._window.before(chamber).median
+        if abs(zero_psi) > 0.01 * mean_psi:
+            notes += (f"{chamber.name} read {zero_psi:.1f} psi before T-0, which is not subtracted",)
+        return Measured(mean_psi, notes=notes)
+
+    def _propellants(self) -> list[FeedFlow]:
+        if len(self._flows) < 2:
+            raise UnknownError(
+                "the fuel and the oxidiser are not both known: give --fuel-scale and --ox-scale"
+            )
+        return self._flows
+
+    def _flowed(self) -> Measured:
+        return total([flow.flowed() for flow in self._propellants()])
+
+    def _isp(self) -> Measured:
+        self._need_thrust()
+        return self._impulse().over(self._flowed()).times(1 / GRAVITY_M_S2)
+
+    def _need_thrust(self) -> None:
+        if not self._thrust_up():
+            raise UnknownError(f"{self.thrust.name} shows no burn")
+
+    def _throat_force(self, span: Interval) -> Measured:
+        """The mean absolute chamber pressure times the throat's area, in newtons."""
+        gauge = self._mean_chamber(span)
+        if not self._setup.throat_mm2:
+            raise UnknownError("the throat's area is not known: give --throat-mm2")
+        absolute = gauge._replace(value=gauge.value + self._setup.ambient_psi.value)
+        return absolute.times(PA_PER_PSI * self._setup.throat_mm2.value / 1e6)
+
+    def _c_star(self) -> Measured:
+        return self._throat_force(self.burn).over(self._flowed().over(self._duration()))
+
+    @cached_property
+    def _steady(self) -> Interval:
+        """Between the first and last weighings that both scales made with the engine fully up."""
+        up = Interval(self.burn.start_s + _START_UP_S, self.burn.end_s - _SHUT_DOWN_S)
+        times_s = [flow.weighings(up).time_s for flow in self._propellants()]
+        span = Interval(max(float(t[0]) for t in times_s), min(float(t[-1]) for t in times_s))
+        if span.length_s <= 0:
+            raise UnknownError("the two scales have no readings in common")
+        return span
+
+    def _steady_flow(self) -> Measured:
+        return total([flow.rate(self._steady) for flow in self._propellants()])
+
+    def _mixture_ratio(self) -> Measured:
+        fuel, oxidiser = (flow.rate(self._steady) for flow in self._propellants())
+        return oxidiser.over(fuel)
+
+    def _steady_isp(self) -> Measured:
+        self._need_thrust()
+        notes = bridged(self.thrust, self._steady) + self._window.doubts(self._steady, *self._cells)
+        thrust = Measured(self.thrust.mean(self._steady), notes=notes)
+        return thrust.over(self._steady_flow()).times(1 / GRAVITY_M_S2)
+
+    def _steady_c_star(self) -> Measured:
+        return self._throat_force(self._steady).over(self._steady_flow())
