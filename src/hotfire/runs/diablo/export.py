@@ -1,4 +1,4 @@
-"""What `elodin-db export --format parquet --flatten` writes: a file per component, of `time` and its values."""
+"""What `elodin-db export --format parquet --flatten` writes: a file per component, of times and values."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -193,6 +193,7 @@ def _track_notes(tracks: list[Track]) -> Iterator[str]:
         yield f"{entity} has stamps from another clock: {strays} of its rows are at their write time"
     for track in tracks:
         if track.blanks and track.channel.field == "value":
-            yield f"{track.channel.component} has no value in {track.blanks} of {track.component.rows} samples"
+            share = f"{track.blanks} of {track.component.rows}"
+            yield f"{track.channel.component} has no value in {share} samples"
     if any(track.channel.family == "ACT" for track in tracks):
         yield "Coil currents are worked out from the raw bits, since the recorded `current_a` is wrong"

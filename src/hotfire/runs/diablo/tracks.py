@@ -1,8 +1,8 @@
 """Which components make which channel.
 
-A connector is recorded twice: as it arrived (`PT1.CH5`) and converted (`PT1_Cal.CH5`), the second perhaps with
-fewer rows. Its channel is the converted one, with the codes that it was converted from. Every other component
-becomes a channel too, but for the stamps, which become times.
+A connector is recorded twice: as it arrived (`PT1.CH5`) and converted (`PT1_Cal.CH5`), the second perhaps
+with fewer rows. Its channel is the converted one, with the codes that it was converted from. Every other
+component becomes a channel too, but for the stamps, which become times.
 """
 
 from collections import defaultdict
@@ -161,7 +161,7 @@ def _converted(cal: _Entity, reading: str, codes: str | None, floor: float, abou
         track.channel = replace(track.channel, raw_component=f"{cal.name}.{codes}")
     if (status := cal.fields.get(tables.STATUS)) and _follows(status, track.component):
         track.status = status
-        # The standard's formula for a thermocouple or an RTD is sent as uncalibrated, and needs no calibration.
+        # A thermocouple or an RTD follows its standard, which the Diablo stack calls uncalibrated.
         if reading != "temperature_c":
             track.channel = replace(track.channel, calibrated=_is_calibrated(track.component, status))
     return track
