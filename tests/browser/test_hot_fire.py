@@ -57,7 +57,7 @@ def reading(server, name):
 
 def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
     server, console = real_server, Console(new_page(), real_server)
-    expect(console.panel("Boards").get_by_text("MISSING")).to_have_count(6)
+    expect(console.panel("Boards").get_by_text("MISSING")).to_have_count(7)
     expect(console.page.get_by_text("Simulated")).to_have_count(0)
 
     with boards(profile) as simulator:
@@ -88,7 +88,7 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
 
         simulator.terminate()
         sent = dict(re.findall(r"board (\d+) .*: (\d+) samples sent", simulator.communicate(timeout=30)[0]))
-    expect(console.panel("Boards").get_by_text(re.compile(r"LOST \d"))).to_have_count(6)
+    expect(console.panel("Boards").get_by_text(re.compile(r"LOST \d"))).to_have_count(7)
     channels = server.runtime.launch().profile.channels.values()
     server.stop()
 
@@ -108,7 +108,9 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
 def test_one_button_plays_a_whole_test(console):
     console.button("Watch a whole test").click()
     expect(console.state).to_have_text("Fire", timeout=90_000)
-    expect(console.page.get_by_label("Chart of kg")).to_contain_text(re.compile(r"Peak 6\d\d\.\d, Thrust"))
+    expect(console.page.get_by_label("Chart of high-range kg")).to_contain_text(
+        re.compile(r"Peak 6\d\d\.\d, Thrust")
+    )
     expect(console.tab("Simulator")).to_contain_text(re.compile("nominal: (passed|failed)"), timeout=90_000)
     assert "nominal: passed" in console.tab("Simulator").inner_text()
 

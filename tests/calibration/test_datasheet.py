@@ -6,6 +6,7 @@ import pytest
 
 from hotfire.calibration.datasheet import _type_k_mv, datasheet_curve, datasheet_curves
 from hotfire.profile import model as m
+from hotfire.script.formula import Formula
 from tests.runs import bench
 
 RATIOMETRIC = m.Ratiometric(1000)
@@ -14,6 +15,10 @@ CELL = m.LoadCell(300, 2, 32)
 TC = m.Thermocouple(2.5)
 RTD = m.Rtd(2.5, 1000, 1000)
 ENCODER, COIL, BALL = m.Encoder(), m.CoilCurrent(), m.BallPosition()
+DECLARED = m.SensorType(
+    name="GAP", encoding="I", quantity="distance", unit="mm", valid=(0, 10), points=((0, 0), (4000, 10)),
+    zero_is_failure=True, rate_hz=10, samples_per_packet=1,
+)  # fmt: skip
 SHEETS = (RATIOMETRIC, LOOP, CELL, TC, RTD, ENCODER, COIL, BALL)
 PER_MA = 0.120 / 2.5 * 2**31
 
@@ -92,8 +97,9 @@ def test_platinum_is_within_a_twentieth_of_a_degree_everywhere():
 
 
 def test_every_kind_has_a_rising_curve():
-    assert {type(sheet) for sheet in SHEETS} == set(get_args(m.Datasheet))
-    for curve in map(curve_of, SHEETS):
+    sheets = (*SHEETS, m.Air(), Formula("", (), ()), DECLARED)
+    assert {type(sheet) for sheet in sheets} == set(get_args(m.Datasheet))
+    for curve in map(curve_of, sheets):
         assert all(a < b for points in (curve.codes, curve.values) for a, b in pairwise(points))
 
 

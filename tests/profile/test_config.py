@@ -254,7 +254,7 @@ def test_datasheets_take_the_role_then_the_board_then_the_default(bench):
         (model.CurrentLoop(3000, 120, 2.5), False),
         (model.LoadCell(900, 2, 1), False),
         (model.LoadCell(300, 2, 1), True),
-        (model.Thermocouple(2.5), True),
+        (model.Thermocouple(2.5), False),
         (model.Rtd(2.5, 1000, 1000), False),
     ]
 

@@ -38,7 +38,9 @@ def profile(pts=("Fuel Tank", "Ox Tank"), states=((1, "Idle"), (16, "Fire")), **
         name="bench",
         digest="0" * 64,
         boards={
-            21: m.Board(id=21, key="pt", type="PT", ip="127.0.0.21", connectors=(5, 6), reference=1),
+            21: m.Board(
+                id=21, key="pt", type="PT", ip="127.0.0.21", connectors=(5, 6), reference=1, settle_ms=100
+            ),
             12: m.Board(id=12, key="valves", type="ACTUATOR", ip="127.0.0.12", connectors=(3,)),
         },
         channels={channel.name: channel for channel in channels},

@@ -15,7 +15,7 @@ from hotfire.sim.virtual import VirtualStand
 from hotfire.wire import packets as p
 from hotfire.wire.codec import decode, encode
 
-SOLENOIDS, PT, LOOP_PT, THRUST, SCALES, BALLS = 11, 21, 22, 41, 42, 71
+SOLENOIDS, PT, LOOP_PT, THRUST, BALLS = 11, 21, 22, 41, 71
 
 
 @cache

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from hotfire.journal.records import BROADCAST
-from hotfire.profile.model import Rtd, Thermocouple
+from hotfire.profile.model import ColdJunction, Rtd, Thermocouple
 from hotfire.profile.plumbing import read_plumbing
 from hotfire.sim.faults import Fault
 from hotfire.sim.transducers import signal
@@ -111,7 +111,10 @@ def test_the_code_of_a_load():
 @pytest.mark.parametrize(
     ("sheet", "celsius", "volts"),
     [
-        *((Thermocouple(2.5), c, mv / 1000) for c, mv in ((-200, -5.891), (100, 4.096), (1000, 41.276))),
+        *(
+            (Thermocouple(2.5, ColdJunction(celsius=0)), c, mv / 1000)
+            for c, mv in ((-200, -5.891), (100, 4.096), (1000, 41.276))
+        ),
         *((Rtd(2.5, 1000, 1000), c, v) for c, v in ((-182.476, 0.26042), (0, 1.0), (100, 1.38505))),
     ],
 )

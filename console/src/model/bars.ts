@@ -1,6 +1,7 @@
 import type { BarInfo, ChannelInfo, Reading, Stand } from "../api/types";
 
-export type Shown = Pick<Reading, "value" | "problem" | "calibrated">;
+export type Shown = Pick<Reading, "value" | "problem" | "calibrated"> &
+  Partial<Pick<Reading, "tare" | "extrapolated">>;
 
 export const NO_DATA: Shown = { value: null, problem: "no live data", calibrated: true };
 
@@ -19,7 +20,14 @@ export function meanOf(readings: (Shown | undefined)[]): Shown {
     sum += reading.value;
   }
   if (!readings.length) return { ...NO_DATA, problem: "no sensor" };
-  return { value: sum / readings.length, problem: null, calibrated: readings.every((r) => r?.calibrated) };
+  const tares = readings.flatMap((r) => r?.tare ?? []);
+  return {
+    value: sum / readings.length,
+    problem: null,
+    calibrated: readings.every((r) => r?.calibrated),
+    ...(tares.length > 0 && { tare: tares.reduce((a, b) => a + b) / readings.length }),
+    ...(readings.some((r) => r?.extrapolated) && { extrapolated: true }),
+  };
 }
 
 export interface Scale {

@@ -20,11 +20,23 @@ function linkOf({ link, state, age_ms }: BoardStatus): [tone: string, text: stri
   }
 }
 
+function About({ board: { firmware, self_test_failures, log } }: { board: BoardStatus }) {
+  const selfTest = self_test_failures ? (self_test_failures.length ? "failed" : "passed") : "not heard";
+  return (
+    <div className="silent dim">
+      <p title={firmware ?? ""}>Firmware {firmware?.slice(0, 12) ?? "unknown"}</p>
+      <p>Self-test {selfTest}</p>
+      {log.length > 0 && <p className="board-log">{log.join("\n")}</p>}
+    </div>
+  );
+}
+
 export function Boards({ stand, status }: StandProps) {
   const boardOf = new Map(stand.channels.map(({ name, board }) => [name, board]));
   const silentOn = (id: number) =>
     status?.readings.filter((r) => r.value === null && boardOf.get(r.name) === id) ?? [];
-  const isSound = (board: BoardStatus) => board.link === "active" && !silentOn(board.id).length;
+  const isSound = (board: BoardStatus) =>
+    board.link === "active" && !silentOn(board.id).length && !board.self_test_failures?.length;
   // Trouble comes first, so that it is never below the fold.
   const boards = status?.boards.toSorted((a, b) => Number(isSound(a)) - Number(isSound(b))) ?? [];
   const rejects = Object.entries(status?.rejects.by_cause ?? {});
@@ -49,12 +61,18 @@ export function Boards({ stand, status }: StandProps) {
           const [tone, text] = linkOf(board);
           return (
             <li key={board.id} aria-label={`Board ${board.id}`}>
-              <div className="row">
-                <span>
-                  <span className="dim">{board.id}</span> {key}
-                </span>
-                <span className={tone}>{text}</span>
-              </div>
+              <details>
+                <summary className="row" title="Its firmware, self-test and log">
+                  <span>
+                    <span className="dim">{board.id}</span> {key}
+                  </span>
+                  <span className={tone}>{text}</span>
+                </summary>
+                <About board={board} />
+              </details>
+              {!!board.self_test_failures?.length && (
+                <p className="caution silent">Self-test failed: {board.self_test_failures.join(", ")}</p>
+              )}
               {board.link !== "missing" &&
                 board.link !== "setup" &&
                 silentOn(board.id).map(({ name, problem }) => (

@@ -2,14 +2,15 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { now, traces } from "../live/connection";
 import { useStore } from "../live/store";
 import { NO_DATA } from "../model/bars";
+import { type ChartPlan, chartsOf, netOf } from "../model/charts";
 import { channelColors } from "../model/color";
 import { formatValue } from "../model/format";
 import { axisRange, emptyTrace, envelope, extentOf, HISTORY_MS } from "../model/trace";
 import { Guard } from "../ui/Guard";
 import { Panel } from "../ui/Panel";
 import { Plot } from "../ui/plot";
-import { Value } from "../ui/Value";
 import type { StandProps } from "./props";
+import { Readout } from "./Readout";
 
 const SPANS_MS = { "10 s": 10_000, "30 s": 30_000, "60 s": 60_000, "5 min": HISTORY_MS };
 const BUCKETS = 500; // about one to a pixel
@@ -20,16 +21,19 @@ function toggled(set: Set<string>, item: string): Set<string> {
   return changed;
 }
 
-function Chart({ stand, status, unit, spanMs }: StandProps & { unit: string; spanMs: number }) {
+const titleOf = ({ unit, isHighRange }: ChartPlan) => (isHighRange ? `high-range ${unit}` : unit);
+
+function Chart({ stand, status, plan, spanMs }: StandProps & { plan: ChartPlan; spanMs: number }) {
+  const { unit, names } = plan;
+  const readingOf = (name: string) => status?.readings.find((reading) => reading.name === name);
   const { nowMs } = useStore(now);
   const [hidden, setHidden] = useState(new Set<string>());
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<Plot>(null);
   const lines = useMemo(() => {
     const colors = channelColors(stand);
-    const channels = stand.channels.filter((channel) => channel.unit === unit);
-    return channels.map(({ name }) => ({ name, color: colors.get(name) as string }));
-  }, [stand, unit]);
+    return names.map((name) => ({ name, color: colors.get(name) as string }));
+  }, [stand, names]);
 
   useEffect(() => {
     const colors = lines.map(({ color }) => color);
@@ -39,22 +43,26 @@ function Chart({ stand, status, unit, spanMs }: StandProps & { unit: string; spa
 
   const drawn = lines.map(({ name }) => {
     const trace = hidden.has(name) ? undefined : traces.get(name);
-    return trace ? envelope(trace, nowMs - spanMs, spanMs / BUCKETS) : emptyTrace();
+    return trace
+      ? netOf(envelope(trace, nowMs - spanMs, spanMs / BUCKETS), readingOf(name)?.tare)
+      : emptyTrace();
   });
   const extent = extentOf(drawn);
+  const highest = names[extent?.highest ?? 0] ?? "";
   useEffect(() => plot.current?.draw({ traces: drawn, nowMs, spanMs, range: axisRange(extent, unit) }));
 
   return (
     <figure
       className="chart"
-      aria-label={`Chart of ${unit}`}
-      style={{ flexGrow: Math.max(5, lines.length + 1) }}
+      aria-label={`Chart of ${titleOf(plan)}`}
+      style={{ flexGrow: Math.max(3, lines.length + 1) }}
     >
       <figcaption>
         <b>{unit}</b>
         {extent && (
           <span className="dim">
-            Peak {formatValue(extent.high, unit)}, {lines[extent.highest]?.name}
+            Peak {formatValue(extent.high, unit)}, {highest}
+            {readingOf(highest)?.tare != null && ", net"}
           </span>
         )}
       </figcaption>
@@ -71,10 +79,7 @@ function Chart({ stand, status, unit, spanMs }: StandProps & { unit: string; spa
               <span className="name" style={{ color }}>
                 <span className="number">{index + 1}</span> {name}
               </span>
-              <Value
-                reading={status?.readings.find((reading) => reading.name === name) ?? NO_DATA}
-                unit={unit}
-              />
+              <Readout reading={readingOf(name) ?? NO_DATA} unit={unit} />
             </button>
           </li>
         ))}
@@ -85,13 +90,14 @@ function Chart({ stand, status, unit, spanMs }: StandProps & { unit: string; spa
 
 export function Charts({ stand, status }: StandProps) {
   const [spanMs, setSpanMs] = useState(SPANS_MS["30 s"]);
-  const units = [...new Set(stand.channels.map(({ unit }) => unit))];
-  // Valve feedback is in the valve table, so its charts wait until they are asked for.
+  const units = useMemo(() => [...new Set(stand.channels.map(({ unit }) => unit))], [stand]);
+  const plans = useMemo(() => units.flatMap((unit) => chartsOf(stand.channels, unit)), [stand, units]);
+  // Valve feedback is in the valve table, and the weather is slow, so their charts wait to be asked for.
   const [shown, setShown] = useState(() => {
-    const sensorBoards = stand.boards.filter(({ has_valves }) => !has_valves).map(({ id }) => id);
-    return new Set(
-      stand.channels.filter(({ board }) => sensorBoards.includes(board)).map(({ unit }) => unit),
-    );
+    const minor = stand.boards
+      .filter(({ has_valves, type }) => has_valves || type === "ENVIRONMENTAL")
+      .map(({ id }) => id);
+    return new Set(stand.channels.filter(({ board }) => !minor.includes(board)).map(({ unit }) => unit));
   });
 
   const tools = (
@@ -120,11 +126,11 @@ export function Charts({ stand, status }: StandProps) {
 
   return (
     <Panel title="Charts" tools={tools}>
-      {units
-        .filter((unit) => shown.has(unit))
-        .map((unit) => (
-          <Guard key={unit} name={`The chart of ${unit}`}>
-            <Chart stand={stand} status={status} unit={unit} spanMs={spanMs} />
+      {plans
+        .filter(({ unit }) => shown.has(unit))
+        .map((plan) => (
+          <Guard key={titleOf(plan)} name={`The chart of ${titleOf(plan)}`}>
+            <Chart stand={stand} status={status} plan={plan} spanMs={spanMs} />
           </Guard>
         ))}
     </Panel>

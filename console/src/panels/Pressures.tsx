@@ -3,8 +3,8 @@ import type { BarInfo } from "../api/types";
 import { barsOf, meanOf, scaleOf } from "../model/bars";
 import { channelColors, readable } from "../model/color";
 import { Panel } from "../ui/Panel";
-import { Value } from "../ui/Value";
 import type { StandProps } from "./props";
+import { Readout } from "./Readout";
 
 function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: string | undefined }) {
   const readings = bar.sensors.map((sensor) => status?.readings.find(({ name }) => name === sensor));
@@ -12,6 +12,7 @@ function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: 
   const channels = stand.channels.filter(({ name }) => bar.sensors.includes(name));
   const { nop, meop, top } = scaleOf(channels, reading.value);
   const along = (value: number) => `${Math.min(100, Math.max(0, (100 * value) / top))}%`;
+  // Limits and the track go by the gross pressure, whatever the tare.
   // A mean must not hide one sensor that is over.
   const isOver = meop !== null && readings.some((each) => (each?.value ?? -Infinity) > meop);
   const limits = [nop !== null && `NOP ${nop}`, meop !== null && `MEOP ${meop}`].filter(Boolean);
@@ -20,10 +21,10 @@ function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: 
     <li className={isOver ? "bar danger" : "bar"} aria-label={bar.label}>
       <div className="row">
         <span className="label">{bar.label}</span>
-        {reading.value !== null && <Value reading={reading} unit="psi" />}
+        {reading.value !== null && <Readout reading={reading} unit="psi" />}
       </div>
       {reading.value === null ? (
-        <Value reading={reading} unit="psi" />
+        <Readout reading={reading} unit="psi" />
       ) : (
         <>
           <div className="track">

@@ -22,7 +22,8 @@ function Manual({ valve, open }: { valve: string; open: boolean }) {
 }
 
 /** One word in a place of its own, so that it moves no valve's button from under the pointer. */
-function Note({ valve: { mismatch, waiting, manual } }: { valve: ValveStatus }) {
+function Note({ valve: { mismatch, waiting, manual, trial_ua } }: { valve: ValveStatus }) {
+  if (trial_ua) return <b className="note caution">Trial {trial_ua / 1000} mA</b>;
   if (mismatch) return <b className="note filled danger">Mismatch</b>;
   if (waiting) return <span className="note">{waiting === "open" ? "Will open" : "Will close"}</span>;
   return <span className="note caution">{manual && "Manual"}</span>;

@@ -12,9 +12,12 @@ from typing import NamedTuple, assert_never
 
 from hotfire.calibration.curve import Curve
 from hotfire.profile import model
+from hotfire.script.formula import Formula
 
 _ADC_SPAN = 2**31  # the code of an input equal to the reference
 _UNSATURATED = (-_ADC_SPAN + 1, _ADC_SPAN - 2)
+_ANY_NUMBER = (-1e30, 1e30)  # finite, so that it can be stored as JSON
+_LIMITS = {"i": _UNSATURATED, "I": (0, 2**32 - 2), "f": _ANY_NUMBER}
 _TOP_COUNT = 4095  # of the 12-bit converters
 _TABLE_ERROR_C = 0.02
 
@@ -34,6 +37,7 @@ class _Table(NamedTuple):
     values: tuple[float, ...]
     valid: tuple[float, float]
     zero_is_failure: bool = True
+    limits: tuple[float, float] = _UNSATURATED  # of the codes that can be sent
 
 
 def datasheet_curves(profile: model.Profile) -> dict[str, Curve]:
@@ -42,17 +46,18 @@ def datasheet_curves(profile: model.Profile) -> dict[str, Curve]:
 
 def datasheet_curve(channel: model.Channel) -> Curve:
     table = _table(channel.datasheet)
+    lacks_junction = isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None
     return Curve(
         codes=table.codes,
         values=table.values,
-        low_code=max(table.valid[0], _UNSATURATED[0]),
-        high_code=min(table.valid[1], _UNSATURATED[1]),
+        low_code=max(table.valid[0], table.limits[0]),
+        high_code=min(table.valid[1], table.limits[1]),
         zero_is_failure=table.zero_is_failure,
-        calibrated=channel.model == "physics" and not isinstance(channel.datasheet, model.Thermocouple),
+        calibrated=channel.model == "physics" and not lacks_junction,
     )
 
 
-def _table(sheet: model.Datasheet) -> _Table:
+def _table(sheet: model.Datasheet) -> _Table:  # noqa: C901 (one case for each kind of sensor)
     match sheet:
         case model.Ratiometric():
             # 10 % to 90 % of the supply, and valid for 5 % of full scale beyond each end.
@@ -78,8 +83,19 @@ def _table(sheet: model.Datasheet) -> _Table:
         case model.BallPosition():
             per_ma = _TOP_COUNT / 33
             return _line(per_ma, (4, 20), 100, valid=(2, (_TOP_COUNT - 0.5) / per_ma))
+        case model.Air() | Formula():
+            return _Table((0.0, 1.0), (0.0, 1.0), _ANY_NUMBER, False, _ANY_NUMBER)
+        case model.SensorType():
+            return _declared(sheet)
         case _:
             assert_never(sheet)
+
+
+def _declared(sheet: model.SensorType) -> _Table:
+    codes, values = zip(*sheet.points, strict=True)
+    curve = Curve(codes=codes, values=values, low_code=0, high_code=0, zero_is_failure=False, calibrated=True)
+    low, high = sorted(map(curve.code_at, sheet.valid))
+    return _Table(codes, values, (low, high), sheet.zero_is_failure, _LIMITS[sheet.encoding])
 
 
 def _line(per_signal: float, span: tuple[float, float], top: float, valid: tuple[float, float]) -> _Table:

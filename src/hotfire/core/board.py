@@ -20,11 +20,10 @@ class BoardWatch:
     def __init__(self, board: Board, sync: TimeSync) -> None:
         self.board = board
         self.label = f"board {board.id} ({board.key})"
-        self.stream = BoardStream(sync, board.settle_ms)
+        self.stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
         self.packets = 0
         self.heard_ns: int | None = None
         self.state: int | None = None
-        self.firmware: str | None = None
         self.announced: BoardLink = "missing"
         # An ABORT of ours may have locked it: NEVER until that is cleared, then for one more heartbeat.
         self.locked_by_us_until_ns = 0
@@ -41,7 +40,6 @@ class BoardWatch:
 
     def heartbeat(self, packet: BoardHeartbeat, now_ns: int) -> None:
         self._heartbeat_due_ns = now_ns + _LOST_NS
-        self.firmware = packet.firmware_hash.hex() if any(packet.firmware_hash) else None
         ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
         self.state = BoardState.ACTIVE if ours else packet.board_state
 

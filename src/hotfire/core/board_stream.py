@@ -9,22 +9,25 @@ from typing import Literal
 from zlib import crc32
 
 from hotfire.core.board_clock import BoardClock, Placement, has_rebooted, step_ms
-from hotfire.journal.records import MS
+from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import TimeSync
 from hotfire.wire.packets import BoardHeartbeat, BoardState
 
 _REMEMBERED_PACKETS = 4096  # a double that comes later than this is taken for a new packet
+_LONGEST_BACKLOG_NS = 600 * SECOND  # twice what the slowest board takes to read a full queue
 
 
 class BoardStream:
-    def __init__(self, sync: TimeSync, settle_ms: int) -> None:
+    def __init__(self, sync: TimeSync, settle_ms: int, backlog_rate: float = 0) -> None:
         self._sync = sync
         self._settle_ns = settle_ms * MS
+        self._backlog_rate = backlog_rate
         self._clock = BoardClock(sync)
         self._seen: OrderedDict[tuple[int, int], None] = OrderedDict()
         self._heartbeat: BoardHeartbeat | None = None
         self._heartbeat_ns = 0
         self._in_setup = False
+        self.reference_losses = 0  # how many self-tests have left it on the wrong reference
         # Samples taken before this were read against the wrong reference, and have no value.
         self.settled_ns = self._reference_back_ns = -(2**62)
 
@@ -41,13 +44,22 @@ class BoardStream:
             self._clock.restart()
         if rebooted:
             self._seen.clear()
+        if not in_setup and (rebooted or self._in_setup):
+            self._missed_self_test(arrival_ns, packet.timestamp_ms, rebooted)
         self._heartbeat, self._heartbeat_ns, self._in_setup = packet, arrival_ns, in_setup
         return "rebooted" if rebooted else "new"
 
-    def self_test(self, arrival_ns: int) -> None:
+    def self_test(self, arrival_ns: int, backlog_ns: int = 0) -> None:
         self._in_setup = False
         if self._settle_ns:
-            self.settled_ns = self._reference_back_ns = arrival_ns + self._settle_ns
+            self.reference_losses += 1
+            back_ns = max(self._reference_back_ns, arrival_ns + self._settle_ns + backlog_ns)
+            self.settled_ns = self._reference_back_ns = back_ns
+
+    def _missed_self_test(self, arrival_ns: int, uptime_ms: int, rebooted: bool) -> None:
+        """It has had one, though the packet that says so was lost. Its queue has been growing since."""
+        since_setup_ns = uptime_ms * MS if rebooted else arrival_ns - self._heartbeat_ns
+        self.self_test(arrival_ns, min(int(since_setup_ns * self._backlog_rate), _LONGEST_BACKLOG_NS))
 
     def samples(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> Placement | None:
         """Place a datagram of one or more chunks in time. Returns None for a double."""
@@ -62,7 +74,7 @@ class BoardStream:
         if len(self._seen) > _REMEMBERED_PACKETS:
             self._seen.popitem(last=False)
         if self._in_setup or placement.rebooted:
-            self.self_test(arrival_ns)  # it has had one, though the packet that says so was lost
+            self._missed_self_test(arrival_ns, stamps_ms[-1], placement.rebooted)
         if not self._sync.use_board_clock:
             self._settle_whole_packet(stamps_ms, arrival_ns)
         return placement

@@ -7,6 +7,7 @@ from itertools import pairwise
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.parts import Parts
 from hotfire.core.refusal import RefusedError
+from hotfire.core.sensor import Sensor
 from hotfire.journal.records import Calibrated, Restated
 
 MAX_POINTS = 10_000  # of all changed curves together, so that they fit one record
@@ -22,6 +23,8 @@ def calibrate(parts: Parts, changes: tuple[Calibration, ...]) -> None:
             raise RefusedError(f"there is no sensor called {change.channel}")
         if not _is_sound(change.curve) or not math.isfinite(change.tare_code or 0):
             raise RefusedError(f"the curve for {change.channel} is not a monotone table of numbers")
+        if problem := parts.drive.problem(change) or _misfit(parts.sensors[change.channel], change):
+            raise RefusedError(problem)
         _check_redlines(parts, change)
     after = parts.calibrations | {change.channel: change for change in changes}
     if sum(len(change.curve.codes) for change in after.values()) > MAX_POINTS:
@@ -34,6 +37,7 @@ def apply(parts: Parts, changes: Iterable[Calibration]) -> None:
         parts.calibrations[change.channel] = change
         parts.sensors[change.channel].calibrate(change)
         parts.redlines.recalibrate(change.channel)
+        parts.drive.store(change)
         parts.out.records.append(Calibrated(parts.out.now_ns, change))
     parts.beacon.recalibrate({name: sensor.curve for name, sensor in parts.sensors.items()})
 
@@ -56,13 +60,21 @@ def _is_sound(curve: Curve) -> bool:
     )
 
 
+def _misfit(sensor: Sensor, change: Calibration) -> str | None:
+    if sensor.is_derived and change.curve != sensor.curve:
+        return f"{sensor.name} is derived, so only its inputs can be calibrated"
+    if sensor.junction and change.tare_code is not None:
+        return f"{sensor.name} takes no tare, since its code moves with its cold junction"
+    return None
+
+
 def _check_redlines(parts: Parts, change: Calibration) -> None:
     """Clearing a calibration must not abort the stand."""
     state = parts.sequencer.state
     if change.curve.calibrated or parts.sequencer.in_boot_state:
         return
     for watch in parts.redlines.watches:
-        if watch.sensor.name == change.channel and watch.can_stop(state):
+        if watch.sensor.depends_on(change.channel) and watch.can_stop(state):
             raise RefusedError(
                 f"that would blind the redline {watch.redline.name}, which holds in {state.name}"
             )

@@ -1,11 +1,13 @@
 """Everything that boards send, and their silence: readings, board health, redlines and valve feedback."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hotfire.core.alarms import Alarms
 from hotfire.core.beacon import Beacon
 from hotfire.core.board import BoardWatch, obeys
+from hotfire.core.board_news import BoardNews
+from hotfire.core.derived import Derived
 from hotfire.core.feedback import Feedback
 from hotfire.core.outbox import NEVER, Outbox
 from hotfire.core.redlines import Redlines, Trip
@@ -14,11 +16,12 @@ from hotfire.core.sequencer import Sequencer
 from hotfire.core.status import Rejects
 from hotfire.core.valves import Valves
 from hotfire.journal.records import Level
-from hotfire.profile.model import Profile
+from hotfire.profile.model import NO_BOARD, Profile
 from hotfire.wire import packets
-from hotfire.wire.codec import MalformedError, decode
+from hotfire.wire.codec import ENVIRONMENTAL_DATA, MalformedError, air_samples, decode
 
 _MAX_UNKNOWN_SENDERS = 32  # further addresses are counted together
+_AIR_TYPE = bytes([ENVIRONMENTAL_DATA])
 
 
 class Monitor:
@@ -27,6 +30,7 @@ class Monitor:
         profile: Profile,
         boards: Mapping[int, BoardWatch],
         sensors: Mapping[str, Sensor],
+        derived: Derived,
         sequencer: Sequencer,
         redlines: Redlines,
         valves: Valves,
@@ -35,9 +39,14 @@ class Monitor:
         out: Outbox,
     ) -> None:
         self._boards = boards
-        self._sensors: dict[int, dict[int, Sensor]] = {id_: {} for id_ in boards}
+        self._sensors: dict[int, dict[int, Sensor]] = {id_: {} for id_ in (*boards, NO_BOARD)}
         for name, channel in profile.channels.items():
             self._sensors[channel.board][channel.connector] = sensors[name]
+        self.news = {
+            id_: BoardNews(watch.board, watch.label, {n: s.name for n, s in self._sensors[id_].items()}, out)
+            for id_, watch in boards.items()
+        }
+        self._derived = derived
         self._sequencer = sequencer
         self._redlines = redlines
         self._valves = valves
@@ -53,7 +62,8 @@ class Monitor:
         """Give every sensor the usual time in which to be heard."""
         for id_, sensors in self._sensors.items():
             for sensor in sensors.values():
-                sensor.stale_ns = self._out.now_ns + self._boards[id_].fresh_for_ns
+                fresh_for_ns = self._derived.fresh_for_ns.get(sensor.name) or self._boards[id_].fresh_for_ns
+                sensor.stale_ns = self._out.now_ns + fresh_for_ns
         self.look_again()
 
     def look_again(self) -> None:
@@ -70,27 +80,30 @@ class Monitor:
 
     def receive(self, board: int, data: bytes) -> None:
         watch, now_ns = self._boards[board], self._out.now_ns
-        encoding, settled_ns = watch.board.encoding, watch.stream.settled_ns
+        encoding, losses = watch.board.encoding, watch.stream.reference_losses
+        is_air = not encoding and watch.board.type == "ENVIRONMENTAL" and data[:1] == _AIR_TYPE
         try:
-            packet = decode(data, encoding or "i")
+            packet = air_samples(data) if is_air else decode(data, encoding or "i")
         except MalformedError as error:
             return self._reject(str(error))
         match packet:
-            case packets.SensorData() if encoding:
+            case packets.SensorData() if encoding or is_air:
                 watch.heard(now_ns)
                 self._take_data(watch, packet, data)
             case packets.BoardHeartbeat():
                 watch.heard(now_ns)
                 self._take_heartbeat(watch, packet)
-            case packets.SelfTest():
+            case packets.SelfTest() if encoding:
                 watch.heard(now_ns)
                 watch.stream.self_test(now_ns)
-            case packets.Logs() | packets.EnvironmentalData():
+                self.news[board].self_test(packet)
+            case packets.Logs():
                 watch.heard(now_ns)
+                self.news[board].logs(packet)
             case _:
                 return self._reject("unexpected type")
         watch.packets += 1
-        if watch.stream.settled_ns != settled_ns:
+        if watch.stream.reference_losses != losses:
             self._beacon.restore_reference(board)
         return self._check_board(watch)
 
@@ -99,8 +112,10 @@ class Monitor:
         self.deadline_ns = NEVER
         for watch in self._boards.values():
             self._check_board(watch)
-            self._check_sensors(watch)
+            self._check_sensors(self._sensors[watch.board.id].values(), watch.heard_ns is not None)
             self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
+        derived = self._sensors[NO_BOARD].values()
+        self._check_sensors(derived, any(sensor.sampled_ns is not None for sensor in derived))
         self._act(self._redlines.blind_trips())
         self._sequencer.check_script_sensors()
 
@@ -114,6 +129,7 @@ class Monitor:
         if news == "rebooted":
             self._rebooted(watch)
         watch.heartbeat(packet, self._out.now_ns)
+        self.news[watch.board.id].firmware_hash(packet.firmware_hash)
         if packet.board_state == packets.BoardState.SETUP:
             self._beacon.configure(watch.board.id)
 
@@ -135,6 +151,7 @@ class Monitor:
         sensors, columns = self._sensors[watch.board.id], packet.columns
         if unsettled := bisect_left(times_ns, watch.stream.settled_ns):
             times_ns, columns = times_ns[unsettled:], tuple(codes[unsettled:] for codes in columns)
+        inputs: dict[Sensor, Sequence[float]] = {}
         for connector, codes in zip(packet.connectors, columns, strict=True):
             sensor = sensors.get(connector)
             if sensor is None:
@@ -142,12 +159,23 @@ class Monitor:
             elif not codes:
                 sensor.settling()
             else:
-                if not overtaken:
-                    sensor.take(times_ns, codes, watch.fresh_for_ns)
-                    if sensor.stale_ns < self.deadline_ns or sensor.was_stale:
-                        self._reconsider(sensor)
-                if sensor.name in self._redlines.watched:
-                    self._act(self._redlines.scan(sensor, times_ns, codes, overtaken))
+                if sensor.junction:
+                    codes = sensor.junction.compensate(codes, sensor.curve, self._out.now_ns)
+                self._judge(sensor, times_ns, codes, overtaken, watch.fresh_for_ns)
+                if sensor.name in self._derived.inputs:
+                    inputs[sensor] = codes
+        for results in self._derived.take(times_ns, inputs) if inputs else ():
+            self._judge(*results, self._derived.fresh_for_ns[results.sensor.name])
+
+    def _judge(
+        self, sensor: Sensor, times_ns: list[int], codes: Sequence[float], overtaken: bool, fresh_for_ns: int
+    ) -> None:
+        if not overtaken:
+            sensor.take(times_ns, codes, fresh_for_ns)
+            if sensor.stale_ns < self.deadline_ns or sensor.was_stale:
+                self._reconsider(sensor)
+        if sensor.name in self._redlines.watched:
+            self._act(self._redlines.scan(sensor, times_ns, codes, overtaken))
 
     def _reconsider(self, sensor: Sensor) -> None:
         if sensor.stale_ns > self._out.now_ns:
@@ -163,6 +191,7 @@ class Monitor:
                 self._sequencer.proceed(trip.target, trip.cause)
 
     def _rebooted(self, watch: BoardWatch) -> None:
+        self.news[watch.board.id].rebooted()
         self._alarms.sound(f"reboot {watch.board.id}", f"{watch.label} rebooted")
         self._lose_valves(watch, f"{watch.label} rebooted")
 
@@ -189,14 +218,14 @@ class Monitor:
         if watch.board.has_valves:
             self.deadline_ns = min(self.deadline_ns, self.feedback.check(watch, now_ns))
 
-    def _check_sensors(self, watch: BoardWatch) -> None:
+    def _check_sensors(self, sensors: Iterable[Sensor], ever_heard: bool) -> None:
         now_ns = self._out.now_ns
         went, came = [], []
-        for sensor in self._sensors[watch.board.id].values():
+        for sensor in sensors:
             stale = now_ns >= sensor.stale_ns
             if not stale:
                 self.deadline_ns = min(self.deadline_ns, sensor.stale_ns)
-            if stale and not sensor.was_stale and watch.heard_ns is not None:
+            if stale and not sensor.was_stale and ever_heard:
                 went.append(f"{sensor.name} ({sensor.problem(now_ns)})")
             elif sensor.was_stale and not stale:
                 came.append(sensor.name)

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.abort_broadcast import AbortBroadcast
 from hotfire.core.alarms import Alarms
+from hotfire.core.ball_drive import BallDrive
 from hotfire.core.beacon import Beacon
 from hotfire.core.board import BoardWatch
+from hotfire.core.derived import Derived
 from hotfire.core.interlocks import Interlocks
 from hotfire.core.monitor import Monitor
 from hotfire.core.outbox import Outbox
 from hotfire.core.redlines import Redlines
 from hotfire.core.sensor import Sensor
 from hotfire.core.sequencer import Sequencer
+from hotfire.core.stacklight import Stacklight
 from hotfire.core.valves import Valves
 from hotfire.journal.commands import Shutdown
 from hotfire.profile.model import Profile
@@ -24,7 +27,10 @@ class Parts:
         self.out = out = Outbox()
         self.alarms = alarms = Alarms(out)
         self.boards = boards = {id_: BoardWatch(b, profile.time_sync) for id_, b in profile.boards.items()}
-        self.sensors = sensors = {name: Sensor(c, curves[name]) for name, c in profile.channels.items()}
+        self.sensors = sensors = {
+            name: Sensor(name, c.unit, curves[name], c.smoothing_ms) for name, c in profile.channels.items()
+        }
+        derived = Derived(profile.channels.values(), sensors)
         self.beacon = beacon = Beacon(profile, curves, out)
         self.broadcast = broadcast = AbortBroadcast(boards.values(), out)
         self.valves = valves = Valves(profile, boards, out)
@@ -32,7 +38,9 @@ class Parts:
         interlocks = Interlocks(profile, boards, sensors, redlines, out)
         self.sequencer = Sequencer(profile, valves, sensors, redlines, interlocks, broadcast, alarms, out)
         self.monitor = Monitor(
-            profile, boards, sensors, self.sequencer, redlines, valves, beacon, alarms, out
+            profile, boards, sensors, derived, self.sequencer, redlines, valves, beacon, alarms, out
         )
+        self.drive = BallDrive(profile, self.sequencer, out)
+        self.stacklight = Stacklight(profile, self.sequencer, out)
         self.calibrations: dict[str, Calibration] = {}  # those that have changed since the run began
         self.shutdown: Shutdown | None = None  # set once the server is stopping

@@ -31,6 +31,7 @@ class Checkpoint(Struct, gc=False):
     manual: dict[str, bool]
     active_boards: list[int]
     locked_until_ns: dict[int, int]
+    left_unknown: bool
     # These end with the run.
     bypassed: dict[str, str]
     alarms: list[Alarm]
@@ -61,6 +62,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             manual=valves.manual,
             active_boards=[id_ for id_, watch in parts.boards.items() if obeys(watch.announced)],
             locked_until_ns={id_: watch.locked_by_us_until_ns for id_, watch in parts.boards.items()},
+            left_unknown=parts.stacklight.left_unknown,
             bypassed={w.redline.name: w.bypassed_by for w in parts.redlines.watches if w.bypassed_by},
             alarms=list(parts.alarms.latched.values()),
             shutdown=parts.shutdown,
@@ -79,6 +81,7 @@ def start(parts: Parts, started: Started) -> None:
 
 
 def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
+    parts.stacklight.left_unknown = True
     try:
         saved = msgpack.decode(data, type=Checkpoint)
     except DecodeError:
@@ -90,11 +93,14 @@ def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
             "core", f"the last server left the stand in {saved.state}; valve positions are unknown"
         )
         return
+    parts.stacklight.left_unknown = saved.left_unknown
     if same_run:
         _restore_run(parts, saved)
     parts.alarms.sound("core", f"the core restarted in {saved.state}")
     if saved.started:
         _restore_stand(parts, saved, fresh)
+        if saved.debug:
+            parts.drive.end_inherited_trials()
 
 
 def _restore_run(parts: Parts, saved: Checkpoint) -> None:

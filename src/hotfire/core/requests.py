@@ -7,7 +7,7 @@ from hotfire.core.refusal import RefusedError
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Request
 from hotfire.journal.records import MS
-from hotfire.profile.model import State
+from hotfire.profile.model import State, Valve
 from hotfire.profile.names import fold
 
 
@@ -70,6 +70,8 @@ class Requests:
                 parts.sequencer.request(entry, f"asked for by {sender}")
             case commands.SetValve(name, open_):
                 self._set_valve(name, open_, sender)
+            case commands.TryCurrent(name, microamps):
+                parts.drive.try_current(self._movable(name), microamps)
             case commands.SetDebug(on):
                 parts.sequencer.debug = on
                 if not on:
@@ -98,7 +100,8 @@ class Requests:
             raise RefusedError(f"{state.name} is locked: {state.lock}")
         self._parts.sequencer.abort(state, f"called by {sender}")
 
-    def _set_valve(self, name: str, open_: bool, sender: str) -> None:
+    def _movable(self, name: str) -> Valve:
+        """The valve, if an operator may move it by hand."""
         parts, valve = self._parts, self._valves.get(fold(name))
         if not parts.sequencer.debug:
             raise RefusedError("single valves move only in Debug", "debug required")
@@ -108,6 +111,10 @@ class Requests:
             raise RefusedError("enter a state first, so that every valve has a known position")
         if trouble := parts.out.link_problem or parts.boards[valve.board].trouble(parts.out.now_ns):
             raise RefusedError(trouble)
+        return valve
+
+    def _set_valve(self, name: str, open_: bool, sender: str) -> None:
+        parts, valve = self._parts, self._movable(name)
         if open_ and valve.name == parts.sequencer.burning_gate:
             raise RefusedError(f"during a burn, only its timer opens {valve.name}")
         parts.valves.override(valve.name, open_, f"by hand, by {sender}")

@@ -72,4 +72,4 @@ class ScriptRun:
 
     def _pressure(self, name: str) -> float | str:
         sensor = self._sensors[name]
-        return sensor.blind(self._out.now_ns) or sensor.value
+        return sensor.blind(self._out.now_ns) or sensor.smoothed

@@ -4,6 +4,7 @@ import math
 
 from hotfire.core import status
 from hotfire.core.board import BoardWatch
+from hotfire.core.board_news import BoardNews
 from hotfire.core.feedback import position
 from hotfire.core.parts import Parts
 from hotfire.core.redlines import RedlineWatch
@@ -28,7 +29,7 @@ def snapshot(parts: Parts, now_ns: int) -> status.Status:
         states=[_state(parts, state, now_ns) for state in parts.profile.states.values()],
         valves=[_valve(parts, valve, now_ns) for valve in parts.profile.valves.values()],
         readings=[_reading(sensor, now_ns) for sensor in parts.sensors.values()],
-        boards=[_board(watch, now_ns) for watch in parts.boards.values()],
+        boards=[_board(watch, parts.monitor.news[id_], now_ns) for id_, watch in parts.boards.items()],
         redlines=[_redline(watch, now_ns) for watch in parts.redlines.watches],
         alarms=[
             status.Alarm(a.key, a.text, a.raised_ns, a.active, a.acknowledged)
@@ -58,14 +59,15 @@ def _valve(parts: Parts, valve: Valve, now_ns: int) -> status.ValveStatus:
         manual=name in valves.manual,
         sensed=feedback.sensed(valve, now_ns),
         mismatch=feedback.mismatched.get(name, False),
+        trial_ua=parts.drive.trials.get(valve),
     )
 
 
 def _reading(sensor: Sensor, now_ns: int) -> status.Reading:
     problem = sensor.problem(now_ns)
-    value = None if problem else sensor.value
+    value = None if problem else sensor.smoothed
     if value == math.inf:
-        value, problem = None, "past the top of its range"
+        value, problem = None, sensor.over_range
     age_ms = _age_ms(sensor.sampled_ns, now_ns)
     return status.Reading(
         sensor.name,
@@ -78,9 +80,18 @@ def _reading(sensor: Sensor, now_ns: int) -> status.Reading:
     )
 
 
-def _board(watch: BoardWatch, now_ns: int) -> status.BoardStatus:
+def _board(watch: BoardWatch, news: BoardNews, now_ns: int) -> status.BoardStatus:
     link, age_ms = watch.link(now_ns), _age_ms(watch.heard_ns, now_ns)
-    return status.BoardStatus(watch.board.id, link, watch.state_name, age_ms, watch.packets, watch.firmware)
+    return status.BoardStatus(
+        watch.board.id,
+        link,
+        watch.state_name,
+        age_ms,
+        watch.packets,
+        news.firmware,
+        news.failed,
+        list(news.log),
+    )
 
 
 def _redline(watch: RedlineWatch, now_ns: int) -> status.RedlineStatus:

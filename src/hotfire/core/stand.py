@@ -52,12 +52,16 @@ class Core:
         if out.records and any(isinstance(output, _CHANGES) for output in out.records):
             parts.monitor.look_again()
             parts.sequencer.forget_ended_burn()
+            parts.drive.follow(stopping=parts.shutdown is not None)
+            parts.stacklight.follow()
         self.deadline_ns = min(
             parts.sequencer.deadline_ns,
             parts.valves.deadline_ns,
             parts.broadcast.deadline_ns,
             parts.monitor.deadline_ns,
             parts.beacon.deadline_ns,
+            parts.drive.deadline_ns,
+            parts.stacklight.deadline_ns,
         )
         return out.records
 
@@ -81,6 +85,13 @@ class Core:
                 part.tick()
         if now_ns >= parts.beacon.deadline_ns:
             parts.beacon.tick(parts.sequencer.state.engine_state)
+        if now_ns >= parts.drive.deadline_ns:
+            parts.drive.follow(
+                stopping=parts.shutdown is not None
+            )  # so that no trial is repeated after an abort
+            parts.drive.tick()
+        if now_ns >= parts.stacklight.deadline_ns:
+            parts.stacklight.tick()
 
     def _change_link(self, problem: str | None) -> None:
         parts = self._parts
@@ -97,6 +108,7 @@ class Core:
             parts.valves.end_overrides(shutdown.reason)
         else:
             sequencer.fault(shutdown.reason)
+        parts.drive.follow(stopping=True)
         finished = sequencer.timer is None and parts.valves.settled and parts.broadcast.deadline_ns == NEVER
         if finished and not self.stopped:
             self.stopped = True

@@ -35,6 +35,7 @@ class ValveStatus:
     manual: bool
     sensed: Position | Literal["between"] | None  # for a solenoid, inferred from its coil current
     mismatch: bool
+    trial_ua: int | None = None  # a ball valve's trial current, which overrides its command
 
 
 @dataclass(slots=True)
@@ -56,6 +57,8 @@ class BoardStatus:
     age_ms: int | None  # of its last packet
     packets: int
     firmware: str | None
+    self_test_failures: list[str] | None  # None unless its self-test was heard
+    log: list[str]  # its last few lines
 
 
 @dataclass(slots=True)

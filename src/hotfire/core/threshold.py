@@ -29,11 +29,15 @@ class Threshold:
                 -math.inf if self._above is None else max(curve.code_at(self._above), curve.low_code)
             )
             self._most = math.inf if self._below is None else max(curve.code_at(self._below), curve.low_code)
+        if self._sensor.is_derived:  # an input that is over its range may have taken it either way
+            self._most = min(self._most, curve.high_code)
 
     def reset(self) -> None:
         self._since_ns, self.holding = None, False
 
     def is_over(self, value: float) -> bool:
+        if self._sensor.is_derived and value == math.inf:
+            return True
         return (self._above is not None and value > self._above) or (
             self._below is not None and value < self._below
         )

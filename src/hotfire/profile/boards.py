@@ -8,15 +8,17 @@ from typing import get_args
 from hotfire.profile.config import Table
 from hotfire.profile.findings import listing, show
 from hotfire.profile.lookup import Namespace
-from hotfire.profile.model import Board, BoardType
+from hotfire.profile.model import Board, BoardType, SensorType
 from hotfire.profile.rates import packet_period_ms
 from hotfire.profile.schema import BoardKeys
+from hotfire.profile.sensor_types import read_sensor_types
 
 MAX_BOARDS = 64
 
-_TYPES: dict[str, BoardType] = {name: name for name in get_args(BoardType)}
+_TYPES: dict[str, BoardType] = {name: name for name in get_args(BoardType) if name != "CUSTOM"}
 _TEN = tuple(range(1, 11))
-CONNECTORS: dict[str, tuple[int, ...]] = {
+_AIR = (1, 2, 3)  # temperature, pressure and humidity
+_CONNECTORS: dict[str, tuple[int, ...]] = {
     "PT": _TEN,
     "TC": _TEN,
     "RTD": (1, 2, 3, 4),
@@ -40,6 +42,14 @@ class BoardEntry:
     id: int | None
     is_loop: bool = False  # its pressure sensors are 4-20 mA
     board: Board | None = None  # if it is enabled and of a type that we serve
+    sensor_type: SensorType | None = None
+
+    @property
+    def readable(self) -> tuple[int, ...]:
+        """The connectors that its firmware can read."""
+        if self.type == "ENVIRONMENTAL":
+            return _AIR
+        return _TEN if self.sensor_type else _CONNECTORS.get(self.type, ())
 
     @property
     def slot(self) -> int:
@@ -50,6 +60,8 @@ class BoardEntry:
         return self.keys.ip or f"192.168.2.{self.id}"
 
     def entity(self, connector: int) -> str:
+        if self.type == "ENVIRONMENTAL":
+            return f"ENV{self.id}.CH{connector}"
         return f"{_ENTITY_PREFIXES.get(self.type, self.type)}{self.slot}.CH{connector}"
 
 
@@ -57,16 +69,16 @@ def read_boards(root: Table) -> list[BoardEntry]:
     parent = root.child("boards")
     parent.refuse_past(len(parent.data), MAX_BOARDS, "boards")
     names = Namespace("board", root.report)
-    entries = []
+    sensor_types, entries = read_sensor_types(root), []
     for key in parent.data:
         table = parent.child(key)
         if names.declare(key, table.at()) and (keys := table.read_entry(BoardKeys)):
-            entries.append(_read_board(key, table, keys))
+            entries.append(_read_board(key, table, keys, sensor_types))
     live = [entry for entry in entries if entry.keys.enabled and entry.id is not None]
     _refuse_shared(live, "board_id", lambda entry: f"the id {entry.id}")
     _refuse_shared(live, "ip", lambda entry: f"the address {entry.ip}")
     _refuse_shared(
-        [entry for entry in live if entry.type in CONNECTORS],
+        [entry for entry in live if entry.readable],
         "board_id",
         lambda entry: f"the type and last digit of their id, and so channels such as {entry.entity(1)}",
     )
@@ -93,17 +105,18 @@ def choose_survivor(entries: list[BoardEntry]) -> int | None:
     return flagged[0].id if flagged else None
 
 
-def _read_board(key: str, table: Table, keys: BoardKeys) -> BoardEntry:
+def _read_board(key: str, table: Table, keys: BoardKeys, sensor_types: dict[str, SensorType]) -> BoardEntry:
     board_id = keys.id if keys.board_id is None else keys.board_id
     entry = BoardEntry(key, table, keys, keys.type, board_id)
-    types = Namespace("board type", table.report, _TYPES)
+    types = Namespace("board type", table.report, [*_TYPES, *sensor_types])
     if not keys.enabled:
         entry.type = types.get(keys.type) or keys.type
         return entry
     entry.type = types.find(keys.type, table.at("type")) or keys.type
     entry.id = _checked_id(entry)
     _check_address(entry)
-    if entry.type not in _TYPES:
+    entry.sensor_type = sensor_types.get(entry.type)
+    if entry.type not in _TYPES and not entry.sensor_type:
         fix = table.setting("enabled", False) if keys.type == "T7" else types.hint(keys.type)
         message = f"Boards of type {show(keys.type)} are not served, so {show(key)} gives no channels."
         table.report.warn(table.at("type"), message, fix)
@@ -112,7 +125,7 @@ def _read_board(key: str, table: Table, keys: BoardKeys) -> BoardEntry:
         entry.board = Board(
             id=entry.id,
             key=key,
-            type=_TYPES[entry.type],
+            type=_TYPES.get(entry.type, "CUSTOM"),
             ip=entry.ip,
             listen_port=keys.listen_port,
             connectors=_connectors(entry),
@@ -120,6 +133,7 @@ def _read_board(key: str, table: Table, keys: BoardKeys) -> BoardEntry:
             log_mode=_log_mode(entry),
             necessary_for_abort=keys.necessary_for_abort,
             stale_ms=keys.stale_ms,
+            sensor_type=entry.sensor_type,
         )
         _check_reference(entry, entry.board)
         _check_stale(table, entry.board)
@@ -150,9 +164,9 @@ def _check_address(entry: BoardEntry) -> None:
 
 
 def _connectors(entry: BoardEntry) -> tuple[int, ...]:
-    if entry.type not in CONNECTORS:
-        return ()
-    table, wanted, valid = entry.table, entry.keys.active_connectors, CONNECTORS[entry.type]
+    if entry.type in ("ENVIRONMENTAL", "STACKLIGHT"):
+        return entry.readable
+    table, wanted, valid = entry.table, entry.keys.active_connectors, entry.readable
     place = table.at("active_connectors")
     usable = [connector for connector in dict.fromkeys(wanted) if connector in valid]
     if wrong := [connector for connector in wanted if connector not in valid]:
@@ -189,7 +203,7 @@ def _log_mode(entry: BoardEntry) -> int:
 def _check_reference(entry: BoardEntry, board: Board) -> None:
     """The datasheet formulas each assume one reference. Firmware takes 2 to mean 0."""
     needs_supply = board.type == "LC" or (board.type == "PT" and not entry.is_loop)
-    if board.encoding == "i" and needs_supply != (board.reference == 1):
+    if board.encoding == "i" and not board.sensor_type and needs_supply != (board.reference == 1):
         table = entry.table
         used, needed = ("the internal 2.5 V", "its supply")[:: 1 if needs_supply else -1]
         table.report.warn(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hotfire.profile import model, schema
-from hotfire.profile.boards import CONNECTORS, BoardEntry
+from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, show
 from hotfire.profile.lookup import Namespace, closest
@@ -14,15 +14,16 @@ from hotfire.profile.names import fold
 from hotfire.profile.valves import Valves
 from hotfire.wire.packets import BOARD_BUFFER_BYTES
 
-_UNITS = {
-    "PT": "psi",
-    "LC": "kg",
-    "TC": "°C",
-    "RTD": "°C",
-    "ENCODER": "°",
-    "ACTUATOR": "A",
-    "BALL_VALVE": "%",
+_MEASURES = {  # quantity and unit
+    "PT": ("pressure", "psi"),
+    "LC": ("load", "kg"),
+    "TC": ("temperature", "°C"),
+    "RTD": ("temperature", "°C"),
+    "ENCODER": ("angle", "°"),
+    "ACTUATOR": ("current", "A"),
+    "BALL_VALVE": ("position", "%"),
 }
+_AIR_MEASURES = {1: ("temperature", "°C"), 2: ("pressure", "Pa"), 3: ("humidity", "%RH")}
 _USUAL_MODELS: dict[str, model.Model] = {"PT": "cubic", "LC": "linear"}
 _OVERRIDES = ("full_scale", "sense_resistor", "sensitivity", "pga")
 _BOARD_TABLE = re.compile(rf"(sensor_roles|calibration_(?:model|{'|'.join(_OVERRIDES)}))_(.+)")
@@ -56,10 +57,10 @@ class Channels:
     def why_blind(self, name: str) -> tuple[str, str] | None:
         """Why nothing can act on a channel's readings, and the fix."""
         channel = self.by_name[name]
-        if isinstance(channel.datasheet, model.Thermocouple):
-            return f"the thermocouple {show(name)} has no cold junction", "Use an RTD instead."
+        if isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None:
+            return f"the thermocouple {show(name)} has no cold junction", "Give its board a `cold_junction`."
         if channel.model == "physics":
-            return None
+            return next(filter(None, map(self.why_blind, channel.sources)), None)
         return f"{show(name)} has no calibration", self.unblind[name]
 
 
@@ -88,7 +89,7 @@ def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -
         if channel is None:
             problem, fix = channels.why_not(written)
             root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
-        elif channel.unit != "psi":
+        elif channel.unit != "psi" or channel.formula:
             root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
         elif vented.setdefault(channel.name, psi) != psi:
             root.report.error(table.at(written), f"{show(channel.name)} is listed twice.", "Remove one.")
@@ -124,10 +125,12 @@ class _Reader:
         if board and board.encoding and not table.data:
             table = self._root.child("sensor_roles")
         connectors = table.entries(schema.Whole)
-        if board is None or board.encoding is None:
+        if board is None or not entry.readable:
             self._note_absent(entry, list(connectors))
             return
-        roles = self._roles(entry, table, connectors)
+        roles = self._roles(entry, board, table, connectors)
+        if board.type == "ENVIRONMENTAL":
+            roles = {number: f"{board.key} {air[0]}" for number, air in _AIR_MEASURES.items()} | roles
         known = Namespace("sensor", self._report, table.data)
         models = self._by_role("model", schema.Model, entry, known)
         overrides = {what: self._by_role(what, schema.Positive, entry, known) for what in _OVERRIDES}
@@ -158,24 +161,35 @@ class _Reader:
         else:
             is_new = self.channels.names.admit(name)
         if is_new:
+            quantity, unit = _measure(board, connector)
             self.channels.by_name[name] = Channel(
                 name=name,
                 entity=entity,
                 board=board.id,
                 connector=connector,
-                unit=_UNITS[board.type],
+                unit=unit,
+                quantity=quantity,
                 datasheet=datasheet,
                 role=role or None,
                 model=chosen,
             )
+            self._check_model(entry, self.channels.by_name[name])
         return name
 
-    def _roles(self, entry: BoardEntry, table: Table, connectors: dict[str, int]) -> dict[int, str]:
+    def _check_model(self, entry: BoardEntry, channel: Channel) -> None:
+        if channel.model != "physics" and not channel.can_be_fitted:
+            table = self._root.child(f"calibration_model_{entry.key}")
+            message = f"{show(channel.name)} cannot be fitted to points, so it stays uncalibrated."
+            self._report.warn(table.at(channel.name), message, table.setting(channel.name, "physics"))
+
+    def _roles(
+        self, entry: BoardEntry, board: Board, table: Table, connectors: dict[str, int]
+    ) -> dict[int, str]:
         roles: dict[int, str] = {}
         for role, connector in connectors.items():
             place, where = table.at(role), f"connector {show(connector)} of the board {show(entry.key)}"
-            if connector not in CONNECTORS[entry.type]:
-                fix = f"Use one of {show(CONNECTORS[entry.type])}."
+            if connector not in entry.readable:
+                fix = f"Use one of {show(entry.readable)}."
                 self._report.error(place, f"{show(role)} is on {where}, which cannot be read.", fix)
             elif roles.setdefault(connector, role) != role:
                 message = f"{show(roles[connector])} and {show(role)} are both on {where}."
@@ -183,7 +197,7 @@ class _Reader:
             elif not role or _is_other_entity(role, entry.entity(connector)):
                 self._report.error(place, f"{show(role)} cannot be the role of {where}.", "Rename it.")
                 del roles[connector]
-            elif connector not in entry.keys.active_connectors:
+            elif connector not in board.connectors:
                 reason = f"is on {where}, which is not active"
                 fix = entry.table.setting(
                     "active_connectors", sorted([*entry.keys.active_connectors, connector])
@@ -233,7 +247,15 @@ class _Reader:
                 return model.Thermocouple(self._tc.adc_ref_voltage)
             case "RTD":
                 return model.Rtd(rtd.adc_ref_voltage, rtd.excitation_ua, rtd.r0_ohm)
-        return model.Encoder()
+            case "ENVIRONMENTAL":
+                return model.Air()
+        return entry.sensor_type or model.Encoder()
+
+
+def _measure(board: Board, connector: int) -> tuple[str, str]:
+    if board.sensor_type:
+        return board.sensor_type.quantity, board.sensor_type.unit
+    return _AIR_MEASURES[connector] if board.type == "ENVIRONMENTAL" else _MEASURES[board.type]
 
 
 def _is_other_entity(role: str, entity: str) -> bool:

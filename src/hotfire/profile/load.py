@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hotfire.profile.boards import choose_survivor, read_boards
 from hotfire.profile.channels import read_channels, read_vented_psi
+from hotfire.profile.computed import add_computed
 from hotfire.profile.config import CONFIG, parse_config
 from hotfire.profile.explore import explore
 from hotfire.profile.findings import Finding, HopelessError, Place, Report, printable
@@ -16,6 +17,7 @@ from hotfire.profile.model import Profile
 from hotfire.profile.network import read_network, read_peers, read_time_sync
 from hotfire.profile.plumbing import Plumbing, read_plumbing
 from hotfire.profile.plumbing_checks import sealed_tanks
+from hotfire.profile.rates import with_settling
 from hotfire.profile.redlines import read_redlines
 from hotfire.profile.schema import Root
 from hotfire.profile.scripts import add_scripts
@@ -79,6 +81,7 @@ def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple
     network, time_sync, peers = read_network(root, boards.values()), read_time_sync(root), read_peers(root)
     valves = read_valves(root, entries)
     channels = read_channels(root, entries, valves)
+    add_computed(root, entries, channels)
     vented_psi = read_vented_psi(root, channels, valves.live)
     limits, bars = read_gauges(root, channels)
 
@@ -94,7 +97,7 @@ def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple
         digest=folder.digest(),
         network=network,
         time_sync=time_sync,
-        boards=boards,
+        boards={id_: with_settling(board, network) for id_, board in boards.items()},
         channels=channels.by_name,
         valves=valves.live,
         states=freeze(states),

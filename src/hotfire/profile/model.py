@@ -4,16 +4,21 @@ Everything here is checked and resolved: each name that refers to a state, valve
 that thing spells itself, and disabled boards are gone, with their channels and valves.
 """
 
+import math
 from typing import Literal
 
 from msgspec import Struct
 
+from hotfire.script.formula import Formula
 from hotfire.script.program import Program
 from hotfire.wire.packets import Encoding, EngineState
 
+NO_BOARD = 0  # in place of a board's id, for a derived channel
+
 BoardType = Literal[
-    "PT", "TC", "RTD", "LC", "ENCODER", "ACTUATOR", "BALL_VALVE", "ENVIRONMENTAL", "STACKLIGHT"
+    "PT", "TC", "RTD", "LC", "ENCODER", "ACTUATOR", "BALL_VALVE", "ENVIRONMENTAL", "STACKLIGHT", "CUSTOM"
 ]
+Light = Literal["red", "yellow", "green", "buzzer"]
 
 Model = Literal["physics", "linear", "cubic", "robust", "blend"]
 
@@ -50,6 +55,20 @@ class TimeSync(Struct, frozen=True, kw_only=True):
     resync_threshold_ms: float = 1000
 
 
+class SensorType(Struct, frozen=True, kw_only=True, tag=True):
+    """A kind of sensor that the profile itself describes. Its boards have the type CUSTOM."""
+
+    name: str
+    encoding: Encoding
+    quantity: str
+    unit: str
+    valid: tuple[float, float]  # in its unit
+    points: tuple[tuple[float, float], ...]  # (code, value), by rising code
+    zero_is_failure: bool
+    rate_hz: float
+    samples_per_packet: int
+
+
 class Board(Struct, frozen=True, kw_only=True):
     id: int
     key: str
@@ -61,6 +80,11 @@ class Board(Struct, frozen=True, kw_only=True):
     log_mode: int = 0
     necessary_for_abort: bool = False
     stale_ms: int | None = None
+    sensor_type: SensorType | None = None
+    # How long after a self-test its readings may be against the wrong reference, and by how much that grows
+    # with each further moment before the test is noticed. See `rates.with_settling`.
+    settle_ms: int = 0
+    backlog_rate: float = 0
 
     @property
     def has_valves(self) -> bool:
@@ -68,19 +92,13 @@ class Board(Struct, frozen=True, kw_only=True):
 
     @property
     def encoding(self) -> Encoding | None:
-        """How its samples are encoded; None for a board that sends none."""
-        return _ENCODINGS.get(self.type)
+        """How the samples of its SENSOR_DATA are encoded; None for a board that sends none."""
+        return self.sensor_type.encoding if self.sensor_type else _ENCODINGS.get(self.type)
 
     @property
-    def settle_ms(self) -> int:
-        """How long after a self-test its readings are against the wrong reference.
-
-        The self-test selects the internal reference until the next config, and a board reads one datagram
-        per scan. A load cell board scans about once a second.
-        """
-        if self.reference != 1 or self.encoding != "i":
-            return 0
-        return 100 if self.type == "PT" else 4000
+    def type_name(self) -> str:
+        """As the profile spells it."""
+        return self.sensor_type.name if self.sensor_type else self.type
 
 
 class Ratiometric(Struct, frozen=True, tag=True):
@@ -99,8 +117,17 @@ class LoadCell(Struct, frozen=True, tag=True):
     gain: float
 
 
+class ColdJunction(Struct, frozen=True, kw_only=True):
+    """A fixed temperature or a channel. Runs store this, so its fields are part of the run format."""
+
+    celsius: float | None = None
+    channel: str | None = None
+    hold_ms: int = 0  # for how long one of that channel's samples stands for it
+
+
 class Thermocouple(Struct, frozen=True, tag=True):
     reference_v: float
+    junction: ColdJunction | None = None
 
 
 class Rtd(Struct, frozen=True, tag=True):
@@ -121,7 +148,23 @@ class BallPosition(Struct, frozen=True, tag=True):
     pass
 
 
-Datasheet = Ratiometric | CurrentLoop | LoadCell | Thermocouple | Rtd | Encoder | CoilCurrent | BallPosition
+class Air(Struct, frozen=True, tag=True):
+    """One of an environmental board's readings, which come in their units."""
+
+
+Datasheet = (
+    Ratiometric
+    | CurrentLoop
+    | LoadCell
+    | Thermocouple
+    | Rtd
+    | Encoder
+    | CoilCurrent
+    | BallPosition
+    | Air
+    | SensorType
+    | Formula
+)
 
 _FIXED_SPANS: dict[type, tuple[float, float]] = {
     Thermocouple: (-270, 1372),
@@ -129,26 +172,54 @@ _FIXED_SPANS: dict[type, tuple[float, float]] = {
     Encoder: (0, 360),
     CoilCurrent: (0, 3.3),
     BallPosition: (0, 100),
+    Air: (-math.inf, math.inf),
+    Formula: (-math.inf, math.inf),
 }
 
 
+def sources_of(formula: Formula | None, junction: ColdJunction | None) -> tuple[str, ...]:
+    """The channels that another's value is worked out from."""
+    if formula:
+        return tuple(source.channel for source in formula.inputs)
+    return (junction.channel,) if junction and junction.channel else ()
+
+
 class Channel(Struct, frozen=True, kw_only=True):
-    """One active connector of one board."""
+    """One active connector of one board, or a derived channel."""
 
     # Unique. A sensor's role; "<valve> current" or "<valve> position"; with no role, the entity.
     name: str
     entity: str  # the Diablo name: PT1.CH5, ACT2.CH3, BV1.CH1
     board: int
     connector: int
-    unit: str  # psi, kg, °C, °, A or %
+    unit: str
     datasheet: Datasheet
     role: str | None = None  # what the profile calls it, and so what its calibration is filed under
     model: Model = "physics"  # under any other, the datasheet does not count as a calibration
+    quantity: str = ""  # pressure, temperature, strain
+    smoothing_ms: int = 0  # a time constant, for readouts and scripts
+
+    @property
+    def family(self) -> str:
+        """Its entity's letters: PT, ENV, DERIVED."""
+        return self.entity.partition(".")[0].rstrip("0123456789")
+
+    @property
+    def formula(self) -> Formula | None:
+        return self.datasheet if isinstance(self.datasheet, Formula) else None
+
+    @property
+    def junction(self) -> ColdJunction | None:
+        return self.datasheet.junction if isinstance(self.datasheet, Thermocouple) else None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return sources_of(self.formula, self.junction)
 
     @property
     def can_be_fitted(self) -> bool:
         """Whether captured points can take the place of its datasheet."""
-        return isinstance(self.datasheet, Ratiometric | CurrentLoop | LoadCell | Rtd)
+        return isinstance(self.datasheet, Ratiometric | CurrentLoop | LoadCell | Rtd | SensorType)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -158,6 +229,8 @@ class Channel(Struct, frozen=True, kw_only=True):
                 return 0, top
             case LoadCell(full_scale_kg=top):
                 return -top, top
+            case SensorType(valid=valid):
+                return valid
         return _FIXED_SPANS[type(self.datasheet)]
 
 
@@ -219,6 +292,7 @@ class State(Struct, frozen=True, kw_only=True):
     script_file: str | None = None  # set also when the script failed to load
     lock: str | None = None  # why it cannot be entered
     panel: tuple[int, int] | None = None  # row and column
+    lights: tuple[Light, ...] | None = None  # of the stacklight, if the profile chooses them
 
     @property
     def is_burn(self) -> bool:

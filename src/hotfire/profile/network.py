@@ -117,7 +117,7 @@ def _check_too_fast(table: Table, network: Network, boards: Collection[Board]) -
         table.report.warn(
             table.at("interval_ms"),
             f"A heartbeat every {network.heartbeat_ms} ms is more than {listing(flooded)} can read, "
-            "so configs may arrive tens of seconds late.",
+            "so configs, and readings after a self-test, may come tens of seconds late.",
             table.setting("interval_ms", _USUAL_HEARTBEAT_MS),
         )
 

@@ -240,7 +240,9 @@ class _Resolver:
         for name, (written, where) in sensors.items():
             at, unit = self._at("sensors", written), channels[name].unit
             place = resolved[name] = self._find(self._places, node_of(where), at)
-            if unit not in ("psi", "kg", "°C"):
+            if channels[name].formula:
+                self._report.error(at, f"{show(name)} is derived, so it has no place.", "Remove it.")
+            elif unit not in ("psi", "kg", "°C"):
                 message = f"{show(name)} measures no pressure, load or temperature."
                 self._report.error(
                     at, message, "Remove it: valve feedback is simulated without being listed."

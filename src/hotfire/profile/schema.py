@@ -97,14 +97,14 @@ HOMES = {
     **dict.fromkeys(("above", "below"), "[[redlines]]"),
     **dict.fromkeys(("is_abort", "is_safing", "hold_ms"), "[[states]]"),
     "abort_state": "[safety]",
-    "stale_ms": "[boards.<key>]",
+    **dict.fromkeys(("stale_ms", "cold_junction"), "[boards.<key>]"),
     "travel_ms": '[valves."<name>"]',
 }
 
 
 class Root(DiabloTable):
     guarded = (
-        *("safety", "peers", "redlines", "valves"),
+        *("safety", "peers", "redlines", "valves", "sensor_types", "derived", "smoothing_ms"),
         *("boards", "states", "fire", "flow", "actuator_roles", "pressure_limits"),
     )
 
@@ -166,6 +166,7 @@ class TimeSyncKeys(DiabloTable):
 class BoardKeys(DiabloTable):
     guarded = (
         "stale_ms",
+        "cold_junction",
         "enabled",
         "active_connectors",
         "voltage_reference",
@@ -193,6 +194,10 @@ class BoardKeys(DiabloTable):
     hp_pt_sense_resistor_ohms: Positive = 120
     adc_ref_voltage: Positive = 2.5
     stale_ms: Interval | None = None
+    cold_junction: Annotated[
+        Annotated[float, Field(ge=-200, le=850)] | Name | None,
+        _wanted("a temperature channel's name in quotes, or a temperature from -200 to 850 °C"),
+    ] = None
 
 
 class ThermocoupleKeys(DiabloTable):
@@ -219,7 +224,7 @@ class StateMachineKeys(DiabloTable):
 
 class StateKeys(DiabloTable):
     guarded = (
-        *("is_boot", "is_abort", "is_flow", "is_safing", "hold_ms", "then", "engine_state"),
+        *("is_boot", "is_abort", "is_flow", "is_safing", "hold_ms", "then", "engine_state", "stacklight"),
         *("script_file", "script_timeout_ms", "script_return_target", "script_timeout_target"),
     )
 
@@ -240,6 +245,9 @@ class StateKeys(DiabloTable):
     engine_state: Annotated[
         Literal["safe", "pressurizing", "lox_fill", "firing", "post_fire"] | None,
         _wanted('one of "safe", "pressurizing", "lox_fill", "firing" and "post_fire"'),
+    ] = None
+    stacklight: Annotated[
+        list[model.Light] | None, _wanted('a list of any of "red", "yellow", "green" and "buzzer"')
     ] = None
 
 
@@ -285,6 +293,35 @@ class SafetyKeys(OurTable):
 class ValveKeys(OurTable):
     travel_ms: Interval | None = None
     energised_amps: Annotated[float, Field(gt=0, lt=3.3), _wanted("a current above 0 and below 3.3")] = 0.1
+
+
+Unit = Annotated[
+    str, Field(max_length=12), AfterValidator(_name), _wanted("a unit in quotes, of 1 to 12 characters")
+]
+_Pair = Annotated[list[Annotated[float, Field(ge=-1e12, le=1e12)]], Field(min_length=2, max_length=2)]
+
+
+class SensorTypeKeys(OurTable):
+    encoding: Annotated[
+        Literal["int32", "uint32", "float32"], _wanted('one of "int32", "uint32" and "float32"')
+    ]
+    quantity: Name
+    unit: Unit
+    valid: Annotated[_Pair, _wanted("its lowest and highest value, such as [-5000, 5000]")]
+    conversion: Annotated[
+        list[_Pair],
+        Field(min_length=2, max_length=129),
+        _wanted("2 to 129 pairs of a code and its value, such as [[0, 0], [1000000, 250]]"),
+    ]
+    zero_is_failure: Flag | None = None
+    rate_hz: Annotated[float, Field(ge=0.1, le=1000), _wanted("a number from 0.1 to 1000")] = 75
+    samples_per_packet: Annotated[int, _whole(1, 10)] = 9
+
+
+class DerivedKeys(OurTable):
+    expression: Text
+    unit: Unit
+    quantity: Name | None = None
 
 
 class RedlineKeys(OurTable):

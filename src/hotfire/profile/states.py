@@ -110,6 +110,7 @@ def freeze(states: States) -> dict[str, State]:
             script_file=draft.keys.script_file or None,
             lock=draft.reason,
             panel=_panel(draft.keys),
+            lights=None if draft.keys.stacklight is None else tuple(draft.keys.stacklight),
         )
         for name, draft in states.drafts.items()
     }

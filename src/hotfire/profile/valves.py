@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from hotfire.profile import schema
-from hotfire.profile.boards import CONNECTORS, BoardEntry
+from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, listing, show
 from hotfire.profile.lookup import Namespace
@@ -68,9 +68,9 @@ def _read_role(
     is_ball = board.type == "BALL_VALVE"
     if is_ball and normally_open:
         report.error(place, f"{show(name)} is a ball valve, which cannot be normally open.", 'Write "NC".')
-    if channel not in CONNECTORS[board.type]:
+    if channel not in board.readable:
         message = f"{show(name)} is on channel {show(channel)}, which the board {show(board.key)} lacks."
-        report.error(place, message, f"Use a channel from 1 to {CONNECTORS[board.type][-1]}.")
+        report.error(place, message, f"Use a channel from 1 to {board.readable[-1]}.")
         return None
     sensed = channel in board.keys.active_connectors
     valve = Valve(

@@ -13,6 +13,7 @@ _EXPECTED = {
     "(": ("E_EXPECTED_LPAREN", "`(`"),
     ")": ("E_EXPECTED_RPAREN", "`)`"),
     ":": ("E_EXPECTED_COLON", "`:`"),
+    ",": ("E_EXPECTED_COMMA", "`,`"),
     "name": ("E_EXPECTED_NAME", "a name"),
     "newline": ("E_EXPECTED_NEWLINE", "the end of the line"),
 }

@@ -4,7 +4,8 @@ There is no tree, so a chain of a thousand operators is as shallow as one of two
 and they have a limit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from hotfire.script.cursor import COMMANDS, FUNCTIONS, Cursor, instruction, unknown_call
@@ -19,6 +20,8 @@ Code = list[Instruction]
 
 
 class ExpressionParser:
+    value_fix = "Write a number, a variable, pressure(SENSOR) or elapsed()."
+
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._depth = 0
@@ -86,18 +89,22 @@ class ExpressionParser:
             return [self._named(token)]
         if token := self._cursor.take("("):
             return self._parenthesised(token)
-        fix = "Write a number, a variable, pressure(SENSOR) or elapsed()."
-        raise self._cursor.missing("E_EXPECTED_EXPR", "a value", fix)
+        raise self._cursor.missing("E_EXPECTED_EXPR", "a value", self.value_fix)
 
     def _parenthesised(self, opening: Token) -> Code:
+        with self._nested(opening):
+            code = self.parse()
+            self._cursor.expect(")", f"Close the `(` of column {opening.column} on this line.")
+        return code
+
+    @contextmanager
+    def _nested(self, opening: Token) -> Iterator[None]:
         self._depth += 1
         if self._depth > MAX_PARENTHESES:
             message = f"parentheses are nested more than {MAX_PARENTHESES} deep"
             raise opening.error("E_EXPR_TOO_DEEP", message, "Work out the inner part in a variable first.")
-        code = self.parse()
-        self._cursor.expect(")", f"Close the `(` of column {opening.column} on this line.")
+        yield
         self._depth -= 1
-        return code
 
     def _named(self, name: Token) -> Instruction:
         if name.text in COMMANDS:

@@ -12,6 +12,7 @@ Op = (
         "load",  # push the variable `name`
         "pressure",  # push the reading of the sensor `name`
         "elapsed",  # push the script's age
+        "call",  # the function `name`; only a derived channel's formula has any
         "negate",  # these three change the top value
         "not",
         "truth",  # to 1 or 0

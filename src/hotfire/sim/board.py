@@ -4,9 +4,11 @@ from collections import deque
 from contextlib import suppress
 from hashlib import sha256
 from random import Random
+from typing import get_args
 
 from hotfire.journal.records import MS
-from hotfire.profile.model import Board, Profile
+from hotfire.profile.model import Board, Light, Profile
+from hotfire.sim.fluids import AMBIENT_C
 from hotfire.sim.rig import Rig
 from hotfire.wire import packets as p
 from hotfire.wire.codec import MalformedError, decode
@@ -14,7 +16,9 @@ from hotfire.wire.codec import MalformedError, decode
 PAUSE_MS = 10  # between passes
 _HEARTBEAT_MS = 1000
 _INBOX_DATAGRAMS = 128  # later ones are dropped
+_LOG_MS = 1000
 _MAX_DRIFT = 50e-6
+_AIR = {1: (AMBIENT_C, 0.02), 2: (101_325, 2), 3: (40, 0.1)}  # by connector: the mean, and the noise
 _FIRMWARE_HASH = sha256(b"hotfire simulated board").digest()
 
 
@@ -40,6 +44,7 @@ class SimBoard:
         self._booting = False
         self.state = self.first_state
         self.engine_state = 0
+        self._logged = (self.state, 0)  # the last state that it told of, and when
         self.reset()
 
     @property
@@ -56,6 +61,7 @@ class SimBoard:
         self.uptime_ms = self._heartbeat_ms = 0
         self._next_ms = self.chance.uniform(*self.boot_ms)
         self._inbox.clear()
+        self._logged = (self.first_state, 0)
         self.state = self.first_state
         self.reset()
 
@@ -66,6 +72,8 @@ class SimBoard:
             self.send(p.Logs(0, text.encode(), timestamp_ms=self.stamp_ms))
         self._booting = False
         self.finish_work()
+        if self.board.log_mode >= 2 and self.sends_logs:
+            self._log_state()
         if self.uptime_ms >= self._heartbeat_ms:
             self._heartbeat_ms = self.uptime_ms + _HEARTBEAT_MS
             fields = (_FIRMWARE_HASH, self.board.id, self.engine_state, self.state)
@@ -75,6 +83,12 @@ class SimBoard:
             with suppress(MalformedError):
                 self.obey(decode(data), from_server)
         self._next_ms += PAUSE_MS + self.start_work()
+
+    def _log_state(self) -> None:
+        state, logged_ms = self._logged
+        if self.state != state and self.uptime_ms >= logged_ms + _LOG_MS:
+            self._logged = (self.state, self.uptime_ms)
+            self.send(p.Logs(0, f"state {self.state.name}\r\n".encode(), timestamp_ms=self.stamp_ms))
 
     @property
     def stamp_ms(self) -> int:
@@ -126,18 +140,24 @@ class EnvironmentalBoard(SimBoard):
     def finish_work(self) -> None:
         if self.uptime_ms >= self._report_ms:
             self._report_ms = self.uptime_ms + 200
-            air = (
-                self.chance.gauss(20, 0.02),
-                round(self.chance.gauss(101_325, 2)),
-                self.chance.gauss(40, 0.1),
-            )
-            self.send(p.EnvironmentalData(*air, timestamp_ms=self.stamp_ms))
+            # With a dead sensor it sends a zero pressure, for which the whole packet is refused.
+            celsius, pascals, humidity = self.scan((1, 2, 3))
+            pascals = 0 if self.dead else round(pascals)
+            self.send(p.EnvironmentalData(celsius, pascals, humidity, timestamp_ms=self.stamp_ms))
+
+    def read(self, connector: int) -> float:
+        return self.chance.gauss(*_AIR[connector])
 
 
 class Stacklight(SimBoard):
     first_state = p.BoardState.ACTIVE
     sends_logs = False
 
+    def reset(self) -> None:
+        self.lit: set[str] = set()
+
     def obey(self, packet: p.Packet, from_server: bool) -> None:
         if isinstance(packet, p.ServerHeartbeat):
             self.engine_state = packet.engine_state
+        elif isinstance(packet, p.StacklightCommand):
+            self.lit = {light for light in get_args(Light) if getattr(packet, light)}

@@ -12,7 +12,7 @@ FaultKind = Literal[
     "reboot",  # happens once, so it is never active and needs no clearing
     "dead_sensor",
     "frozen_sensor",
-    "sensor_error",  # it reads high by this share of its value, and by a fifth of this share of its full scale
+    "sensor_error",
     "stuck_valve",
     "regulator_open",
     "no_ignition",
@@ -73,7 +73,7 @@ _KINDS: dict[FaultKind, tuple[str, str | None, float | None, float | None]] = {
 def available_faults(profile: Profile, plumbing: Plumbing | None) -> list[FaultChoice]:
     """A board is named by its key in the profile, and anything else by its name."""
     boards = (ALL_BOARDS, *(board.key for board in profile.boards.values()))
-    sensors = tuple(name for name, c in profile.channels.items() if profile.boards[c.board].encoding)
+    sensors = tuple(name for name, c in profile.channels.items() if not c.formula)
     targets: dict[FaultKind, tuple[str, ...]] = dict.fromkeys(_KINDS, boards) | {
         "dead_sensor": sensors,
         "frozen_sensor": sensors,

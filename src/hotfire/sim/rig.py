@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hotfire.journal.records import MS
-from hotfire.profile.model import Profile, Valve
+from hotfire.profile.model import Profile, SensorType, Valve
 from hotfire.profile.plumbing import CHAMBER, Plumbing
 from hotfire.sim.fluids import AMBIENT_C, gauge_psi
 from hotfire.sim.network import STEP_MS, Network
@@ -26,6 +26,9 @@ class Mechanism:
 
     def drive(self, energised: bool) -> None:
         self._goal = float(energised != self._normally_open)
+
+    def aim(self, opening: float) -> None:
+        self._goal = min(max(opening, 0), 1)
 
     def step(self) -> bool:
         """Returns whether it moved."""
@@ -86,6 +89,12 @@ class Rig:
             self._valves[name].drive(energised)
             self._moving[name] = self._valves[name]
 
+    def drive_current(self, board: int, channel: int, microamps: int) -> None:
+        """A ball valve is shut at 4 mA and open at 20 mA."""
+        if name := self._wiring.get((board, channel)):
+            self._valves[name].aim((microamps - 4000) / 16_000)
+            self._moving[name] = self._valves[name]
+
     def stick(self, valve: str, stuck: bool) -> None:
         self._valves[valve].stuck = stuck
         self._moving[valve] = self._valves[valve]
@@ -111,7 +120,10 @@ class Rig:
             self.network,
         )
         if place is None:
-            return lambda: AMBIENT_C if unit == "°C" else 0.0
+            low, high = self._profile.channels[name].span
+            rest = AMBIENT_C if unit == "°C" else 0.0
+            is_declared = isinstance(self._profile.channels[name].datasheet, SensorType)
+            return lambda: (low + high) / 2 if is_declared and not low < rest < high else rest
         node = network.nodes[place]
         if unit == "psi":
             return lambda: gauge_psi(node.pressure_pa)

@@ -7,13 +7,13 @@ from hotfire.sim.board import PAUSE_MS, SimBoard
 from hotfire.wire import packets as p
 
 _MAX_CONNECTORS = 10
-_CHUNKS_PER_PACKET = 9
 _SECOND_ADC = 100  # an RTD board reports it as if it were a connector
 
 
 class ScanningBoard(SimBoard):
     """Silent but for heartbeats until its first config, then a self-test, then chunks of samples."""
 
+    chunks_per_packet = 9
     max_chunk_age_ms = float("inf")
 
     def reset(self) -> None:
@@ -32,8 +32,9 @@ class ScanningBoard(SimBoard):
             return self.self_test_ms(len(self._connectors))
         if not self._connectors:
             return 0
-        self._scan_started_ms = self.uptime_ms + PAUSE_MS
-        return self.scan_ms(len(self._connectors))
+        scan_ms = self.scan_ms(len(self._connectors))  # below 0 for a board that pauses less than the others
+        self._scan_started_ms = self.uptime_ms + PAUSE_MS + min(0, int(scan_ms))
+        return scan_ms
 
     def finish_work(self) -> None:
         if self.state == p.BoardState.SELF_TEST:
@@ -43,7 +44,7 @@ class ScanningBoard(SimBoard):
             self._chunks.append((self._scan_started_ms, self.scan(self._connectors)))
             self._scan_started_ms = None
             age_ms = self.uptime_ms - self._chunks[0][0]
-            if len(self._chunks) == _CHUNKS_PER_PACKET or age_ms >= self.max_chunk_age_ms:
+            if len(self._chunks) == self.chunks_per_packet or age_ms >= self.max_chunk_age_ms:
                 self.send_samples(self._connectors, self._chunks)
                 self._chunks = []
 
@@ -114,6 +115,26 @@ class LoadCellBoard(AdcBoard):
 
     def self_test_ms(self, connectors: int) -> float:
         return 600 * connectors
+
+
+class DeclaredBoard(AdcBoard):
+    """One of a sensor type that the profile describes. It behaves as the other sensor boards do."""
+
+    def reset(self) -> None:
+        super().reset()
+        assert self.board.sensor_type
+        self._type = self.board.sensor_type
+        self.chunks_per_packet = self._type.samples_per_packet
+        self._sensors = {number: self.rig.sensor(channel.name) for number, channel in self.channels.items()}
+
+    def scan_ms(self, connectors: int) -> float:
+        return 1000 / self._type.rate_hz - PAUSE_MS
+
+    def read(self, connector: int) -> float:
+        low, high = self._type.valid
+        true = self._sensors[connector]() if connector in self._sensors else low
+        gain = transducers.reference_v(self.board.reference) / self._reference_v
+        return transducers.declared_code(self._type, self.chance.gauss(true, (high - low) * 1e-5), gain)
 
 
 class EncoderBoard(ScanningBoard):

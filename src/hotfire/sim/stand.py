@@ -13,7 +13,13 @@ from hotfire.sim.board import EnvironmentalBoard, SimBoard, Stacklight
 from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve
 from hotfire.sim.fluids import gauge_psi
 from hotfire.sim.rig import Rig
-from hotfire.sim.sensor_boards import EncoderBoard, LoadCellBoard, PressureBoard, TemperatureBoard
+from hotfire.sim.sensor_boards import (
+    DeclaredBoard,
+    EncoderBoard,
+    LoadCellBoard,
+    PressureBoard,
+    TemperatureBoard,
+)
 from hotfire.sim.valve_boards import ActuatorBoard, AllTransitionsBoard, BallValveBoard, ValveBoard
 from hotfire.wire.codec import encode
 from hotfire.wire.packets import Packet, SensorData
@@ -28,6 +34,7 @@ _FIRMWARES: dict[BoardType, type[SimBoard]] = {
     "BALL_VALVE": BallValveBoard,
     "ENVIRONMENTAL": EnvironmentalBoard,
     "STACKLIGHT": Stacklight,
+    "CUSTOM": DeclaredBoard,
 }
 _MAX_IN_FLIGHT = 100_000  # delayed datagrams; any more are lost
 _NEVER_NS = 2**63

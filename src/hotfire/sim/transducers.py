@@ -6,9 +6,11 @@ that a mistake in either shows as a wrong reading.
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from math import exp
 
 from hotfire.profile import model
+from hotfire.sim.fluids import AMBIENT_C
 
 SUPPLY_V = 5.0
 INTERNAL_V = 2.5
@@ -54,8 +56,10 @@ def signal(sheet: model.Datasheet, board: model.Board) -> tuple[Callable[[float]
             # The bridge is excited by the reference that the profile selects.
             full_v = mv_per_v / 1000 * gain * reference_v(board.reference)
             return lambda kg: full_v * kg / full_kg, 1e-4 * full_v
-        case model.Thermocouple():
-            return _type_k_volts, 2e-6
+        case model.Thermocouple(_, junction):
+            # The connector is at the temperature that the profile says, or else at the air's.
+            cold_c = AMBIENT_C if junction is None or junction.celsius is None else junction.celsius
+            return lambda celsius: _type_k_volts(celsius) - _type_k_volts(cold_c), 2e-6
         case model.Rtd(_, excitation_ua, r0_ohms):
             return lambda celsius: r0_ohms * _platinum_ratio(celsius) * excitation_ua * 1e-6, 5e-5
     raise ValueError(f"{sheet} is not read by an ADC")
@@ -68,6 +72,18 @@ def reference_v(reference: int) -> float:
 def adc_code(fraction: float) -> int:
     """Never 0, which means a failed read."""
     return max(-_FULL_CODE, min(round(fraction * _FULL_CODE), _FULL_CODE - 1)) or 1
+
+
+def declared_code(sheet: model.SensorType, value: float, gain: float) -> float:
+    """The profile's conversion, backwards. `gain` is what a wrong reference does to an ADC's code."""
+    pieces = list(pairwise(sorted(sheet.points, key=lambda point: point[1])))
+    (code_a, a), (code_b, b) = next((piece for piece in pieces if value <= piece[1][1]), pieces[-1])
+    code = code_a + (code_b - code_a) * (value - a) / (b - a)
+    if sheet.encoding == "f":
+        return max(-3e38, min(code, 3e38))
+    if sheet.encoding == "I":
+        return max(int(sheet.zero_is_failure), min(round(code), 2 * _FULL_CODE - 1))
+    return adc_code(code * gain / _FULL_CODE)
 
 
 def position_code(opening: float) -> float:

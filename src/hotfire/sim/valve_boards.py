@@ -1,5 +1,6 @@
 """The boards that move valves: the actuator board, in both firmwares, and the ball valve board."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from hotfire.sim.board import SimBoard
@@ -9,6 +10,8 @@ from hotfire.wire.packets import BoardState
 
 _REPORT_MS = 100
 _SILENCE_MS = 5000
+_TRIAL_MS = 3000
+_DRIVE_UA = range(3800, 20_476)
 _COIL_AMPS = 0.6
 _SENSE_LIMIT_V = 3.3
 
@@ -40,18 +43,67 @@ class ValveBoard(SimBoard):
 class BallValveBoard(ValveBoard):
     outputs = (1, 2)
 
+    @cached_property
+    def ends_ua(self) -> dict[int, tuple[int, int]]:
+        """Closed and open, by channel. They survive a reboot."""
+        return dict.fromkeys(self.outputs, (4000, 20_000))
+
+    def reset(self) -> None:
+        self._trials: dict[int, tuple[int, int]] = {}  # by channel: the current, and when it lapses
+        self._overruled_ua: dict[int, int] = {}  # a trial that was ended is refused until another value comes
+        super().reset()
+
+    def _write(self, channel: int, on: bool) -> None:
+        if on != self.levels[channel]:
+            self._overrule(channel)
+        self.levels[channel] = int(on)
+        trial = self._trials.get(channel)
+        self.rig.drive_current(self.board.id, channel, trial[0] if trial else self.ends_ua[channel][on])
+
+    def _overrule(self, channel: int) -> None:
+        if trial := self._trials.pop(channel, None):
+            self._overruled_ua[channel] = trial[0]
+
     def obey(self, packet: p.Packet, from_server: bool) -> None:
-        if isinstance(packet, p.ServerHeartbeat):
-            self.state, self._heard_ms = BoardState.ACTIVE, self.uptime_ms
-        elif isinstance(packet, p.ActuatorCommand):
-            for channel, level in packet.levels:
-                if channel in self.levels and (level or self.state == BoardState.ACTIVE):
-                    self._write(channel, level != 0)
+        match packet:
+            case p.ServerHeartbeat():
+                self.state, self._heard_ms = BoardState.ACTIVE, self.uptime_ms
+            case p.ActuatorCommand():
+                for channel, level in packet.levels:
+                    if channel in self.levels and (level or self.state == BoardState.ACTIVE):
+                        self._write(channel, level != 0)
+            case p.ValveCurrentConfig():
+                for channel, closed_ua, open_ua in packet.currents:
+                    self._set_ends(channel, closed_ua, open_ua)
+            case p.ValveTestCurrent() if self.state == BoardState.ACTIVE:
+                for channel, microamps in packet.currents:
+                    self._try(channel, microamps)
+
+    def _set_ends(self, channel: int, closed_ua: int, open_ua: int) -> None:
+        fit = closed_ua in _DRIVE_UA and open_ua in _DRIVE_UA and abs(open_ua - closed_ua) >= 1000
+        if fit and channel in self.levels:
+            self.ends_ua[channel] = (closed_ua // 5 * 5, open_ua // 5 * 5)
+            self._write(channel, bool(self.levels[channel]))
+
+    def _try(self, channel: int, microamps: int) -> None:
+        if channel not in self.levels or microamps == self._overruled_ua.get(channel):
+            return
+        self._overruled_ua.pop(channel, None)
+        if microamps in _DRIVE_UA:
+            self._trials[channel] = (microamps, self.uptime_ms + _TRIAL_MS)
+        elif not microamps:
+            self._trials.pop(channel, None)
+        self._write(channel, bool(self.levels[channel]))
 
     def finish_work(self) -> None:
+        for channel in [
+            channel for channel, (_, ends_ms) in self._trials.items() if self.uptime_ms >= ends_ms
+        ]:
+            self._try(channel, 0)
         if self.state == BoardState.ACTIVE and self._server_is_silent:
             self.state = BoardState.SETUP
             for channel in self.outputs:
+                self._overrule(channel)
                 self._write(channel, True)
         self._report()
 

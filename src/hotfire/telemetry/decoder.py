@@ -14,10 +14,13 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
-from hotfire.calibration.curve import Calibration, Curve
+from hotfire.calibration.curve import Calibration
+from hotfire.core.board_clock import Placement
 from hotfire.core.board_stream import BoardStream
 from hotfire.journal.records import Calibrated, Entered, Moved, Received, Record, Restated, Started
-from hotfire.profile.model import TimeSync
+from hotfire.profile.model import NO_BOARD, TimeSync
+from hotfire.telemetry.computed import Computed, with_sources
+from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
 from hotfire.wire import codec, packets
 
@@ -55,22 +58,6 @@ def merged(parts: Iterable[Samples]) -> Samples:
     return whole.take(np.argsort(whole.time_ns, kind="stable"))
 
 
-class _Conversion:
-    """A curve, for whole columns."""
-
-    def __init__(self, curve: Curve) -> None:
-        self._curve = curve
-        self._codes, self._values = np.array(curve.codes, np.float64), np.array(curve.values, np.float64)
-        self._slopes = np.diff(self._values) / np.diff(self._codes)
-
-    def values(self, raw: NDArray[np.float64], settled: NDArray[np.bool_]) -> NDArray[np.float64]:
-        valid = settled & (raw >= self._curve.low_code) & (raw <= self._curve.high_code)
-        if self._curve.zero_is_failure:
-            valid &= raw != 0
-        piece = np.searchsorted(self._codes[1:-1], raw, side="right")
-        return np.where(valid, self._values[piece] + (raw - self._codes[piece]) * self._slopes[piece], np.nan)
-
-
 @dataclass(slots=True)
 class _Chunks:
     """The chunks of packets that hold the same connectors."""
@@ -79,6 +66,7 @@ class _Chunks:
     times_ns: list[int] = field(default_factory=list)
     arrivals_ns: list[int] = field(default_factory=list)
     settled_ns: list[int] = field(default_factory=list)
+    junction_c: list[float] = field(default_factory=list)
 
 
 @lru_cache(maxsize=64)
@@ -86,41 +74,70 @@ def _stamps_layout(chunks: int, sensors: int) -> struct.Struct:
     return struct.Struct("<" + f"I{5 * sensors}x" * chunks)
 
 
+_AIR_CHUNK = struct.Struct("<I" + "xd" * 3)  # laid out like any other, with room for a 32-bit pressure
+
+
 class _Board:
-    def __init__(self, board: BoardLayout, sync: TimeSync, channels: list[ChannelLayout]) -> None:
-        self._stream = BoardStream(sync, board.settle_ms)
-        self._sample = np.dtype([("connector", "u1"), ("code", f"<{board.encoding}")])
-        self._channels = {c.connector: (c.name, _Conversion(c.curve)) for c in channels}
+    def __init__(
+        self, board: BoardLayout, sync: TimeSync, channels: list[ChannelLayout], computed: Computed
+    ) -> None:
+        self._id, self._encoding = board.id, board.encoding or "i"
+        self._is_air = board.type == "ENVIRONMENTAL"
+        self._stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
+        self._sample = np.dtype(
+            [("connector", "u1"), ("code", "<d" if self._is_air else f"<{self._encoding}")]
+        )
+        self._computed = computed
+        self._sensors = {c.connector: computed.sensors[c.name] for c in channels}
+        self._junction = next((sensor.junction for sensor in self._sensors.values()), None)
         self._waiting: defaultdict[bytes, _Chunks] = defaultdict(_Chunks)
 
     def receive(self, data: bytes, arrival_ns: int) -> None:
+        kind = data[0] if data else None
         try:
-            if data and data[0] == codec.SENSOR_DATA:
-                self._keep_samples(data, arrival_ns)
+            if kind == codec.SENSOR_DATA and not self._is_air:
+                self._take_samples(data, arrival_ns)
+            elif kind == codec.ENVIRONMENTAL_DATA and self._is_air:
+                self._take_air(data, arrival_ns)
             elif isinstance(packet := codec.decode(data), packets.BoardHeartbeat):
                 self._stream.heartbeat(packet, arrival_ns)
-            elif isinstance(packet, packets.SelfTest):
+            elif isinstance(packet, packets.SelfTest) and not self._is_air:
                 self._stream.self_test(arrival_ns)
         except codec.MalformedError:
             pass  # the core counts these
 
-    def _keep_samples(self, data: bytes, arrival_ns: int) -> None:
+    def _take_samples(self, data: bytes, arrival_ns: int) -> None:
         connectors = codec.sensor_connectors(data)
         if not connectors:
             return
         layout = _stamps_layout(data[codec.CHUNKS_OFFSET - 2], len(connectors))
         if placement := self._stream.samples(data, layout.unpack_from(data, codec.CHUNKS_OFFSET), arrival_ns):
-            chunks = self._waiting[connectors]
-            chunks.data += data[codec.CHUNKS_OFFSET : codec.CHUNKS_OFFSET + layout.size]
-            chunks.times_ns += placement.times_ns
-            chunks.arrivals_ns += [arrival_ns] * len(placement.times_ns)
-            chunks.settled_ns += [self._stream.settled_ns] * len(placement.times_ns)
+            body = data[codec.CHUNKS_OFFSET : codec.CHUNKS_OFFSET + layout.size]
+            self._keep(connectors, body, placement, arrival_ns)
+            if self._id in self._computed.followed:
+                packet = codec.decode(data, self._encoding)
+                assert isinstance(packet, packets.SensorData)
+                self._computed.take(self._id, packet, placement, self._stream.settled_ns, arrival_ns)
 
-    def calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
-        for connector, (name, _) in self._channels.items():
-            if name == calibration.channel:
-                self.convert(into)
-                self._channels[connector] = (name, _Conversion(calibration.curve))
+    def _take_air(self, data: bytes, arrival_ns: int) -> None:
+        packet = codec.air_samples(data)
+        if placement := self._stream.samples(data, packet.stamps_ms, arrival_ns):
+            body = _AIR_CHUNK.pack(*packet.stamps_ms, *(code for (code,) in packet.columns))
+            self._keep(bytes(packet.connectors), body, placement, arrival_ns)
+            if self._id in self._computed.followed:
+                self._computed.take(self._id, packet, placement, self._stream.settled_ns, arrival_ns)
+
+    def _keep(self, connectors: bytes, body: bytes, placement: Placement, arrival_ns: int) -> None:
+        chunks, count = self._waiting[connectors], len(placement.times_ns)
+        chunks.data += body
+        chunks.times_ns += placement.times_ns
+        chunks.arrivals_ns += [arrival_ns] * count
+        chunks.settled_ns += [self._stream.settled_ns] * count
+        if self._junction:
+            chunks.junction_c += [self._junction.celsius(arrival_ns)] * count
+
+    def has(self, name: str) -> bool:
+        return any(sensor.name == name for sensor in self._sensors.values())
 
     def convert(self, into: defaultdict[str, list[Samples]]) -> None:
         for connectors, chunks in self._waiting.items():
@@ -128,11 +145,14 @@ class _Board:
             with np.errstate(invalid="ignore"):  # a float channel can carry any bits
                 codes = np.frombuffer(chunks.data, chunk)["samples"]["code"].astype(np.float64)
             times_ns, arrivals_ns = np.array([chunks.times_ns, chunks.arrivals_ns], np.int64)
-            settled = times_ns >= np.array(chunks.settled_ns, np.int64)
+            unsettled = times_ns < np.array(chunks.settled_ns, np.int64)
             for connector, raw in zip(connectors, codes.T, strict=True):
-                if connector in self._channels:
-                    name, conversion = self._channels[connector]
-                    into[name].append(Samples(times_ns, raw, conversion.values(raw, settled), arrivals_ns))
+                if sensor := self._sensors.get(connector):
+                    curve = sensor.curve
+                    referred = compensate(curve, raw, np.array(chunks.junction_c)) if self._junction else raw
+                    values = convert(curve, referred)
+                    values[unsettled] = np.nan
+                    into[sensor.name].append(Samples(times_ns, raw, values, arrivals_ns))
         self._waiting.clear()
 
 
@@ -144,10 +164,12 @@ class Decoder:
         self._valves = {valve.name: valve.channel for valve in layout.valves}
         self._boards: dict[int, _Board] = {}
         sync = TimeSync(**asdict(layout.clock))
+        wanted = [channel for channel in layout.channels if self._wants(channel.name)]
+        self._computed = computed = Computed(with_sources(layout.channels, wanted))
         for board in layout.boards:
-            channels = [c for c in layout.channels if c.board == board.id and self._wants(c.name)]
-            if channels and board.encoding:
-                self._boards[board.id] = _Board(board, sync, channels)
+            channels = [channel for channel in wanted if channel.board == board.id]
+            if board.id != NO_BOARD and (channels or board.id in computed.followed):
+                self._boards[board.id] = _Board(board, sync, channels, computed)
 
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
         """The samples in these records, for each channel that has any."""
@@ -159,19 +181,32 @@ class Decoder:
                     board.receive(record.data, record.time_ns)
                 continue
             for calibration in calibrations_in(record):
-                for board in self._boards.values():
-                    board.calibrate(calibration, parts)
+                self._calibrate(calibration, parts)
             for name, level in self._steps(record):
                 if self._wants(name):
                     steps[name].append((record.time_ns, level))
-        for board in self._boards.values():
-            board.convert(parts)
+        self._convert(parts)
         for name, rows in steps.items():
             times_ns, levels = np.array(rows, np.int64).T
             parts[name].append(
                 Samples(times_ns, levels.astype(np.float64), levels.astype(np.float64), times_ns)
             )
         return {name: merged(samples) for name, samples in parts.items()}
+
+    def _calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
+        for board in self._boards.values():
+            if board.has(calibration.channel):
+                board.convert(into)  # what has come so far keeps the old curve
+        self._computed.calibrate(calibration)
+
+    def _convert(self, into: defaultdict[str, list[Samples]]) -> None:
+        for board in self._boards.values():
+            board.convert(into)
+        for name, rows in self._computed.rows.items():
+            times_ns, results, arrivals_ns = zip(*rows, strict=True)
+            values = np.where(np.isfinite(results), results, np.nan)
+            into[name].append(Samples(np.array(times_ns), values, values, np.array(arrivals_ns)))
+        self._computed.rows.clear()
 
     def _wants(self, name: str) -> bool:
         return self._names is None or name in self._names

@@ -77,7 +77,7 @@ def _line(record: r.Record) -> LogLine | None:
     return None
 
 
-def _wish(command: c.Command) -> str | None:
+def _wish(command: c.Command) -> str | None:  # noqa: C901 (one case for each command)
     """What a command asks for; None for one that the core logs as an event of its own."""
     match command:
         case c.Abort():

@@ -4,12 +4,15 @@ A run stores this, so these fields are part of the run format: a new one needs a
 profile's own structs, so that those are free to change.
 """
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from hotfire.calibration.curve import Curve
-from hotfire.profile.model import Profile
+from hotfire.profile.model import NO_BOARD, ColdJunction, Profile, sources_of
 from hotfire.profile.names import fold
+from hotfire.script.formula import Formula
 from hotfire.wire.packets import Encoding
 
 STATE_ENTITY = "SEQUENCER.state"
@@ -29,6 +32,7 @@ class BoardLayout(Struct, frozen=True, kw_only=True):
     type: str
     encoding: Encoding | None
     settle_ms: int
+    backlog_rate: float = 0
 
 
 class ChannelLayout(Struct, frozen=True, kw_only=True):
@@ -38,6 +42,15 @@ class ChannelLayout(Struct, frozen=True, kw_only=True):
     connector: int
     unit: str
     curve: Curve  # at the start of the run
+    role: str | None = None
+    quantity: str = ""  # pressure, temperature, strain
+    family: str = ""  # its entity's letters: PT, ENV, DERIVED
+    formula: Formula | None = None  # of a derived channel
+    junction: ColdJunction | None = None  # of a thermocouple
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return sources_of(self.formula, self.junction)
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.curve.codes) == len(self.curve.values):
@@ -70,6 +83,20 @@ class Layout(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if unknown := {channel.board for channel in self.channels} - {board.id for board in self.boards}:
             raise ValueError(f"board {min(unknown)} has channels, and is not among the boards")
+        names = {channel.name for channel in self.channels}
+        if missing := {name for channel in self.channels for name in channel.sources} - names:
+            raise ValueError(f"{min(missing)} is an input, and is not among the channels")
+
+
+def _boards(profile: Profile) -> Iterator[BoardLayout]:
+    for b in profile.boards.values():
+        encoding = "f" if b.type == "ENVIRONMENTAL" else b.encoding
+        yield BoardLayout(
+            id=b.id, key=b.key, type=b.type_name, encoding=encoding, settle_ms=b.settle_ms,
+            backlog_rate=b.backlog_rate,
+        )  # fmt: skip
+    if any(channel.formula for channel in profile.channels.values()):
+        yield BoardLayout(id=NO_BOARD, key="derived", type="DERIVED", encoding="f", settle_ms=0)
 
 
 def layout_of(profile: Profile, curves: dict[str, Curve]) -> Layout:
@@ -80,14 +107,12 @@ def layout_of(profile: Profile, curves: dict[str, Curve]) -> Layout:
 
     return Layout(
         clock=ClockLayout(**asdict(profile.time_sync)),
-        boards=tuple(
-            BoardLayout(id=b.id, key=b.key, type=b.type, encoding=b.encoding, settle_ms=b.settle_ms)
-            for b in profile.boards.values()
-        ),
+        boards=tuple(_boards(profile)),
         channels=tuple(
             ChannelLayout(
                 name=c.name, entity=c.entity, board=c.board, connector=c.connector, unit=c.unit,
-                curve=curves[c.name],
+                curve=curves[c.name], role=c.role, quantity=c.quantity, family=c.family, formula=c.formula,
+                junction=c.junction,
             )
             for c in profile.channels.values()
         ),

@@ -1,5 +1,6 @@
 """The stand as a page needs it: all that stays the same for a run."""
 
+import math
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -45,11 +46,13 @@ class StateInfo:
 class ChannelInfo:
     name: str
     entity: str
-    board: int
+    board: int  # 0 for a derived channel
     unit: str
     valve: str | None  # the valve that it senses
     nop: float | None
     meop: float | None
+    quantity: str
+    full_scale: float | None  # None where nothing says how high it can read
 
 
 @dataclass(slots=True)
@@ -131,8 +134,11 @@ def _channels(profile: Profile) -> list[ChannelInfo]:
     channels = []
     for name, c in profile.channels.items():
         limits = profile.limits.get(name, Limits())
+        top = c.span[1] if math.isfinite(c.span[1]) else None
         channels.append(
-            ChannelInfo(name, c.entity, c.board, c.unit, valves.get(name), limits.nop, limits.meop)
+            ChannelInfo(
+                name, c.entity, c.board, c.unit, valves.get(name), limits.nop, limits.meop, c.quantity, top
+            )
         )
     return channels
 
@@ -168,7 +174,7 @@ def describe(launch: Launch) -> Stand:
         can_abort=profile.abort_state is not None or not profile.valves,
         channels=_channels(profile),
         bars=[BarInfo(bar.label, bar.sensors, bar.color) for bar in profile.bars],
-        boards=[BoardInfo(b.id, b.key, b.type, b.has_valves) for b in profile.boards.values()],
+        boards=[BoardInfo(b.id, b.key, b.type_name, b.has_valves) for b in profile.boards.values()],
         redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
         findings=_findings(launch.run),
     )

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from mmap import mmap
 
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
 from hotfire.journal.frames import record_of
-from hotfire.journal.records import MS, Record
+from hotfire.journal.records import MS, Calibrated, Record
 from hotfire.profile.model import Profile
-from hotfire.profile.rates import packet_period_ms, stale_after_ms
+from hotfire.profile.rates import silence_ms
 from hotfire.services.clock import now_ns
 from hotfire.services.ring import RingFollower
 from hotfire.services.runtime import Runtime
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.events import EventLog, LogLine
 from hotfire.telemetry.layout import layout_of
-from hotfire.web.history import History, Points
+from hotfire.web.history import SPAN_NS, History, Points
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 _TICK_NS = 50 * MS
@@ -35,8 +35,9 @@ class Feed:
         self._decoder = Decoder(layout_of(profile, curves), profile.channels)
         self._log = EventLog()
         # A silence is a gap once it is long enough to make a reading stale.
-        silence_ms = {b.id: stale_after_ms(b, packet_period_ms(b)) for b in profile.boards.values()}
-        self._histories = {c.name: History(silence_ms[c.board] * MS) for c in profile.channels.values()}
+        self._histories = {c.name: History(silence_ms(profile, c) * MS) for c in profile.channels.values()}
+        self._channels = profile.channels
+        self._assumed_ns: dict[str, int] = {}  # by channel: when its curve was taken from the core's latest
 
     @contextmanager
     def outbox(self) -> Iterator[Outbox]:
@@ -51,7 +52,7 @@ class Feed:
         follower = RingFollower(ring)
         while True:
             tick_ns = now_ns() + _TICK_NS
-            while now_ns() < tick_ns and await self._read(follower):
+            while now_ns() < tick_ns and await self._read(follower, runtime):
                 pass
             status = runtime.status()
             if status != self.status:
@@ -61,7 +62,7 @@ class Feed:
                 outbox.ready.set()
             await asyncio.sleep(max(0, tick_ns - now_ns()) / 1e9)
 
-    async def _read(self, follower: RingFollower) -> bool:
+    async def _read(self, follower: RingFollower, runtime: Runtime) -> bool:
         """Take one batch, and return whether it was so large that more may be waiting."""
         lost, frames = follower.read()
         if lost:
@@ -69,14 +70,40 @@ class Feed:
             self._note(
                 [LogLine(record_of(frames[0]).time_ns if frames else now_ns(), "gap", "warning", text)]
             )
+            self.assume(runtime.calibrations(), now_ns())
         for start in range(0, len(frames), _SLICE_RECORDS):
             if start:
                 await asyncio.sleep(_SLICE_PAUSE_S)
-            self._take([record_of(frame) for frame in frames[start : start + _SLICE_RECORDS]])
+            self.take([record_of(frame) for frame in frames[start : start + _SLICE_RECORDS]])
         return len(frames) > _SLICE_RECORDS
 
-    def _take(self, records: Sequence[Record]) -> None:
+    def assume(self, calibrations: Sequence[Calibration], time_ns: int) -> None:
+        """A gap may have hidden changes of calibration, so go on with those that the core has now."""
+        self._decoder.feed([Calibrated(time_ns, calibration) for calibration in calibrations])
+        self._assumed_ns = {calibration.channel: time_ns for calibration in calibrations}
+
+    def take(self, records: Sequence[Record]) -> None:
         self._note(self._log.feed(records))
+        start = 0
+        for end, record in enumerate(records if self._assumed_ns else ()):
+            if isinstance(record, Calibrated):
+                name = record.calibration.channel
+                if record.time_ns <= self._assumed_ns.pop(name, -1):
+                    # The curve that was assumed came later still, so what it gave is wrong.
+                    self._plot(records[start:end])
+                    self._forget(name)
+                    start = end
+        self._plot(records[start:])
+
+    def _forget(self, name: str) -> None:
+        self._histories[name].clear()
+        for outbox in self.outboxes:
+            outbox.mark(name, now_ns() - SPAN_NS)
+        for channel in self._channels.values():
+            if name in channel.sources:
+                self._forget(channel.name)
+
+    def _plot(self, records: Sequence[Record]) -> None:
         for channel, samples in self._decoder.feed(records).items():
             from_ns = self._histories[channel].add(Points(samples.time_ns, samples.value))
             for outbox in self.outboxes:

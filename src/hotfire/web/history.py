@@ -48,6 +48,9 @@ class History:
     def __init__(self, silence_ns: int) -> None:
         # Two kept samples may be two buckets apart with no silence between them.
         self._silence_ns = max(silence_ns, 2 * BUCKET_NS)
+        self.clear()
+
+    def clear(self) -> None:
         self._points = Points(np.empty(0, np.int64), np.empty(0))
 
     def add(self, samples: Points) -> int:

@@ -5,6 +5,7 @@ a counted list, or both, and are rows of `_PLAIN`. The four others have function
 firmware, a short packet is refused and trailing bytes are ignored.
 """
 
+import math
 import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -16,7 +17,8 @@ from msgspec.structs import astuple
 from hotfire.wire import packets as p
 
 HEADER = struct.Struct("<BBI")
-SENSOR_DATA = 3
+SENSOR_DATA, ENVIRONMENTAL_DATA = 3, 13
+_ENVIRONMENTAL_BYTES = 18
 CHUNKS_OFFSET = HEADER.size + 2
 VALVE_COMMAND_TYPES = (4, 9, 10)  # CLEAR_ABORT is one, since it must stay ahead of the command that follows
 _ACTUATOR_COMMAND, _SENSOR_CONFIG, _ACTUATOR_CONFIG, _LOGS = 4, 5, 6, 15
@@ -80,6 +82,24 @@ def decode(data: bytes, encoding: p.Encoding = "i") -> p.Packet:
     else:
         raise MalformedError("unknown type")
     return kind(*fields, timestamp_ms=timestamp_ms, version=version)
+
+
+def air_samples(data: bytes) -> p.SensorData:
+    """Check an ENVIRONMENTAL_DATA datagram, and give its readings as connectors 1 to 3 of one chunk."""
+    if len(data) != _ENVIRONMENTAL_BYTES:
+        raise MalformedError("environmental: wrong length")
+    air = decode(data)
+    assert isinstance(air, p.EnvironmentalData)
+    if air.version:
+        raise MalformedError("environmental: unknown version")
+    if not (math.isfinite(air.temperature_c) and math.isfinite(air.humidity_rh)):
+        raise MalformedError("environmental: not a number")
+    if not 0 <= air.humidity_rh <= 100:
+        raise MalformedError("environmental: impossible humidity")
+    if not air.pressure_pa:
+        raise MalformedError("environmental: no pressure")
+    columns = ((air.temperature_c,), (air.pressure_pa,), (air.humidity_rh,))
+    return p.SensorData("f", (1, 2, 3), (air.timestamp_ms,), columns)
 
 
 def sensor_connectors(data: bytes) -> bytes:

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 BOARD_BUFFER_BYTES = 512  # a board silently drops a longer datagram
 
+# What a ball valve board takes as a drive current, and the least that a valve's two ends may differ by.
+MIN_DRIVE_UA, MAX_DRIVE_UA, MIN_DRIVE_SPAN_UA = 3800, 20_475, 1000
+
 # How a board's four data bytes are meant: a signed code, an unsigned code or a float.
 Encoding = Literal["i", "I", "f"]
 
