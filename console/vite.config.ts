@@ -7,7 +7,7 @@ export default defineConfig({
     assetsInlineLimit: 0, // the server's content security policy admits no data: URL
     license: { fileName: "assets/licenses.md" },
     rolldownOptions: {
-      input: ["index.html", "signin.html"],
+      input: ["index.html", "viewer.html", "signin.html"],
       // A library's "use client" means nothing without server rendering.
       onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
     },

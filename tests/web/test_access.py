@@ -8,8 +8,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from hotfire.sim.example import EXAMPLE
 from hotfire.web.app import create_api
+from hotfire.web.base import MAX_CONNECTIONS
 from hotfire.web.live import MAX_SOCKETS
-from hotfire.web.main import MAX_CONNECTIONS
 from tests.serving import Server, wait_for
 from tests.web.clients import live, operator, stranger, updates
 

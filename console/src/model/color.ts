@@ -1,7 +1,16 @@
 import type { Stand } from "../api/types";
 
 // No red or amber: those say danger and doubt.
-const PALETTE = ["#7ee7d8", "#b3b8ff", "#d4f57a", "#ff9ed6", "#8fd0ff", "#e6e6e6", "#84e08c", "#d9a8ff"];
+export const PALETTE = [
+  "#7ee7d8",
+  "#b3b8ff",
+  "#d4f57a",
+  "#ff9ed6",
+  "#8fd0ff",
+  "#e6e6e6",
+  "#84e08c",
+  "#d9a8ff",
+];
 const LEAST_CONTRAST = 7.1;
 
 function contrastOnBlack(rgb: number[]): number {

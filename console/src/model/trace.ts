@@ -12,7 +12,7 @@ export function emptyTrace(): Trace {
   return { timesMs: [], values: [] };
 }
 
-function firstAtOrAfter(times: number[], time: number): number {
+export function firstAtOrAfter(times: number[], time: number): number {
   let [low, high] = [0, times.length];
   while (low < high) {
     const middle = (low + high) >> 1;

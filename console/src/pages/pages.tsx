@@ -15,6 +15,9 @@ interface Page {
 const calibration = import.meta.glob<{ CalibrationPage: Page["Content"] }>(
   "../calibration/CalibrationPage.tsx",
 );
+const Viewer = lazy(async () => ({ default: (await import("../viewer/Viewer")).Viewer }));
+const viewer = <Viewer />; // one element, so that React does not draw it again for every status
+
 const STAND: Page = { name: "Stand", path: "/", Content: StandPage };
 const PAGES: Page[] = [
   STAND,
@@ -23,11 +26,7 @@ const PAGES: Page[] = [
     path: "/calibration",
     Content: lazy(async () => ({ default: (await load()).CalibrationPage })),
   })),
-  {
-    name: "Runs",
-    path: "/runs",
-    Content: lazy(async () => ({ default: (await import("../viewer/Viewer")).Viewer })),
-  },
+  { name: "Runs", path: "/runs", Content: () => viewer },
 ];
 
 export function usePage(): Page {

@@ -2,12 +2,13 @@
 
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { spread, type Trace } from "../model/trace";
+import { emptyTrace, spread, type Trace } from "../model/trace";
 
 const FONT_PX = 13;
 const FONT_FAMILY = '"IBM Plex Mono", monospace';
 const TAG_COLUMN_PX = 18;
-const AXIS: uPlot.Axis = {
+export const TAGS_PX = 2 * TAG_COLUMN_PX + 4;
+export const AXIS: uPlot.Axis = {
   font: `${FONT_PX}px ${FONT_FAMILY}`,
   stroke: "#b4b4b4",
   grid: { stroke: "#262626", width: 1 },
@@ -36,13 +37,15 @@ export class Plot {
       width: 1.5,
       cap: "round" as const,
       facets: [{ scale: "x" }, { scale: "y" }],
-      paths: () => ({ stroke: this.#path(index) }),
+      paths: (plot: uPlot) => ({
+        stroke: pathOf(plot, this.#picture.traces[index] ?? emptyTrace(), this.#picture.nowMs),
+      }),
     }));
     const options: uPlot.Options = {
       mode: 2,
       width: host.clientWidth,
       height: host.clientHeight,
-      padding: [8, 2 * TAG_COLUMN_PX + 4, 0, 0],
+      padding: [8, TAGS_PX, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       scales: {
@@ -54,7 +57,7 @@ export class Plot {
         { ...AXIS, size: 52, space: 18, values: (_, ticks) => ticks.map(String) },
       ],
       series: [{}, ...series],
-      hooks: { draw: [() => this.#drawTags()] },
+      hooks: { draw: [(plot) => drawTags(plot, this.#picture.traces, colors)] },
     };
     this.#plot = new uPlot(options, this.#data(), host);
     this.#resizer = new ResizeObserver(() =>
@@ -80,47 +83,49 @@ export class Plot {
     });
     return [null, ...columns] as unknown as uPlot.AlignedData; // uPlot's types know only its first mode
   }
+}
 
-  /** uPlot's own lines leave out a point that lies between two gaps, which may be the spike. */
-  #path(index: number): Path2D {
-    const { traces, nowMs } = this.#picture;
-    const path = new Path2D();
-    const { timesMs = [], values = [] } = traces[index] ?? {};
-    values.forEach((value, i) => {
-      if (value === null) return;
-      const x = this.#plot.valToPos(((timesMs[i] as number) - nowMs) / 1000, "x", true);
-      const y = this.#plot.valToPos(value, "y", true);
-      if (values[i - 1] == null) path.moveTo(x - 1, y);
-      path.lineTo(x, y);
-    });
-    return path;
-  }
+/** uPlot's own lines leave out a point that lies between two gaps, which may be the spike. */
+export function pathOf(plot: uPlot, { timesMs, values }: Trace, zeroMs: number): Path2D {
+  const path = new Path2D();
+  values.forEach((value, i) => {
+    if (value === null) return;
+    const x = plot.valToPos(((timesMs[i] as number) - zeroMs) / 1000, "x", true);
+    const y = plot.valToPos(value, "y", true);
+    if (values[i - 1] == null) path.moveTo(x - 1, y);
+    path.lineTo(x, y);
+  });
+  return path;
+}
 
-  /** Each trace's number beside its end, so that colour is not all that tells them apart. */
-  #drawTags(): void {
-    const { ctx, bbox } = this.#plot;
-    const tags = this.#picture.traces
-      .flatMap(({ values }, index) => {
-        const last = values.at(-1);
-        return last == null ? [] : [{ index, y: this.#plot.valToPos(last, "y", true) - bbox.top }];
-      })
-      .sort((a, b) => a.y - b.y);
-    const linePx = FONT_PX * uPlot.pxRatio;
-    const columns = tags.length * linePx > bbox.height * 0.7 ? 2 : 1;
-    const ys = spread(
-      tags.map(({ y }) => y),
-      linePx / columns,
-      bbox.height - linePx / 2,
-    );
-    ctx.save();
-    ctx.font = `${linePx}px ${FONT_FAMILY}`;
-    ctx.textAlign = "left";
-    ctx.textBaseline = "middle";
-    tags.forEach(({ index }, i) => {
-      const x = bbox.left + bbox.width + (4 + (i % columns) * TAG_COLUMN_PX) * uPlot.pxRatio;
-      ctx.fillStyle = this.colors[index] as string;
-      ctx.fillText(`${index + 1}`, x, bbox.top + (ys[i] as number));
-    });
-    ctx.restore();
-  }
+export function setFont(ctx: CanvasRenderingContext2D): void {
+  ctx.font = `${FONT_PX * uPlot.pxRatio}px ${FONT_FAMILY}`;
+  ctx.textAlign = "left";
+  ctx.textBaseline = "middle";
+}
+
+/** Each trace's number beside its end, so that colour is not all that tells them apart. */
+export function drawTags(plot: uPlot, traces: Trace[], colors: string[]): void {
+  const { ctx, bbox } = plot;
+  const tags = traces
+    .flatMap(({ values }, index) => {
+      const last = values.at(-1);
+      return last == null ? [] : [{ index, y: plot.valToPos(last, "y", true) - bbox.top }];
+    })
+    .sort((a, b) => a.y - b.y);
+  const linePx = FONT_PX * uPlot.pxRatio;
+  const columns = tags.length * linePx > bbox.height * 0.7 ? 2 : 1;
+  const ys = spread(
+    tags.map(({ y }) => y),
+    linePx / columns,
+    bbox.height - linePx / 2,
+  );
+  ctx.save();
+  setFont(ctx);
+  tags.forEach(({ index }, i) => {
+    const x = bbox.left + bbox.width + (4 + (i % columns) * TAG_COLUMN_PX) * uPlot.pxRatio;
+    ctx.fillStyle = colors[index] as string;
+    ctx.fillText(`${index + 1}`, x, bbox.top + (ys[i] as number));
+  });
+  ctx.restore();
 }

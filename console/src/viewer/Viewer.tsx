@@ -1,3 +1,19 @@
+import "./viewer.css";
+import { useStore } from "../live/store";
+import { place } from "../ui/navigation";
+import { RunList } from "./RunList";
+import { RunPage } from "./RunPage";
+import { useAnswer } from "./requests";
+import type { Session } from "./types";
+
+/** The list at /runs, and each run at /runs/ID, /runs/ID/config and /runs/ID/report. */
 export function Viewer() {
-  return <main />;
+  const { pathname, search } = useStore(place);
+  const [, , id, tab = ""] = pathname.split("/");
+  const mayChange = useAnswer<Session>("/api/session").value?.signed_in ?? false;
+  return id ? (
+    <RunPage key={id} id={decodeURIComponent(id)} tab={tab} search={search} mayChange={mayChange} />
+  ) : (
+    <RunList mayChange={mayChange} />
+  );
 }

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import socket
+from abc import ABC, abstractmethod
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -13,6 +14,7 @@ from hotfire.web.identity import sender_of
 from hotfire.web.pages import sign_in_page
 
 _PUBLIC = re.compile(r"/signin|/api/health|/openapi\.json|/assets/.*")
+_DESCRIPTION = re.compile(r"/api/runs/[^/]+/description")
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::(?P<port>[0-9]{1,5}))?")
 _HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -37,15 +39,16 @@ def is_own_host(host: str) -> bool:
     return True
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+class _Gate(ABC):
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         refusal = self._admit(HTTPConnection(scope))
@@ -54,8 +57,29 @@ class Gate:
         else:
             await (refusal or self._app)(scope, receive, send_with_headers)
 
+    @abstractmethod
     def _admit(self, connection: HTTPConnection) -> Response | None:
-        """Name the request's sender, or return its refusal."""
+        """Name the request's sender, if it has one, or return its refusal."""
+
+
+class PublicGate(_Gate):
+    """Of `hotfire view --public`. No origin is checked: a browser sends no other site's PUT unasked."""
+
+    def _admit(self, connection: HTTPConnection) -> Response | None:
+        method = connection.scope.get("method")
+        if method in ("GET", "HEAD") or (
+            method == "PUT" and _DESCRIPTION.fullmatch(connection.scope["path"])
+        ):
+            return None
+        return JSONResponse({"detail": "a public viewer changes nothing but descriptions"}, 403)
+
+
+class Gate(_Gate):
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        super().__init__(app)
+        self._token = token
+
+    def _admit(self, connection: HTTPConnection) -> Response | None:
         host = connection.headers.get("host", "")
         if not is_own_host(host):
             return JSONResponse({"detail": "reach this server by its address or its own host name"}, 400)

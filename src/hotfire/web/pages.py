@@ -20,7 +20,7 @@ router = APIRouter()
 class Site:
     """What differs between the server of a live stand and the viewer alone."""
 
-    token: str
+    token: str | None  # None on a public viewer, where nobody signs in
     page: str  # the file that every page starts from
 
 
@@ -51,6 +51,8 @@ async def console(request: Request) -> Response:
 @router.get("/signin", include_in_schema=False)
 async def sign_in(request: Request, token: str | None = None, page: str = "/") -> Response:
     site: Site = request.app.state.site
+    if site.token is None:
+        return RedirectResponse("/", 303)
     if token is None:
         return sign_in_page(200)
     if not matches(token.strip(), site.token):

@@ -1,0 +1,146 @@
+import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { arrange, boundsOf, t0Of } from "./layers";
+import { useEvents, useLayers, useTraces } from "./loading";
+import { marksOf, Problem, Side } from "./parts";
+import { savePicture } from "./picture";
+import { Chart, Lane, TimeAxis } from "./Rows";
+import { OtherRuns, Picker } from "./Sides";
+import { Stack } from "./Stack";
+import { Between, EventList } from "./Tables";
+import { Exports, Overlays, Toolbar } from "./Toolbar";
+import { formatDate, formatLength, formatTime } from "./text";
+import { fitted, type Span, type TabProps } from "./view";
+
+const WHEEL_REST_MS = 120;
+const AXIS_PX = { values: 56, codes: 96 };
+
+/** The span under a wheel that still turns. It reaches the URL, and the server, once the wheel rests. */
+function useWheel(span: Span, bounds: Span, settle: (span: Span) => void) {
+  const [turning, setTurning] = useState<Span | null>(null);
+  const rest = useEffectEvent((final: Span) => {
+    settle(final);
+    setTurning(null);
+  });
+  useEffect(() => {
+    const timer = turning ? setTimeout(rest, WHEEL_REST_MS, turning) : undefined;
+    return () => clearTimeout(timer);
+  }, [turning]);
+  const turn = (change: (span: Span) => Span) => setTurning((last) => fitted(change(last ?? span), bounds));
+  return [turning ?? span, turn] as const;
+}
+
+export function PlotTab(props: TabProps) {
+  const { info, view, change } = props;
+  const stack = useRef<HTMLDivElement>(null);
+  const { layers, failed, isWaiting, unknown } = useLayers(info, view);
+  const bounds = useMemo(() => boundsOf(layers), [layers]);
+  const span = useMemo(() => fitted(view.span ?? bounds, bounds), [view.span, bounds]);
+  const spanOf = (to: Span | null) =>
+    to && to[1] - to[0] < bounds[1] - bounds[0] - 1e-6 ? fitted(to, bounds) : null;
+  const zoom = (to: Span | null) => change({ span: spanOf(to) }, "pushState");
+  const [shown, turn] = useWheel(span, bounds, (to) => change({ span: spanOf(to) }));
+
+  const data = useTraces(layers, span, view.arrival);
+  const allEvents = useEvents(layers);
+  const channels = layers[0]?.channels ?? [];
+  const t0 = t0Of(info, view.firing ?? (view.overlays.length ? 1 : null));
+  const axisPx = channels.some(({ field, unit }) => field === "raw" || !unit || unit === "Pa")
+    ? AXIS_PX.codes
+    : AXIS_PX.values;
+  const ruler = useMemo(() => ({ span: shown, t0, axisPx }), [shown, t0, axisPx]);
+  const { lanes, charts } = useMemo(
+    () => arrange(layers, data.value?.traces ?? new Map(), shown),
+    [layers, data.value, shown],
+  );
+  const events = useMemo(
+    () => (allEvents.value ?? []).filter(({ time_s }) => shown[0] <= time_s && time_s <= shown[1]),
+    [allEvents.value, shown],
+  );
+
+  const isBusy = data.loading || isWaiting || shown !== span;
+  const takePicture = () => {
+    const title = layers.map(({ letter, info: { entry } }) => {
+      const marks = marksOf(entry).map(([text]) => text.toUpperCase());
+      const parts = [
+        letter && `${letter}:`,
+        entry.id,
+        ...marks,
+        formatDate(entry.started_utc_ms),
+        entry.description,
+      ];
+      return parts.filter(Boolean).join("  ");
+    });
+    savePicture(stack.current as HTMLElement, title, `${info.entry.id}.png`);
+  };
+  const row = { ruler, hardware: view.hardware };
+
+  return (
+    <div className="plot-tab">
+      <Side name="Other runs" atFirst={false}>
+        <OtherRuns {...props} />
+      </Side>
+      <Side name="Channels" atFirst={innerWidth >= 1200}>
+        <Picker {...props} chosen={channels.map(({ name }) => name)} />
+      </Side>
+      <section className="plots" aria-label="Plots" aria-busy={isBusy}>
+        <div className="tools">
+          <Toolbar {...props} span={span} zoom={zoom} />
+          <Exports layers={layers} span={span} arrival={view.arrival} onPicture={takePicture} />
+        </div>
+        {view.overlays.length > 0 && <Overlays {...props} layers={layers} failed={failed} />}
+        <Problem>{data.problem ?? allEvents.problem}</Problem>
+        <p className="in-view">
+          <output aria-label="Span">
+            {`${formatTime(shown[0], t0)} to ${formatTime(shown[1], t0)}, ${formatLength(shown[1] - shown[0])}`}
+          </output>
+          <output className={!isBusy && data.value?.thinned ? "caution" : "dim"} aria-label="Detail">
+            {isBusy
+              ? "Loading"
+              : data.value && (data.value.thinned ? "Thinned, with every peak" : "Every sample")}
+          </output>
+          {unknown.length > 0 && <span className="caution">Not in this run: {unknown.join(", ")}</span>}
+          <span className="hint dim">Drag or wheel to zoom; double-click for the whole run</span>
+        </p>
+        <div className="scroller">
+          <Stack
+            ref={stack}
+            ruler={ruler}
+            cursors={view.cursors}
+            onZoom={zoom}
+            onWheel={turn}
+            onCursors={(cursors) => change({ cursors })}
+          >
+            {(hover) => (
+              <>
+                {!channels.length && <p className="loading dim">Choose channels to plot.</p>}
+                {lanes.map((line) => (
+                  <Lane key={line.key} line={line} hover={hover} {...row} />
+                ))}
+                {[...charts].map(([unit, lines]) => (
+                  <Chart key={unit} unit={unit} lines={lines} hover={hover} {...row} />
+                ))}
+                <TimeAxis
+                  events={events}
+                  startedUtcMs={info.entry.started_utc_ms}
+                  arrival={view.arrival}
+                  ruler={ruler}
+                  hover={hover}
+                />
+              </>
+            )}
+          </Stack>
+        </div>
+        {view.cursors && (
+          <Between
+            layers={layers}
+            lines={[...charts.values()].flat()}
+            view={view}
+            cursors={view.cursors}
+            t0={t0}
+          />
+        )}
+        <EventList events={events} t0={t0} zoom={zoom} />
+      </section>
+    </div>
+  );
+}

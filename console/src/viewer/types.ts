@@ -1,0 +1,16 @@
+import type { components } from "../api/schema";
+
+type Schemas = components["schemas"];
+
+export type Channel = Schemas["RunChannelInfo"];
+export type Difference = Schemas["Difference"];
+export type ElodinRun = Schemas["ElodinRun"];
+export type Firing = Schemas["RunFiring"];
+export type ImportProgress = Schemas["ImportProgress"];
+export type ProfileFile = Schemas["ProfileFile"];
+export type RunEntry = Schemas["RunEntry"];
+export type RunInfo = Schemas["RunInfo"];
+export type RunLine = Schemas["RunLine"];
+export type Series = Schemas["RunSeries"];
+export type Session = Schemas["Session"];
+export type Statistics = Schemas["RunStatistics"];

@@ -1,0 +1,40 @@
+import secrets
+import socket
+from typing import Annotated
+
+import typer
+
+from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.services.board_link import LOOPBACK
+
+
+def command(
+    data: DataOption = DEFAULT_DATA,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the viewer listens.")] = LOOPBACK,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, envvar="PORT", help="Its port; 0 picks a free one.")
+    ] = 8000,
+    public: Annotated[
+        bool, typer.Option("--public", help="No sign-in: anyone may read runs and change their descriptions.")
+    ] = False,
+) -> None:
+    """Serve the run viewer, without a stand."""
+    from hotfire.web.viewer.alone import serve  # here, so that `hotfire --help` loads no web framework
+    from hotfire.web.viewer.service import elodin_folder
+
+    if data.exists() and not data.is_dir():
+        fail(f"{data} is not a folder")
+    if (data / "run.json").exists():
+        fail(f"{data} is one run; --data takes the folder that holds runs/")
+    try:
+        listener = socket.create_server((host, port), backlog=128)
+    except OSError as error:
+        fail(f"cannot serve the viewer on {host}:{port}: {error.strerror}; see --host and --port")
+    token = None if public else secrets.token_urlsafe(24)
+    address = f"http://{LOOPBACK if host == '0.0.0.0' else host}:{listener.getsockname()[1]}"
+    typer.echo(
+        f"Runs:         {data.absolute() / 'runs'}\n"
+        f"Elodin runs:  {elodin_folder()}\n"
+        f"Viewer:       {address}/{f'signin?token={token}' if token else ' (public)'}"
+    )
+    serve(data, token, listener)

@@ -1,0 +1,70 @@
+"""What the server of a live stand and the viewer alone have in common."""
+
+import asyncio
+import time
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from hotfire.web import pages
+from hotfire.web.viewer import routes
+from hotfire.web.viewer.jobs import JobError
+
+MAX_BODY_BYTES = 16 * 1024
+MAX_CONNECTIONS = 128  # besides the WebSockets
+
+
+async def _explain_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own reply quotes the input, and fails where that is NaN or not Unicode."""
+    problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()]
+    return JSONResponse({"detail": problems}, 422)
+
+
+async def _explain_job(_: Request, error: JobError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, error.status)
+
+
+def new_api() -> FastAPI:
+    """The pages and the viewer's routes."""
+    api = FastAPI(
+        title="hotfire",
+        version=version("hotfire"),
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        exception_handlers={RequestValidationError: _explain_invalid, JobError: _explain_job},
+    )
+    api.include_router(pages.router)
+    api.include_router(routes.router)
+    api.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
+    return api
+
+
+class _Connection(H11Protocol):
+    """The oldest gives way at the limit. Refusing the newest, as uvicorn would, could refuse an abort."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self.opened_s = time.monotonic()
+        super().connection_made(transport)
+        others = [c for c in self.connections if isinstance(c, _Connection) and not c.transport.is_closing()]
+        if len(others) > MAX_CONNECTIONS:
+            min(others, key=lambda connection: connection.opened_s).transport.abort()
+
+
+def server_config(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=_Connection,
+        lifespan="off",
+        log_level="error",
+        access_log=False,  # it would hold the sign-in link
+        proxy_headers=False,
+        server_header=False,
+        ws_max_size=1024,
+        timeout_graceful_shutdown=1,
+    )

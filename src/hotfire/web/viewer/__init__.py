@@ -1,0 +1,1 @@
+"""The run viewer: its routes, and the processes that do its work."""

@@ -1,0 +1,28 @@
+"""The viewer without a stand."""
+
+import socket
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+
+from hotfire.web import pages
+from hotfire.web.access import Gate, PublicGate
+from hotfire.web.base import new_api, server_config
+from hotfire.web.viewer.service import Viewer
+
+
+def create_app(data: Path, token: str | None) -> FastAPI:
+    """With no token it is public."""
+    app = new_api()
+    app.state.site = pages.Site(token, "viewer.html")
+    app.state.viewer = Viewer(data, on_a_stand=False)
+    if token is None:
+        app.add_middleware(PublicGate)
+    else:
+        app.add_middleware(Gate, token=token)
+    return app
+
+
+def serve(data: Path, token: str | None, listener: socket.socket) -> None:
+    uvicorn.Server(server_config(create_app(data, token))).run([listener])

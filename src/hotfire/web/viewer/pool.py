@@ -1,0 +1,105 @@
+"""Worker processes, so that no reading of runs ever holds up the process that carries Abort."""
+
+import asyncio
+import contextlib
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+
+from hotfire.web.viewer.jobs import HEADER, Frame, Job, JobError
+
+NICENESS = 10
+BUSY = 429
+
+OnPart = Callable[[bytes], Awaitable[None]]
+
+
+def _spawn() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # It gets only the three standard descriptors, and a process group that Ctrl-C does not reach.
+        process = subprocess.Popen(
+            ["nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker"],
+            stdin=theirs.fileno(),
+            process_group=0,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process, ours
+
+
+class _Worker:
+    def __init__(
+        self, process: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._process, self._reader, self._writer = process, reader, writer
+
+    @classmethod
+    async def start(cls) -> "_Worker":
+        process, link = await asyncio.to_thread(_spawn)  # starting a program waits for the disk
+        return cls(process, *await asyncio.open_connection(sock=link))
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._reader.at_eof()
+
+    async def do(self, job: Job, on_part: OnPart | None) -> tuple[int, bytes]:
+        """The next part is not read until `on_part` returns, so a slow taker makes the worker wait."""
+        self._writer.write(pickle.dumps(job))
+        while True:
+            kind, length = HEADER.unpack(await self._reader.readexactly(HEADER.size))
+            content = await self._reader.readexactly(length)
+            if kind != Frame.PART or on_part is None:
+                return kind, content
+            await on_part(content)
+
+    def end(self) -> None:
+        self._process.kill()
+        self._writer.close()
+
+
+class Pool:
+    """Does `size` jobs at once and lets `queue` more wait. Any further one is refused."""
+
+    def __init__(self, what: str, size: int, queue: int, limit_s: float | None, reuse: bool) -> None:
+        """Without `reuse` each job has a new process, whose memory goes back to the system with it."""
+        self._what, self._room, self._limit_s, self._reuse = what, size + queue, limit_s, reuse
+        self._turns = asyncio.Semaphore(size)
+        self._idle: list[_Worker] = []
+
+    def check_room(self) -> None:
+        if not self._room:
+            raise JobError(BUSY, f"the server is busy with other {self._what}; try again in a moment")
+
+    async def do(self, job: Job, on_part: OnPart | None = None) -> bytes:
+        """The job's answer. Cancelling this ends the process that works on it."""
+        self.check_room()
+        self._room -= 1
+        try:
+            async with self._turns, asyncio.timeout(self._limit_s):
+                status, content = await self._in_a_worker(job, on_part)
+        except TimeoutError:
+            raise JobError(504, "that took too long, and was given up") from None
+        except (OSError, asyncio.IncompleteReadError) as error:
+            raise JobError(500, "the process that did this work ended, or could not start") from error
+        finally:
+            self._room += 1
+        if status != Frame.DONE:
+            raise JobError(status, content.decode())
+        return content
+
+    async def _in_a_worker(self, job: Job, on_part: OnPart | None) -> tuple[int, bytes]:
+        while self._idle and not self._idle[-1].is_alive:
+            self._idle.pop().end()
+        worker = self._idle.pop() if self._idle else await _Worker.start()
+        with contextlib.ExitStack() as ending:
+            ending.callback(worker.end)
+            answer = await worker.do(job, on_part)
+            if self._reuse:
+                ending.pop_all()
+                self._idle.append(worker)
+            return answer
