@@ -1,6 +1,7 @@
 """Packets in, on real sockets."""
 
 import socket
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -10,6 +11,8 @@ from hotfire.wire.codec import encode
 from tests.fake_boards import FakeBoards
 from tests.serving import hotfire, wait_for
 from tests.stands.small import PT, SOLENOIDS, code, redline, write_small
+
+ONE_MS = timedelta(milliseconds=1)
 
 
 def test_i1_boards_flow_whether_they_start_before_or_after_the_server(tmp_path, serve):
@@ -52,7 +55,7 @@ def test_i3_one_sample_over_a_limit_aborts_and_is_in_the_run_and_the_replay(serv
     tank = run.read("Tank").to_pydict()
     peak = tank["raw"].index(code(700))
     assert tank["value"][peak] == pytest.approx(700)
-    assert [(tank["time"][peak + k] - tank["time"][peak]).total_seconds() for k in (-1, 1)] == [-0.01, 0.01]
+    assert [tank["time"][peak + k] - tank["time"][peak] for k in (-1, 1)] == [-10 * ONE_MS, 10 * ONE_MS]
 
     lower = write_small(tmp_path / "lower", redline(above=550))
     report = hotfire("replay", server.run, "--profile", lower).stdout
