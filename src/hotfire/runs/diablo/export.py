@@ -67,7 +67,7 @@ def export_extents(folder: Path) -> Iterator[Extent]:
 def _time_range(file: pq.ParquetFile, group: int) -> tuple[int, int]:
     statistics = file.metadata.row_group(group).column(0).statistics
     if statistics is not None and statistics.has_min_max:
-        return int(statistics.min_raw), int(statistics.max_raw)
+        return statistics.min_raw or 0, statistics.max_raw or 0
     written_us = _block(file.read_row_group(group)).written_us
     return (int(written_us[0]), int(written_us[-1])) if len(written_us) else (0, 0)
 

@@ -12,6 +12,7 @@ from hotfire.runs.diablo.component import Contents
 from hotfire.runs.diablo.database import read_database
 from hotfire.runs.diablo.events import step_events, tare_events
 from hotfire.runs.diablo.export import read_export
+from hotfire.runs.diablo.rename import rename
 from hotfire.runs.diablo.snapshot import Snapshot, read_small, read_snapshot
 from hotfire.runs.diablo.sources import TARE_LOG, Source, earlier_import
 from hotfire.runs.diablo.tares import read_tares
@@ -19,6 +20,7 @@ from hotfire.runs.diablo.tracks import Track, tracks_of
 from hotfire.runs.imported import ImportedRun, relabel
 from hotfire.runs.run import Run
 from hotfire.telemetry.decoder import Samples
+from hotfire.telemetry.events import LogLine
 
 Progress = Callable[[float], None]  # is given the part that is done, from 0 to 1
 
@@ -66,19 +68,21 @@ def apply_snapshot(run: Run, snapshot: Snapshot) -> None:
     """Name an imported run's channels, states and events afresh. Its source is not needed."""
     if run.source is None or snapshot.text is None:
         raise store.RunError(f"{run.id} was not imported, and keeps the profile that it was recorded with")
-    channels = snapshot.named(run.channels.values())
-    events = []
-    for old_name, channel in zip(run.channels, channels, strict=True):
-        events += tare_events(channel, run.tares(old_name))
+    channels = snapshot.named(run.channels.stored)
+    events: list[LogLine] = []
+    for channel in channels:
         if channel.kind != "sensor":
-            events += step_events(channel, [run.samples(old_name)], snapshot)
+            events += step_events(channel, [run.samples(channel.component)], snapshot)
+    for channel in channels:
+        events += tare_events(channel, run.channels.tares(channel))
+    rename(run.path, channels, events)
     notes = [note for note in run.source.notes if not note.startswith((_NO_SNAPSHOT, _NO_STATES))]
+    # Last, so that a renaming that is interrupted is done again when it is asked for again.
     relabel(
         run.path,
-        channels,
+        {},
         states=snapshot.states,
-        events=events,
-        files={**run.profile_files(), CONFIG: snapshot.text},
+        files={CONFIG: snapshot.text},
         source=replace(run.source, notes=(*_snapshot_notes(snapshot), *notes)),
     )
 

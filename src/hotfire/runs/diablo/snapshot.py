@@ -120,8 +120,8 @@ def _sensor_roles(config: _Table, key: str, board: _Table, slot: int) -> Iterato
             yield f"{prefix}{slot}.CH{_whole(connector)}", role
     elif board["type"] == "T7":
         for channel in _tables(board, "channels"):
-            if isinstance(role := channel.get("role"), str):
-                yield f"T7{slot}.AIN{_whole(channel.get('ain'))}", role
+            if isinstance(channel.get("role"), str):
+                yield f"T7{slot}.AIN{_whole(channel.get('ain'))}", channel["role"]
 
 
 def _valve_roles(config: _Table, ball_valve_boards: set[int]) -> Iterator[tuple[str, str]]:

@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hotfire.runs import store
-from hotfire.runs.catalog import catalog
 from hotfire.runs.diablo.database import database_extents, is_database
 from hotfire.runs.diablo.export import export_extents, is_export
 
@@ -100,8 +100,8 @@ def imported_as(data: Path, source: Source) -> str | None:
 def earlier_import(data: Path, source: Source) -> Earlier | None:
     found = []
     for discarded in (False, True):
-        for run in catalog(data, discarded):
-            if not run.source or not (mark := _MARK.fullmatch(run.source.id)):
+        for run in store.list_runs(data, discarded):
+            if not (mark := _MARK.fullmatch(_mark_of(run))):
                 continue
             name, form, first_us, last_us = mark.groups()
             if _is_same_recording(source, name, int(first_us)):
@@ -109,8 +109,22 @@ def earlier_import(data: Path, source: Source) -> Earlier | None:
                 adds_tares = (form, source.form) == ("export", "database") and (
                     source.path / TARE_LOG
                 ).exists()
-                found.append(Earlier(run.id, discarded, source.last_us <= int(last_us) and not adds_tares))
+                found.append(Earlier(run.name, discarded, source.last_us <= int(last_us) and not adds_tares))
     return max(found, key=lambda earlier: (earlier.complete, not earlier.discarded), default=None)
+
+
+def _mark_of(run: Path) -> str:
+    """Empty for a run that was not imported, or is unreadable and so may be imported again."""
+    try:
+        return _stored_mark(run, (run / "run.json").stat().st_ctime_ns)
+    except (OSError, store.RunError):
+        return ""
+
+
+@lru_cache(maxsize=4096)  # a list of sources asks of every run once for each source
+def _stored_mark(run: Path, _changed_ns: int) -> str:
+    source = store.read_manifest(run).source
+    return source.id if source else ""
 
 
 def _is_same_recording(source: Source, name: str, first_us: int) -> bool:
