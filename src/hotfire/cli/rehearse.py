@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
+from hotfire.calibration.curve import Curve
 from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.calibration.entry import Sensor
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
 from hotfire.journal import frames
@@ -16,6 +19,7 @@ from hotfire.journal.commands import Shutdown
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import SECOND
 from hotfire.profile.findings import printable
+from hotfire.profile.model import Profile
 from hotfire.runs.store import create_run, hold_live, journal_path
 from hotfire.sim.player import Player
 from hotfire.sim.scenario import Scenario, ScenarioError, load_scenario
@@ -37,7 +41,7 @@ def command(folder: ProfileArgument, name: ScenarioArgument, data: DataOption = 
         scenario = load_scenario(_find(folder, name), profile, loaded.plumbing)
     except ScenarioError as error:
         fail(f"the scenario cannot be played:\n{error}")
-    curves = datasheet_curves(profile)
+    curves = _curves(profile)
     stand = VirtualStand(profile, curves, loaded.plumbing)
     try:
         run = create_run(data, profile, loaded.files, curves, True, stand.now_ns, time.time_ns())
@@ -56,6 +60,15 @@ def command(folder: ProfileArgument, name: ScenarioArgument, data: DataOption = 
     typer.echo(f"{stand_s:.1f} s of stand time in {took_s:.1f} s, {stand_s / took_s:.0f} times real time")
     typer.echo(f"run: {run}")
     raise typer.Exit(1 if problem else 0)
+
+
+def _curves(profile: Profile) -> dict[str, Curve]:
+    """Simulated sensors follow their datasheets, so here those count as calibrations."""
+    curves = datasheet_curves(profile)
+    fitted = [name for name in Sensor.all_of(profile) if not curves[name].calibrated]
+    if fitted:
+        typer.echo(printable(f"Taken as calibrated, but on the stand they need points: {', '.join(fitted)}"))
+    return curves | {name: replace(curves[name], calibrated=True) for name in fitted}
 
 
 def _find(folder: Path, name: str) -> Path:

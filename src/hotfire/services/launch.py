@@ -1,5 +1,6 @@
 """Setting a server up: its claim on the stand, its sockets, its run and its processes."""
 
+import contextlib
 import os
 import secrets
 import tempfile
@@ -10,7 +11,11 @@ from pathlib import Path
 
 from msgspec import msgpack
 
+from hotfire.calibration.book import Book
+from hotfire.calibration.curve import Curve
 from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.calibration.entry import CalibrationError, Sensor
+from hotfire.calibration.store import Store
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import Profile
 from hotfire.runs.store import create_run, hold_live
@@ -21,6 +26,8 @@ from hotfire.services.ring import RING_BYTES
 from hotfire.services.runtime import Launch, Runtime, StartError
 from hotfire.services.sockets import Sockets, open_sockets
 
+_STORE_WAIT_S = 10  # for a `hotfire calibration` that is at work
+
 
 @dataclass
 class Server:
@@ -29,6 +36,7 @@ class Server:
     launch: Launch
     lock_fd: int
     live_fd: int
+    store_fd: int
     control_writer_fd: int
 
     def start_processes(self) -> list[Process]:
@@ -38,6 +46,12 @@ class Server:
         others = [
             ("web", "hotfire.web.main", [launch.ring_fd, launch.web_fd]),
             ("recorder", "hotfire.services.recorder", [launch.ring_fd, self.live_fd]),
+            ("sealer", "hotfire.services.sealer", [launch.ring_fd]),
+            (
+                "calibrator",
+                "hotfire.services.calibrator",
+                [launch.ring_fd, launch.calibrator_fd, self.store_fd],
+            ),
             ("command-port", "hotfire.services.command_port", [launch.command_port_fd]),
         ]
         if launch.simulated:
@@ -63,7 +77,9 @@ def prepare(
     runtime = Runtime.of(data)
     lock_fd = claim(data, runtime, say)
     sockets = open_sockets(profile, runtime, simulated, host, port)
-    curves = datasheet_curves(profile)
+    store = Store.of(data, simulated)
+    store_fd = _claim_store(store)
+    curves = _stored_curves(profile, store, runtime)
     try:
         ring_fd = _shared_memory(runtime.folder)
         run = create_run(data, profile, files, curves, simulated, now_ns(), time.time_ns())
@@ -75,12 +91,14 @@ def prepare(
         profile=profile,
         curves=curves,
         run=str(run.resolve()),
+        calibration=str(store.folder),
         simulated=simulated,
         token=secrets.token_urlsafe(24),
         ring_fd=ring_fd,
         boards_fd=sockets.boards.fileno(),
         requests_fd=sockets.requests.fileno(),
         aborts_fd=sockets.aborts.fileno(),
+        calibrator_fd=sockets.calibrator.fileno(),
         command_port_fd=sockets.command_port.fileno(),
         web_fd=sockets.web.fileno(),
         sim_board_fds={id_: sock.fileno() for id_, sock in sockets.sim_boards.items()},
@@ -90,7 +108,29 @@ def prepare(
         control_fd=control_fd,
     )
     runtime.launch_file.write_bytes(msgpack.encode(launch))
-    return Server(runtime, sockets, launch, lock_fd, hold_live(run), control_writer_fd)
+    return Server(runtime, sockets, launch, lock_fd, hold_live(run), store_fd, control_writer_fd)
+
+
+def _claim_store(store: Store) -> int:
+    try:
+        descriptor = store.lock(_STORE_WAIT_S)
+    except CalibrationError as error:
+        raise StartError(str(error)) from None
+    with contextlib.suppress(OSError):  # the calibrator raises the alarm for a folder that cannot be written
+        store.withdraw()
+    return descriptor
+
+
+def _stored_curves(profile: Profile, store: Store, runtime: Runtime) -> dict[str, Curve]:
+    """Tares and drive currents are no part of a curve, so the core finds them as changes already made."""
+    try:
+        book = store.read()
+    except CalibrationError:
+        book = Book()  # the calibrator raises the alarm
+    stored = book.calibrations(Sensor.all_of(profile))
+    settings = [each for each in stored.values() if each.tare_code is not None or each.drive_ua]
+    runtime.slot("calibrations").write(msgpack.encode(settings))
+    return datasheet_curves(profile) | {name: each.curve for name, each in stored.items()}
 
 
 def _shared_memory(folder: Path) -> int:

@@ -23,12 +23,14 @@ class Launch(Struct, frozen=True, kw_only=True):
     profile: Profile
     curves: dict[str, Curve]
     run: str  # the run's folder, which holds the frozen copy of the profile's files
+    calibration: str  # the folder of its store
     simulated: bool
     token: str  # the secret of the printed sign-in link
     ring_fd: int
     boards_fd: int  # the UDP socket that boards send to
     requests_fd: int
     aborts_fd: int
+    calibrator_fd: int
     command_port_fd: int  # listening
     web_fd: int  # listening
     sim_board_fds: dict[int, int]  # under --sim, each simulated board's UDP socket
@@ -76,6 +78,7 @@ class Runtime:
         self.launch_file = folder / "launch"
         self.requests_socket = folder / "requests"
         self.aborts_socket = folder / "aborts"
+        self.calibrator_socket = folder / "calibrator"
         self._slots: dict[str, Slot] = {}
 
     @classmethod

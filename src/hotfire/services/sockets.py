@@ -20,6 +20,7 @@ class Sockets:
     boards: socket.socket
     requests: socket.socket
     aborts: socket.socket
+    calibrator: socket.socket
     command_port: socket.socket
     web: socket.socket
     sim_boards: dict[int, socket.socket]
@@ -44,6 +45,7 @@ def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str,
         boards=boards,
         requests=_local(runtime.requests_socket),
         aborts=_local(runtime.aborts_socket),
+        calibrator=_local(runtime.calibrator_socket),
         command_port=_command_port(profile, simulated),
         web=_listen(host, port, "the console", "choose another with --port"),
         sim_boards={id_: _udp(LOOPBACK, 0) for id_ in profile.boards if simulated},

@@ -1,0 +1,178 @@
+"""What each action does to one sensor's entry. Each returns the new entry and says what happened."""
+
+import math
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from hotfire.calibration.actions import Imported, Result
+from hotfire.calibration.capture import Capture
+from hotfire.calibration.entry import LARGEST, MAX_POINTS, CalibrationError, Entry, Point, Sensor
+from hotfire.calibration.fit import Fit, fit, fit_or_datasheet, same_references
+
+Edited = tuple[Entry, Result]
+
+# Sound transducers read up to 3 % of full scale by their datasheets when vented.
+_ZERO_SHARE, _ZERO_MOST_PSI = 0.04, 50
+_FAR_SHARE = 0.1  # of full scale
+_IMPORTED_GAIN = 1.5  # of a pressure sensor against its datasheet, either way
+_DRIVE_MA, _DRIVE_APART_MA = (3.8, 20.475), 1
+
+
+def check_reference(reference: float) -> None:
+    if not (math.isfinite(reference) and abs(reference) <= LARGEST):
+        raise CalibrationError(f"the reference must be a finite number up to {LARGEST:g}, not {reference:g}")
+
+
+def add_point(sensor: Sensor, entry: Entry, got: Capture, reference: float, now_s: float) -> Edited:
+    if sensor.is_ball_valve:
+        raise CalibrationError("a ball valve takes no points; capture its closed and open ends")
+    if len(entry.points) >= MAX_POINTS:
+        raise CalibrationError(f"it has {MAX_POINTS} points, which is the most; remove some, or clear it")
+    point = Point(got.code, reference, now_s, got.settled, entry.shift)
+    new = replace(entry, points=(*entry.points, point), stand=sensor.blank.stand)
+    found = fit(sensor, new)
+    before, after = (each.curve.value_at(got.code) for each in (fit_or_datasheet(sensor, entry), found))
+    head = f"point {len(new.points)} is {reference:g} {sensor.unit}, from {got.samples} samples"
+    if sensor.model == "physics":
+        text = f"{head}. It STILL reads {sensor.show(after)}: its model is physics, which uses no points"
+    else:
+        change = f"It read {sensor.show(before)} and now reads {sensor.show(after)}"
+        text = f"{head}. {change}: {summary(sensor, found)}"
+    warnings = list(found.warnings)
+    if abs(before - reference) > _FAR_SHARE * sensor.full_scale:
+        warnings.append("That is far from what it read: undo it unless the sensor was at this reference.")
+    if found.outliers[-1]:
+        warnings.append("The robust fit takes this point for an outlier.")
+    if entry.formula and sensor.model != "physics" and len(same_references(sensor, new.points)) > 1:
+        warnings.append("Its points take the place of its imported polynomial.")
+    return new, Result(sensor.name, True, text, got.settled, warnings)
+
+
+def summary(sensor: Sensor, found: Fit) -> str:
+    if not found.curve.calibrated:
+        return f"{found.basis}; uncalibrated until it has two references"
+    return found.basis if found.uncertainty is None else f"{found.basis}, ±{sensor.show(found.uncertainty)}"
+
+
+def zero(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
+    """A fitted pressure sensor's first zero is a point. Any other moves the curve, points and all."""
+    if not sensor.can_be_zeroed:
+        raise CalibrationError("it has no zero to set; capture a reference instead")
+    old = fit_or_datasheet(sensor, entry)
+    before = old.curve.value_at(got.code)
+    shift = entry.shift + got.code - old.curve.code_at(0)
+    # Earlier zeros count too, or a series of small ones could hide any pressure.
+    since = fmean(point.shift for point in entry.points) if entry.points and sensor.model != "physics" else 0
+    unzeroed = old.curve.value_at(got.code + entry.shift - since)
+    limit = min(_ZERO_SHARE * sensor.full_scale, _ZERO_MOST_PSI if sensor.is_pressure else math.inf)
+    if max(abs(before), abs(unzeroed)) > limit:
+        state, advice = ("under pressure", "vent it") if sensor.is_pressure else ("loaded", "tare it instead")
+        earlier = f" ({sensor.show(unzeroed)} without its earlier zeros)" if abs(before) <= limit else ""
+        raise CalibrationError(
+            f"it reads {sensor.show(before)}{earlier}, over the {limit:g} {sensor.unit} that a zero may take "
+            f"away, so it seems to be {state}; {advice}"
+        )
+    has_zero = entry.formula is not None or any(point.reference == 0 for point in entry.points)
+    if sensor.is_pressure and sensor.model != "physics" and not has_zero:
+        return add_point(sensor, entry, got, 0, now_s)
+    new = replace(entry, shift=shift, stand=sensor.blank.stand)
+    after = fit(sensor, new).curve.value_at(got.code)
+    text = f"it read {sensor.show(before)} and now reads {sensor.show(after)}: its whole curve has moved"
+    return new, Result(sensor.name, True, text, got.settled)
+
+
+def tare(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
+    if not sensor.can_be_tared:
+        raise CalibrationError("only load cells and the like take a tare")
+    gross = fit_or_datasheet(sensor, entry).curve.value_at(got.code)
+    text = f"{sensor.show(gross)} is now displayed as 0; limits and the record keep the gross value"
+    return replace(entry, tare=Point(got.code, 0, now_s, got.settled)), Result(
+        sensor.name, True, text, got.settled
+    )
+
+
+def untare(sensor: Sensor, entry: Entry) -> Edited:
+    if entry.tare is None:
+        raise CalibrationError("it has no tare")
+    return replace(entry, tare=None), Result(sensor.name, True, "its gross value is displayed")
+
+
+def clear(sensor: Sensor, entry: Entry) -> Edited:
+    """A tare and drive currents are not part of the curve, and stay."""
+    new = replace(sensor.blank, tare=entry.tare, drive_ua=entry.drive_ua, stand=entry.stand)
+    if replace(new, role=entry.role) == entry:
+        raise CalibrationError("it has nothing to clear")
+    return new, described(sensor, new, "cleared")
+
+
+def remove_point(sensor: Sensor, entry: Entry, number: int, time_s: float | None) -> Edited:
+    if not 1 <= number <= len(entry.points):
+        raise CalibrationError(f"it has no point {number}; it has {len(entry.points)}")
+    point = entry.points[number - 1]
+    if time_s not in (None, point.time_s):
+        raise CalibrationError("its points have changed meanwhile; look again")
+    new = replace(entry, points=entry.points[: number - 1] + entry.points[number:])
+    return new, described(sensor, new, f"the point at {point.reference:g} {sensor.unit} is removed")
+
+
+def trust(sensor: Sensor, entry: Entry) -> Edited:
+    return replace(entry, trusted=True), Result(sensor.name, True, "its datasheet counts as a calibration")
+
+
+def set_end(sensor: Sensor, entry: Entry, got: Capture, is_open: bool) -> Edited:
+    new = replace(entry, open_code=got.code) if is_open else replace(entry, closed_code=got.code)
+    before, after = (fit(sensor, each).curve.value_at(got.code) for each in (entry, new))
+    text = f"it read {before:.1f} % and now reads {after:.0f} %"
+    return new, Result(sensor.name, True, text, got.settled)
+
+
+def set_drive(sensor: Sensor, entry: Entry, closed_ma: float, open_ma: float) -> Edited:
+    least, most = _DRIVE_MA
+    if not (least <= closed_ma <= most and least <= open_ma <= most):
+        raise CalibrationError(f"a drive current must be from {least} to {most} mA")
+    closed_ua, open_ua = round(closed_ma * 1000), round(open_ma * 1000)
+    if open_ua - closed_ua < _DRIVE_APART_MA * 1000:
+        raise CalibrationError(f"the open current must be at least {_DRIVE_APART_MA} mA above the closed one")
+    text = f"it is driven with {closed_ma:g} mA to close and {open_ma:g} mA to open"
+    return replace(entry, drive_ua=(closed_ua, open_ua)), Result(sensor.name, True, text)
+
+
+def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
+    if item.unit != sensor.unit or not (sensor.is_straight or item.points):
+        raise CalibrationError(f"it measures {sensor.unit}, and that calibration is for {item.unit}")
+    if len(item.points) > MAX_POINTS:
+        raise CalibrationError(f"that is {len(item.points)} points, and a sensor may have {MAX_POINTS}")
+    sheet = sensor.datasheet
+    if not all(sheet.low_code <= point.code <= sheet.high_code for point in item.points):
+        raise CalibrationError("those points have codes that this sensor cannot give")
+    new = replace(sensor.blank, points=item.points, formula=item.formula, tare=entry.tare)
+    # Checked as a fit even under physics, since the model may change.
+    curve = fit(sensor.fitted() if sensor.model == "physics" else sensor, new).curve
+    if sensor.is_pressure:
+        low, high = curve.fitted or sheet.codes
+        gain = (curve.value_at(high) - curve.value_at(low)) / (sheet.value_at(high) - sheet.value_at(low))
+        offset = curve.value_at(low) - sheet.value_at(low)
+        if not 1 / _IMPORTED_GAIN < gain < _IMPORTED_GAIN or abs(offset) > 2 * _FAR_SHARE * sensor.full_scale:
+            raise CalibrationError(
+                f"that is not for a sensor of {sensor.blank.hardware}: it has {gain:.2f} times the "
+                f"datasheet's slope and starts {sensor.show(offset)} off; check the mapping, and the "
+                "sensor's full scale in the profile"
+            )
+    result = described(sensor, new, f"{contents(item.points, item.formula is not None)} imported")
+    if entry.points or entry.formula or entry.shift:
+        result.warnings.append("This takes the place of the calibration that it had.")
+    if sensor.model == "physics":
+        result.warnings.append("Its model is physics, so this is filed and not used.")
+    return new, result
+
+
+def contents(points: tuple[Point, ...], has_polynomial: bool) -> str:
+    if points:
+        return f"{len(points)} points" if len(points) > 1 else "1 point"
+    return "a polynomial" if has_polynomial else "nothing"
+
+
+def described(sensor: Sensor, entry: Entry, what: str) -> Result:
+    found = fit_or_datasheet(sensor, entry)
+    return Result(sensor.name, True, f"{what}; now {summary(sensor, found)}", None, found.warnings)

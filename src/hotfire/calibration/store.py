@@ -1,0 +1,109 @@
+"""The book on disk. It is one file, so every change to it is whole or absent.
+
+A change is written beside it as `pending.json`, and takes its place by a rename once the core has agreed.
+"""
+
+import fcntl
+import os
+import time
+from pathlib import Path
+
+import msgspec
+
+from hotfire.calibration.book import FORMAT, Book
+from hotfire.calibration.entry import CalibrationError
+
+_MAX_BYTES = 64 * 1024 * 1024
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "calibration.json"
+        self._pending = folder / "pending.json"
+
+    @classmethod
+    def of(cls, data: Path, simulated: bool) -> "Store":
+        return cls(data.resolve() / ("calibration-simulated" if simulated else "calibration"))
+
+    def lock(self, wait_s: float) -> int:
+        """Become its one writer, for as long as the descriptor that is returned stays open."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(self.folder, os.O_RDONLY)
+        except OSError as error:
+            raise CalibrationError(f"cannot use {self.folder}: {error.strerror}") from None
+        give_up_s = time.monotonic() + wait_s
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() > give_up_s:
+                    os.close(descriptor)
+                    raise CalibrationError(f"another hotfire is using {self.folder}") from None
+                time.sleep(0.02)
+            else:
+                return descriptor
+
+    def stamp(self) -> tuple[int, ...]:
+        """It differs once the file has changed."""
+        try:
+            found = self.file.stat()
+        except OSError:
+            return ()
+        return found.st_ino, found.st_ctime_ns, found.st_size
+
+    def read(self) -> Book:
+        try:
+            return _read(self.file)
+        except FileNotFoundError:
+            return Book()
+        except (OSError, ValueError, RecursionError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            advice = "It is left as it is: repair it, or move it away"
+            raise CalibrationError(f"{self.file} cannot be read ({cause}). {advice}") from None
+
+    def pending(self) -> Book | None:
+        """One that is cut short was never put to the core."""
+        try:
+            return _read(self._pending)
+        except (OSError, ValueError, RecursionError):
+            return None
+
+    def propose(self, book: Book) -> None:
+        write_file(self._pending, msgspec.json.encode(book))
+
+    def commit(self) -> None:
+        self._pending.replace(self.file)
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def withdraw(self) -> None:
+        if self._pending.exists():
+            self._pending.unlink()
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """A reader finds the old content or the new, whenever this is cut short."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(msgspec.json.format(content, indent=1) + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def _read(path: Path) -> Book:
+    with path.open("rb") as file:
+        text = file.read(_MAX_BYTES).decode("utf-8-sig")
+    version = msgspec.json.decode(text, type=_Version).format
+    if version != FORMAT:
+        raise ValueError(f"its format is {version}, and this hotfire reads {FORMAT}")
+    return msgspec.json.decode(text, type=Book)

@@ -1,0 +1,292 @@
+"""`hotfire calibration`"""
+
+import getpass
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hotfire.calibration import actions
+from hotfire.calibration.actions import Action
+from hotfire.calibration.entry import CalibrationError
+from hotfire.calibration.import_files import MAX_FILE_BYTES, read_calibrations
+from hotfire.calibration.mapping import Match, import_action, match
+from hotfire.calibration.overview import Overview, overview
+from hotfire.cli.check import load_or_fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.profile.findings import printable
+from hotfire.profile.load import load_profile
+from hotfire.services.calibrator_client import Client
+
+app = typer.Typer(no_args_is_help=True, help="Calibrate sensors, through a running server or without one.")
+
+Sensor = Annotated[str, typer.Argument(metavar="SENSOR", help="A role or an entity.")]
+Sensors = Annotated[list[str], typer.Argument(metavar="SENSOR...", help="Roles or entities.")]
+Valve = Annotated[str, typer.Argument(metavar="VALVE")]
+SetName = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+class End(StrEnum):
+    CLOSED = "closed"
+    OPEN = "open"
+
+
+def _client(
+    profile: Annotated[
+        Path | None, typer.Option("--profile", metavar="PROFILE", help="Needed where no server runs.")
+    ] = None,
+    sim: Annotated[bool, typer.Option("--sim", help="The simulated stand's calibration.")] = False,
+    data: DataOption = DEFAULT_DATA,
+) -> Client:
+    # Its findings are shown only where they keep it from loading.
+    loaded = (load_profile(profile).profile or load_or_fail(profile)[1]) if profile else None
+    client = Client(data, loaded, sim)
+    _say(f"Stand: {client.desk.profile.name}{', SIMULATED' if client.desk.simulated else ''}")
+    return client
+
+
+def _command(name: str) -> Callable[[Callable[..., None]], None]:
+    """A command whose first parameter is a `Client`. It gets the options that choose one."""
+
+    def register(function: Callable[..., None]) -> None:
+        def run(profile: Path | None, sim: bool, data: Path, **own: Any) -> None:
+            try:
+                function(_client(profile, sim, data), **own)
+            except CalibrationError as error:
+                fail(printable(str(error)))
+
+        _, *own = inspect.signature(function).parameters.values()
+        parameters = [*own, *inspect.signature(_client).parameters.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name, help=function.__doc__)(run)
+
+    return register
+
+
+@_command("list")
+def list_(client: Client) -> None:
+    """Every sensor's model and state."""
+    sensors = _overview(client).sensors
+    rows = [("SENSOR", "ENTITY", "MODEL", "CALIBRATED", "POINTS", "CURVE", "UNCERTAINTY", "TARE")]
+    for s in sensors:
+        show = client.desk.sensors[s.name].show
+        extras = ["" if value is None else show(value) for value in (s.uncertainty, s.tare)]
+        state = "yes" if s.calibrated else "NO"
+        rows.append((s.name, s.entity, s.model, state, str(len(s.points)), s.basis, extras[0], extras[1]))
+    _table(rows)
+    _say(*(f"{s.name}: {warning}" for s in sensors for warning in s.warnings))
+
+
+@_command("show")
+def show(client: Client, name: Sensor) -> None:
+    """One sensor's points and residuals."""
+    sensor = client.desk.find(name)
+    view = next(view for view in _overview(client).sensors if view.name == sensor.name)
+    state = "calibrated" if view.calibrated else "NOT calibrated"
+    _say(f"{view.name} ({view.entity}), model {view.model}: {view.basis}; {state}", *view.warnings)
+    for label, value in (("Uncertainty (95 %)", view.uncertainty), ("Tare", view.tare)):
+        _say(*([] if value is None else [f"{label}: {sensor.show(value)}"]))
+    if view.valve:
+        _say(f"Driven with {view.valve.closed_ma:g} mA closed and {view.valve.open_ma:g} mA open")
+    rows = [("POINT", "REFERENCE", "CODE", "RESIDUAL", "CAPTURED (UTC)", "NOTE")]
+    for number, p in enumerate(view.points, 1):
+        note = ", ".join(["not settled"] * (not p.settled) + ["outlier"] * p.outlier)
+        reference, residual = f"{p.reference:g} {view.unit}", sensor.show(p.residual)
+        rows.append((str(number), reference, f"{p.code:.10g}", residual, _when(p.time_s), note))
+    _table(rows if view.points else [])
+
+
+@_command("capture")
+def capture(
+    client: Client,
+    names: Sensors,
+    reference: Annotated[float, typer.Option(metavar="VALUE", help="The true value, in the sensors' unit.")],
+) -> None:
+    """Add a point to each sensor, from its last second."""
+    _ask(client, actions.Capture(tuple(names), reference))
+
+
+@_command("zero")
+def zero(
+    client: Client, names: Annotated[list[str] | None, typer.Argument(metavar="[SENSOR]...")] = None
+) -> None:
+    """Make vented or unloaded sensors read 0. With no name, every pressure sensor."""
+    _ask(client, actions.Zero(tuple(names or ())))
+
+
+@_command("tare")
+def tare(
+    client: Client, names: Sensors, off: Annotated[bool, typer.Option("--off", help="Remove it.")] = False
+) -> None:
+    """Display the present load as 0."""
+    _ask(client, actions.Tare(tuple(names), not off))
+
+
+@_command("clear")
+def clear(client: Client, names: Sensors) -> None:
+    """Go back to the datasheet."""
+    _ask(client, actions.Clear(tuple(names)))
+
+
+@_command("remove")
+def remove(
+    client: Client, name: Sensor, number: Annotated[int, typer.Argument(metavar="POINT", min=1, max=9999)]
+) -> None:
+    """Remove one point, by its number in `show`."""
+    _ask(client, actions.RemovePoint(name, number))
+
+
+@_command("history")
+def history(client: Client) -> None:
+    """The changes that can be undone, the last first."""
+    changes = [(_when(each.time_s), each.sender, each.what) for each in _overview(client).history]
+    _table([("WHEN (UTC)", "WHO", "WHAT"), *changes])
+
+
+@_command("undo")
+def undo(client: Client) -> None:
+    """Take back the last change."""
+    _ask(client, actions.Undo())
+
+
+@_command("end")
+def end(client: Client, valve: Valve, which: Annotated[End, typer.Argument(metavar="closed|open")]) -> None:
+    """Take a ball valve's present position for one of its ends."""
+    _ask(client, actions.CaptureEnd(valve, "open" if which is End.OPEN else "closed"))
+
+
+@_command("drive")
+def drive(client: Client, valve: Valve, closed_ma: float, open_ma: float) -> None:
+    """Set the currents that close and open a ball valve."""
+    _ask(client, actions.SetDrive(valve, closed_ma, open_ma))
+
+
+@_command("trust")
+def trust(client: Client) -> None:
+    """On a simulated stand, let every datasheet count as a calibration."""
+    _ask(client, actions.Trust())
+
+
+@_command("sets")
+def sets(client: Client) -> None:
+    """List the named sets."""
+    rows = [(each.name, _when(each.time_s), ", ".join(each.sensors)) for each in _overview(client).sets]
+    _table([("SET", "SAVED (UTC)", "SENSORS"), *rows])
+
+
+@_command("save")
+def save(client: Client, name: SetName) -> None:
+    """Keep the present calibration as a named set."""
+    _ask(client, actions.SaveSet(name))
+
+
+@_command("load")
+def load(client: Client, name: SetName) -> None:
+    """Put a named set in place of the present calibration."""
+    _ask(client, actions.LoadSet(name))
+
+
+@_command("delete")
+def delete(client: Client, name: SetName) -> None:
+    """Delete a named set."""
+    _ask(client, actions.DeleteSet(name))
+
+
+@_command("import")
+def import_(
+    client: Client,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    pairs: Annotated[list[str] | None, typer.Option("--map", metavar="KEY=SENSOR")] = None,
+    skips: Annotated[list[str] | None, typer.Option("--skip", metavar="KEY")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would happen.")] = False,
+) -> None:
+    """Read a Diablo calibration file or a bench CSV."""
+    try:
+        with file.open("rb") as stream:
+            found = read_calibrations(stream.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise CalibrationError(f"cannot read {file}: {error.strerror}") from None
+    chosen, book = _mapping(pairs or [], skips or []), client.store.read()
+    matches = match(client.desk, book, found, chosen)
+    _show_matches(matches)
+    if dry_run:
+        return
+    can_ask = sys.stdin.isatty() and not yes
+    while unsettled := [each for each in matches if each.state in ("undecided", "refused")]:
+        if not can_ask:
+            keys = ", ".join(each.key for each in unsettled)
+            raise CalibrationError(f"nothing is imported; give --map KEY=SENSOR or --skip KEY for {keys}")
+        chosen |= {each.key: _choose(client, each) for each in unsettled}
+        matches = match(client.desk, book, found, chosen)
+        _show_matches(matches)
+    action = import_action(client.desk, printable(file.name), found, matches)
+    if not (yes or (can_ask and typer.confirm("Import these?"))):
+        raise CalibrationError("nothing is imported" + ("" if can_ask else "; give --yes"))
+    _ask(client, action)
+
+
+def _mapping(pairs: list[str], skips: list[str]) -> dict[str, str | None]:
+    chosen: dict[str, str | None] = dict.fromkeys(skips)
+    for pair in pairs:
+        key, _, name = pair.partition("=")
+        if not name or key in chosen:
+            raise CalibrationError(f"--map takes KEY=SENSOR, once for a key, and not {pair}")
+        chosen[key] = name
+    return chosen
+
+
+def _choose(client: Client, each: Match) -> str | None:
+    hint = f" (perhaps {' or '.join(each.suggestions)})" if each.suggestions else ""
+    question = printable(f"Sensor for {each.key}{hint}; nothing to skip it")
+    while name := typer.prompt(question, "", show_default=False).strip():
+        try:
+            return client.desk.find(name).name
+        except CalibrationError as error:
+            _say(f"{error} Choose from: {', '.join(each.choices)}")
+    return None
+
+
+def _show_matches(matches: list[Match]) -> None:
+    rows = [("KEY", "ROLE IN FILE", "HOLDS", "STATE", "SENSOR", "NOTE")]
+    for each in matches:
+        hint = each.state == "undecided" and each.suggestions
+        note = f"{each.note}; perhaps {' or '.join(each.suggestions)}" if hint else each.note
+        rows.append((each.key, each.role, each.holds, each.state, each.sensor or "", note))
+    _table(rows)
+
+
+def _overview(client: Client) -> Overview:
+    return overview(client.desk, client.store.read())
+
+
+def _ask(client: Client, action: Action) -> None:
+    """The exit status is 0 only if all of it was done."""
+    outcome = client.ask(f"{getpass.getuser()} at a terminal", action)
+    if outcome.outcome == "done" or len(outcome.results) > 1:
+        _say(*map(str, outcome.results))
+    if outcome.outcome != "done":
+        raise CalibrationError(f"{outcome.outcome}: {outcome.reason}")
+    _say(f"Done; {outcome.reason}." if outcome.reason else "Done.")
+    raise typer.Exit(0 if all(result.done for result in outcome.results) else 1)
+
+
+def _when(time_s: float) -> str:
+    return f"{datetime.fromtimestamp(time_s, UTC):%Y-%m-%d %H:%M:%S}" if time_s else ""
+
+
+def _table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    _say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line))
