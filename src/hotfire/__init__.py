@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def open_run(path: "str | PathLike[str]") -> "Run":
-    """Open a live, finished or interrupted run by its folder. It has `.channels`, `.events` and `.read`."""
+    """Open any run by its folder. It has `.channels`, `.events`, `.read`, `.series` and `.statistics`."""
     # Imported here because the core's process imports this package, and must never load numpy.
     from pathlib import Path
 

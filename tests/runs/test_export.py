@@ -20,7 +20,7 @@ def run(tmp_path):
     return record_run(
         tmp_path,
         [
-            samples(200, [100, 200], {5: [HALF, 0], 6: [QUARTER, QUARTER + 1]}),
+            samples(200, [100, 200], {5: [HALF, 0], 6: [QUARTER, QUARTER + 1024]}),
             Entered(at(250), "Fire", 16, "Idle", "asked"),
             Moved(at(250), "Fuel Main", True, "Fire"),
             samples(300, [300], {5: [QUARTER]}),
@@ -46,7 +46,7 @@ def test_wide_csv(run):
         b",Fuel Tank,Ox Tank (uncalibrated),Fuel Main current,Fuel Main command,State\n"
         b"1794089002.000000,,,,,1\n"
         b"1794089002.100000,500,187.5,,,1\n"
-        b"1794089002.200000,,187.500001,,,1\n"
+        b"1794089002.200000,,187.500595,,,1\n"
         b"1794089002.250000,,,,1,16\n"
         b"1794089002.300000,187.5,,,1,16\n"
     )

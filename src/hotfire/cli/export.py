@@ -1,23 +1,36 @@
 """`hotfire export`"""
 
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
 
 from hotfire import open_run
-from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
-from hotfire.cli.runs import printable
-from hotfire.runs.export import export_run
+from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument
+from hotfire.cli.runs import failing
+from hotfire.profile.findings import printable
+from hotfire.runs.blocks import Clock
+from hotfire.runs.export import Export, write_output
 from hotfire.runs.formats import Format
-from hotfire.runs.store import RunError, find_run
+from hotfire.runs.store import RunError, find_run, has_live_run
+
+STDOUT = Path("-")
 
 _TIME_HELP = "Seconds from the run's start, or an ISO time (UTC unless it has a zone). Included."
 
 
 def command(
     run: RunArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write, or - for standard output."),
+    ],
     channel: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A role or entity; may be repeated. Default: all."),
@@ -27,14 +40,56 @@ def command(
     format: Annotated[
         Format | None, typer.Option(help="Default: parquet for a .parquet file, else csv.")
     ] = None,
+    clock: Annotated[Clock, typer.Option(help="When each sample was taken, or when it arrived.")] = "sample",
     data: DataOption = DEFAULT_DATA,
 ) -> None:
     """Write a run's channels to a CSV or Parquet file."""
     format = format or ("parquet" if output.suffix.lower() == ".parquet" else "csv")
+    with failing():
+        path = find_run(data, run)
+        give_way(path.resolve().parent.parent)
+        export = Export(open_run(path), format, channel or (), start, end, clock)
+        console = Console(stderr=True)
+        has_bar = console.is_terminal and not (output == STDOUT and sys.stdout.isatty())
+        with Progress(console=console, transient=True, disable=not has_bar, redirect_stdout=False) as bar:
+            deliver(output, _tracked(export, bar))
+    warn(export.warnings)
+    if output != STDOUT:
+        typer.echo(f"Wrote {printable(str(output))}")
+
+
+def _tracked(export: Export, bar: Progress) -> Iterator[bytes]:
+    task = bar.add_task("Exporting", total=1)
+    for chunk in export:
+        yield chunk
+        bar.update(task, completed=export.progress)
+
+
+def give_way(data: Path) -> None:
+    """Take the lowest priority if a stand is recording in a data folder."""
+    if not has_live_run(data):
+        return
+    import psutil
+
+    os.nice(19)
+    if sys.platform == "linux":
+        with suppress(psutil.Error, OSError):
+            psutil.Process().ionice(psutil.IOPRIO_CLASS_IDLE)
+
+
+def deliver(output: Path, chunks: Iterator[bytes]) -> None:
+    if output != STDOUT:
+        write_output(output, chunks)
+        return
     try:
-        warnings = export_run(open_run(find_run(data, run)), output, format, channel or (), start, end)
-    except RunError as error:
-        fail(printable(str(error)))
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and Typer leaves quietly
+    except OSError as error:
+        raise RunError(f"cannot write the output: {error.strerror}") from error
+
+
+def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         typer.echo(f"warning: {printable(warning)}", err=True)
-    typer.echo(f"Wrote {printable(str(output))}")

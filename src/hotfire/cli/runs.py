@@ -1,50 +1,142 @@
 """`hotfire runs`"""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
-from hotfire.runs import store
+from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.profile.findings import printable
+from hotfire.runs import catalog, store
 
-_HEADINGS = ("ID", "STARTED (UTC)", "DURATION", "SIZE", "STATUS", "STAND", "PROFILE")
+app = typer.Typer()
+
+_HEADINGS = ("ID", "STARTED (UTC)", "DURATION", "SIZE", "STATUS", "STAND", "PROFILE", "DESCRIPTION")
+
+# So that `hotfire runs --data DIR verify` means the same as `hotfire runs verify --data DIR`.
+_Data = Annotated[Path | None, typer.Option("--data", metavar="DIR", help="The folder that holds the runs.")]
 
 
-def command(data: DataOption = DEFAULT_DATA) -> None:
-    """List the recorded runs, newest first."""
-    try:
-        runs = store.list_runs(data)
-    except store.RunError as error:
-        fail(printable(str(error)))
-    if not runs:
-        typer.echo(printable(f"No runs in {data / 'runs'}"))
+@app.callback(invoke_without_command=True)
+def command(
+    context: typer.Context,
+    data: DataOption = DEFAULT_DATA,
+    discarded: Annotated[bool, typer.Option("--discarded", help="List the discarded runs instead.")] = False,
+) -> None:
+    """List the recorded runs, newest first; or verify, repair, describe, discard or restore one."""
+    context.obj = data
+    if context.invoked_subcommand:
         return
-    rows = [_HEADINGS, *(tuple(map(printable, _row(run))) for run in runs)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    with failing():
+        runs = catalog.catalog(data, discarded)
+    if runs:
+        typer.echo("\n".join(table_lines([_HEADINGS, *map(_row, runs)])))
+    else:
+        typer.echo(printable(f"No runs in {data / ('discarded' if discarded else 'runs')}"))
 
 
-def _row(run: Path) -> tuple[str, ...]:
-    try:
-        manifest = store.read_manifest(run)
-        status, duration_s = store.read_progress(run, manifest)
-        with store.reading(run):
-            size_bytes = store.journal_path(run).stat().st_size
-    except store.RunError as error:
-        return run.name, "", "", "", "unreadable", "", str(error)
+def _row(run: catalog.RunSummary) -> tuple[str, ...]:
+    if run.problem:
+        return run.id, "", "", "", run.status, "", "", run.problem
     return (
-        run.name,
-        f"{store.utc_time(manifest.started_utc_ns):%Y-%m-%d %H:%M:%S}",
-        str(timedelta(seconds=round(duration_s))),
-        f"{size_bytes / 1e6:.1f} MB",
-        status,
-        "simulated" if manifest.simulated else "real",
-        manifest.profile_name,
+        run.id,
+        f"{store.utc_time(run.started_utc_ns):%Y-%m-%d %H:%M:%S}",
+        str(timedelta(seconds=round(run.duration_s))),
+        f"{run.size_bytes / 1e6:.1f} MB",
+        "imported" if run.source else run.status,
+        "simulated" if run.simulated else "real",
+        run.profile_name,
+        run.description,
     )
 
 
-def printable(text: str) -> str:
-    """Text from a run's files, with nothing left in it that a terminal would act on."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+@app.command()
+def verify(
+    context: typer.Context,
+    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="A folder or id. Default: all.")] = None,
+    data: _Data = None,
+) -> None:
+    """Check every checksum of a run. Exits with 1 if anything is damaged."""
+    from hotfire.runs import sealing
+
+    folder = data or context.obj
+    with failing():
+        paths = store.list_runs(folder) if run is None else [store.find_run(folder, run)]
+    if not paths:
+        fail(printable(f"there are no runs in {folder / 'runs'}"))
+    is_sound = True
+    for path in paths:
+        try:
+            pieces, unsealed_bytes, problems = sealing.verify(path)
+        except store.RunError as error:
+            pieces, unsealed_bytes, problems = 0, 0, [str(error)]
+        unsealed = f", and {unsealed_bytes} bytes of journal that are not sealed" if unsealed_bytes else ""
+        verdict = "DAMAGED" if problems else f"sound: {_count(pieces)}{unsealed}"
+        for line in (f"{path.resolve().name}  {verdict}", *(f"  {problem}" for problem in problems)):
+            typer.echo(printable(line))
+        is_sound &= not problems
+    raise typer.Exit(0 if is_sound else 1)
+
+
+@app.command()
+def repair(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
+    """Write a run's missing or damaged pieces from its journal, for other tools to read."""
+    from hotfire.runs import sealing
+
+    with failing():
+        path = store.find_run(data or context.obj, run)
+        typer.echo(f"Wrote {_count(sealing.repair(path))}")
+        if problems := sealing.verify(path).problems:
+            raise store.RunError(f"this cannot be repaired: {'; '.join(problems)}")
+
+
+@app.command()
+def describe(
+    context: typer.Context,
+    run: RunArgument,
+    text: Annotated[str, typer.Argument(help="One short line. Empty text removes it.")],
+    data: _Data = None,
+) -> None:
+    """Give a run a description."""
+    with failing():
+        stored = catalog.describe(store.find_run(data or context.obj, run), text)
+    typer.echo(printable(f"Described as: {stored}" if stored else "The description is removed"))
+
+
+@app.command()
+def discard(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
+    """Take a run off the list. Nothing is deleted."""
+    with failing():
+        path = store.find_run(data or context.obj, run)
+        catalog.discard(path)
+    typer.echo(printable(f"Discarded. `hotfire runs restore {path.name}` brings it back"))
+
+
+@app.command()
+def restore(
+    context: typer.Context, run: Annotated[str, typer.Argument(metavar="ID")], data: _Data = None
+) -> None:
+    """Put a discarded run back on the list."""
+    with failing():
+        typer.echo(printable(f"Restored {catalog.restore(data or context.obj, run)}"))
+
+
+def _count(pieces: int) -> str:
+    return "1 piece" if pieces == 1 else f"{pieces} pieces"
+
+
+@contextmanager
+def failing() -> Iterator[None]:
+    try:
+        yield
+    except store.RunError as error:
+        fail(printable(str(error)))
+
+
+def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [tuple(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

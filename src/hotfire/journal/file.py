@@ -11,6 +11,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -87,13 +88,47 @@ def sync_folder(folder: Path) -> None:
 
 def read_journal(path: Path) -> Iterator[tuple[int, Record]]:
     """The number and record of each sound frame that the file holds when reading starts."""
+    return ((number, record) for _, number, record in read_part(path, 0, None, 0))
+
+
+def read_part(path: Path, start: int, stop: int | None, least: int) -> Iterator[tuple[int, int, Record]]:
+    """The end, number and record of each sound frame between two offsets, from a number on."""
     with path.open("rb", buffering=0) as file:
         _check_header(file.fileno(), path)
-        newest = -1
-        for _, number, frame in _scan(file.fileno(), 0, os.fstat(file.fileno()).st_size):
-            if number > newest and (record := _decode(frame)):
-                newest = number
-                yield number, record
+        stop = os.fstat(file.fileno()).st_size if stop is None else stop
+        for end, number, frame in _scan(file.fileno(), start, stop):
+            if number >= least and (record := _decode(frame)):
+                least = number + 1
+                yield end, number, record
+
+
+class Soundness(NamedTuple):
+    end: int  # of the last sound frame
+    damaged: int  # bytes before that
+    torn: int  # bytes after it
+    missing: int  # records
+
+
+def check_journal(path: Path) -> Soundness:
+    with path.open("rb", buffering=0) as file:
+        _check_header(file.fileno(), path)
+        size, header = os.fstat(file.fileno()).st_size, file.read(len(HEADER))
+        end, expected, missing = len(header), 0, 0
+        damaged = sum(found != wanted for found, wanted in zip(header, HEADER, strict=False))
+        for frame_end, number, frame in _scan(file.fileno(), end, size):
+            damaged += frame_end - len(frame) - end
+            missing += max(0, number - expected)
+            end, expected = frame_end, max(expected, number + 1)
+    return Soundness(end, damaged, size - end, missing)
+
+
+def has_writer(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def last_record(path: Path) -> Record | None:

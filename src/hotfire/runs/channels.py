@@ -2,16 +2,23 @@
 
 import difflib
 import logging
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
 
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hotfire.calibration.curve import Calibration
+from hotfire.journal.records import Calibrated
 from hotfire.profile.names import fold
-from hotfire.runs.store import RunError
-from hotfire.telemetry.layout import STATE_ENTITY, Layout
+from hotfire.runs.store import Manifest, RunError, reading, replace_file
+from hotfire.telemetry.layout import STATE_ENTITY, ChannelLayout, Layout
 
-# The Diablo stack's name for the converted value, by board type.
+# The Diablo stack's names for the converted value and for the code, by board type.
 _FIELDS = {
     "PT": "pressure_psi",
     "TC": "temperature_c",
@@ -21,6 +28,7 @@ _FIELDS = {
     "ACTUATOR": "current_a",
     "BALL_VALVE": "position_pct",
 }
+_RAW_FIELDS = {"RTD": "raw_resistance_counts", "ENCODER": "raw_angle"}
 
 _log = logging.getLogger(__name__)
 
@@ -29,28 +37,65 @@ class UnknownChannelError(RunError, KeyError):
     __str__ = RunError.__str__  # a KeyError would put the message in quotes
 
 
-@dataclass(frozen=True, slots=True)
-class RunChannel:
+class Tare(NamedTuple):
+    from_utc_ns: int
+    offset: float  # in the channel's unit; 0 once it is cleared
+
+
+class RunChannel(Struct, frozen=True, kw_only=True):
     name: str
     entity: str
     component: str  # its column in a Diablo CSV: PT1_Cal.CH5.pressure_psi
     kind: Literal["sensor", "valve", "state"]
+    family: str = ""
     unit: str = ""
-    calibrated: bool = True
+    role: str | None = None
+    field: Literal["value", "tared", "raw", "status"] = "value"
+    calibrated: bool = True  # all through the run
+    ever_calibrated: bool = False  # at some time in it
+    clock: Literal["sensor", "monotonic", "db"] = "sensor"
     raw_is_float: bool = False
+    raw_component: str | None = None  # None if it has no codes
+    key: str = ""  # what its samples are stored under
+    of: str | None = None  # for a field that is worked out from another channel's samples, that one's name
+
+    def __post_init__(self) -> None:
+        if self.calibrated:
+            msgspec.structs.force_setattr(self, "ever_calibrated", True)
+
+    @property
+    def discrete(self) -> bool:
+        return self.kind != "sensor" or self.field == "status"
 
 
 class Channels(Mapping[str, RunChannel]):
-    """Lists each channel once, by its name, and finds it by any name that it has."""
+    """Lists each main channel once, by its name. It finds those and the `fields` by any of their names."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._channels = {channel.name: channel for channel in _channels_of(layout)}
-        self._exact = dict(self._channels)
+    def __init__(
+        self,
+        stored: Iterable[RunChannel],
+        tares: Mapping[str, list[Tare]],
+        aliases: Mapping[str, str] | None = None,
+        with_status: bool = False,
+    ) -> None:
+        self.stored, self._tares = list(stored), tares
+        self._channels = {channel.name: channel for channel in self.stored if channel.field == "value"}
+        self.fields = [channel for channel in self.stored if channel.field != "value"]
+        self._exact = {channel.name: [channel] for channel in self.stored}
         for channel in self._channels.values():
-            for alias in (channel.entity, channel.component.rpartition(".")[0], channel.component):
-                self._exact.setdefault(alias, channel)
-        for valve in layout.valves:
-            self._exact.setdefault(valve.name, self._channels[valve.channel])
+            for field in _fields_of(channel, channel.key in tares, with_status):
+                self.fields.append(
+                    replace(field, name=field.component) if field.name in self._exact else field
+                )
+                self._exact.setdefault(self.fields[-1].name, self.fields[-1:])
+        for channel in (*self._channels.values(), *self.fields):
+            self._exact.setdefault(channel.component, [channel])
+        entities: defaultdict[str, list[RunChannel]] = defaultdict(list)
+        for channel in self._channels.values():
+            for entity in {channel.entity, channel.component.rpartition(".")[0]}:
+                entities[entity].append(channel)
+        valves = {alias: [self._channels[name]] for alias, name in (aliases or {}).items()}
+        self._exact = valves | entities | self._exact
         self._spellings: defaultdict[str, list[str]] = defaultdict(list)
         for spelling in self._exact:
             self._spellings[fold(spelling)].append(spelling)
@@ -80,9 +125,12 @@ class Channels(Mapping[str, RunChannel]):
             case several:
                 raise UnknownChannelError(f"{name!r} could mean {' or '.join(repr(c.name) for c in several)}")
 
+    def tares(self, channel: RunChannel) -> list[Tare]:
+        return self._tares.get(channel.key, [])
+
     def _matches(self, name: str) -> list[RunChannel]:
         spellings = [name] if name in self._exact else self._spellings.get(fold(name), [])
-        return list(dict.fromkeys(self._exact[spelling] for spelling in spellings))
+        return list(dict.fromkeys(channel for spelling in spellings for channel in self._exact[spelling]))
 
     def _hint(self, name: str) -> str:
         if close := difflib.get_close_matches(fold(name), self._spellings):
@@ -90,19 +138,123 @@ class Channels(Mapping[str, RunChannel]):
         return f"it has {', '.join(map(repr, self))}"
 
 
-def _channels_of(layout: Layout) -> Iterator[RunChannel]:
+def _fields_of(channel: RunChannel, is_tared: bool, with_status: bool) -> Iterator[RunChannel]:
+    def field(kind: str, component: str, **changes: object) -> RunChannel:
+        name, role = f"{channel.name} {kind}", channel.role and f"{channel.role} {kind}"
+        return replace(
+            channel, name=name, role=role, component=component, field=kind, of=channel.name, **changes
+        )
+
+    if is_tared:
+        yield field("tared", f"{channel.component}_tared")
+    if channel.raw_component:
+        yield field("raw", channel.raw_component, unit="", calibrated=True)
+    if with_status and channel.kind == "sensor":
+        yield field("status", f"{channel.entity}.has_value", unit="", calibrated=True)
+
+
+def layout_channels(layout: Layout) -> Iterator[RunChannel]:
+    """All that the decoder yields, as at the run's start."""
     boards = {board.id: board for board in layout.boards}
     for sensor in layout.channels:
         board = boards[sensor.board]
+        component, raw_component = _components(sensor, board.type)
         yield RunChannel(
             name=sensor.name,
             entity=sensor.entity,
-            component=f"{sensor.entity.replace('.', '_Cal.', 1)}.{_FIELDS.get(board.type, 'value')}",
+            component=component,
             kind="sensor",
+            family=sensor.family or _family(sensor.entity),
             unit=sensor.unit,
+            role=sensor.role,
             calibrated=sensor.curve.calibrated,
             raw_is_float=board.encoding == "f",
+            raw_component=raw_component,
+            key=sensor.name,
         )
     for valve in layout.valves:
-        yield RunChannel(valve.channel, valve.entity, f"{valve.entity}.actuator_state", "valve")
-    yield RunChannel(layout.state_channel, STATE_ENTITY, f"{STATE_ENTITY}.current_state", "state")
+        yield _steps(valve.channel, valve.entity, "actuator_state", "valve")
+    yield _steps(layout.state_channel, STATE_ENTITY, "current_state", "state")
+
+
+def _components(sensor: ChannelLayout, board_type: str) -> tuple[str, str | None]:
+    if board_type == "ENVIRONMENTAL":  # whose entities name the field already
+        return sensor.entity, None
+    if sensor.formula:
+        return f"{sensor.entity}.value", None
+    converted = f"{sensor.entity.replace('.', '_Cal.', 1)}.{_FIELDS.get(board_type, 'value')}"
+    return converted, f"{sensor.entity}.{_RAW_FIELDS.get(board_type, 'raw_adc_counts')}"
+
+
+def _steps(name: str, entity: str, field: str, kind: Literal["valve", "state"]) -> RunChannel:
+    return RunChannel(
+        name=name, entity=entity, component=f"{entity}.{field}", kind=kind, family=_family(entity),
+        role=None if name == entity else name, key=name,
+    )  # fmt: skip
+
+
+def _family(entity: str) -> str:
+    return re.split(r"[\d.]", entity, maxsplit=1)[0]
+
+
+def calibration_history(manifest: Manifest, records: Iterable[Calibrated]) -> list[Calibrated]:
+    """Those of the start, then each record that changes something. Restatements do not."""
+    current = {c.name: Calibration(channel=c.name, curve=c.curve) for c in manifest.layout.channels}
+    history = [Calibrated(manifest.started_ns, calibration) for calibration in current.values()]
+    for record in records:
+        if current.get(record.calibration.channel, record.calibration) != record.calibration:
+            current[record.calibration.channel] = record.calibration
+            history.append(record)
+    return history
+
+
+def recorded_channels(manifest: Manifest, records: Iterable[Calibrated]) -> Channels:
+    layout = manifest.layout
+    flags: defaultdict[str, list[bool]] = defaultdict(list)
+    tares: dict[str, list[Tare]] = {}
+    for record in calibration_history(manifest, records):
+        name, curve, code = record.calibration.channel, record.calibration.curve, record.calibration.tare_code
+        flags[name].append(curve.calibrated)
+        if code is not None or name in tares:
+            offset = 0.0 if code is None else curve.value_at(code)
+            tares.setdefault(name, []).append(Tare(manifest.to_utc(record.time_ns), offset))
+    sources = {channel.name: channel.sources for channel in layout.channels}
+
+    def judged(channel: RunChannel) -> RunChannel:
+        names = [channel.name]
+        for name in names:  # a derived value is only as good as its inputs
+            names += [source for source in sources.get(name, ()) if source not in names]
+        seen = [flags.get(name, [True]) for name in names]
+        return replace(channel, calibrated=all(map(all, seen)), ever_calibrated=all(map(any, seen)))
+
+    aliases = {valve.name: valve.channel for valve in layout.valves}
+    return Channels(map(judged, layout_channels(layout)), tares, aliases, with_status=True)
+
+
+class _Imported(Struct):
+    """The content of an imported run's channels.json."""
+
+    channels: list[RunChannel]
+    tares: dict[str, list[Tare]]
+
+
+def read_channels(run: Path) -> Channels:
+    with reading(run):
+        text = (run / "channels.json").read_bytes()
+    try:
+        imported = msgspec.json.decode(text, type=_Imported)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise RunError(f"{run / 'channels.json'} is damaged: {error}") from error
+    commands = {
+        c.name.removesuffix(" command"): c.name
+        for c in imported.channels
+        if (c.kind, c.field) == ("valve", "value")
+    }
+    return Channels(imported.channels, imported.tares, commands)
+
+
+def write_channels(run: Path, channels: Sequence[RunChannel], tares: Mapping[str, list[Tare]]) -> None:
+    plain = {
+        key: [Tare(int(ns), float(offset)) for ns, offset in each] for key, each in tares.items() if each
+    }
+    replace_file(run / "channels.json", msgspec.json.encode(_Imported(list(channels), plain)))

@@ -1,26 +1,101 @@
-"""Exporting a run to one file.
-
-The journal is read once, and each channel's samples are set aside on disk, since late ones have to be sorted
-in. Only one channel is ever in memory whole.
-"""
+"""Exporting a run, as a stream. Only a block or two of each channel is ever in memory."""
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from hotfire.journal.records import SECOND, Event, Record
-from hotfire.runs.channels import RunChannel
+from hotfire.runs.blocks import Clock
 from hotfire.runs.formats import WRITERS, Column, Format
-from hotfire.runs.run import Run, within
-from hotfire.runs.span import Moment, Span, span_of
-from hotfire.runs.store import RunError
-from hotfire.telemetry.decoder import NO_SAMPLES, Samples
+from hotfire.runs.reader import Reader
+from hotfire.runs.run import Run
+from hotfire.runs.span import Moment, span_of
+from hotfire.runs.store import PARTS, RunError
+from hotfire.telemetry.decoder import Samples
 
-_ROW = np.dtype([("time_ns", np.int64), ("raw", np.float64), ("value", np.float64)])
+
+class Export:
+    """Iterate over it once for the file's bytes. With no names, it has every channel, and those tared."""
+
+    def __init__(
+        self,
+        run: Run,
+        format: Format,
+        names: Sequence[str] = (),
+        start: Moment | None = None,
+        end: Moment | None = None,
+        clock: Clock = "sample",
+    ) -> None:
+        if format not in WRITERS:
+            raise RunError(f"the format is one of {', '.join(WRITERS)}, not {format!r}")
+        channels = run.channels
+        names = names or [*channels, *(field.name for field in channels.fields if field.field == "tared")]
+        if not names:
+            raise RunError(f"run {run.id} has no channels")
+        self._readers = run.readers(
+            list(dict.fromkeys(channels[name].name for name in names)), start, end, clock
+        )
+        _check_span(run, start, end)
+        self._run, self._format = run, format
+        self._counts = dict.fromkeys((reader.channel.name for reader in self._readers), 0)
+        self._expected = sum(map(_expected_samples, self._readers))
+        self.progress = 0.0
+        self.warnings: list[str] = []  # for the file's reader, once it is complete
+
+    def __iter__(self) -> Iterator[bytes]:
+        columns = [Column(r.channel, self._counted(r), _before(r)) for r in self._readers]
+        for chunk in WRITERS[self._format](self._run, columns):
+            self.progress = min(sum(self._counts.values()) / max(self._expected, 1), 0.99)
+            if chunk:
+                yield chunk
+        self.progress, self.warnings = 1.0, self._warnings()
+
+    def _counted(self, reader: Reader) -> Iterator[Samples]:
+        for batch in reader.stream():
+            self._counts[reader.channel.name] += len(batch)
+            yield batch
+
+    def _warnings(self) -> list[str]:
+        channels = [reader.channel for reader in self._readers]
+        never = [c.name for c in channels if not c.calibrated and not c.ever_calibrated]
+        partly = [c.name for c in channels if not c.calibrated and c.ever_calibrated]
+        silent = [c.name for c in channels if not c.discrete and not self._counts[c.name]]
+        gaps = sum(event.kind == "gap" for event in self._run.events)
+        warnings = {
+            "this run is simulated": self._run.simulated,
+            f"uncalibrated, so given by the datasheet alone: {', '.join(never)}": never,
+            f"uncalibrated for a part of the run: {', '.join(partly)}": partly,
+            f"no samples from: {', '.join(silent)}": silent,
+            f"the journal has gaps ({gaps}); samples and changes of state or valve may be missing": gaps,
+        }
+        outcome = "its samples may be missing" if self._run.source else "the journal was read in its place"
+        damage = [f"{text}; {outcome}" for text in self._run.damage]
+        return [text for text, applies in warnings.items() if applies] + damage
+
+
+def _before(reader: Reader) -> float:
+    before = reader.before() if reader.channel.discrete else None
+    return math.nan if before is None else before
+
+
+def _expected_samples(reader: Reader) -> float:
+    """As if each block's samples were evenly spread."""
+    total, (start_ns, end_ns) = 0.0, reader.span
+    for place in reader.places:
+        extent = reader.extent(place)
+        inside_ns = min(extent.last_ns, end_ns) - max(extent.first_ns, start_ns)
+        total += place.block.outline.count * (inside_ns + 1) / (extent.last_ns - extent.first_ns + 1)
+    return total
+
+
+def _check_span(run: Run, start: Moment | None, end: Moment | None) -> None:
+    span = span_of(run.started_utc_ns, start, end)
+    first_s, last_s = run.extent_s
+    extent = span_of(run.started_utc_ns, first_s, last_s)
+    if span.end_ns < extent.start_ns or span.start_ns > extent.end_ns:
+        began = run.started.isoformat(timespec="milliseconds")
+        raise RunError(f"that range is outside the run, which began at {began} and has {last_s:.3f} s")
 
 
 def export_run(
@@ -30,36 +105,33 @@ def export_run(
     names: Sequence[str] = (),
     start: Moment | None = None,
     end: Moment | None = None,
+    clock: Clock = "sample",
+    progress: Callable[[float], None] | None = None,
 ) -> list[str]:
-    """Write the named channels, or all. Returns what the file's reader should be warned of."""
-    channels = list(dict.fromkeys(run.channels[name] for name in names or run.channels))
-    span = _span_in(run, start, end)
-    gaps: list[Event] = []
+    """Replace a file with an export, once that is complete. Returns what its reader should be warned of."""
+    export = Export(run, format, names, start, end, clock)
+
+    def chunks() -> Iterator[bytes]:
+        for chunk in export:
+            yield chunk
+            if progress:
+                progress(export.progress)
+
+    write_output(output, chunks())
+    return export.warnings
+
+
+def write_output(output: Path, chunks: Iterator[bytes]) -> None:
     try:
         target = _target(output)
         with TemporaryDirectory(prefix=".hotfire-export-", dir=target.parent) as scratch:
-            spools = {c.name: _Spool(Path(scratch, str(index)), c) for index, c in enumerate(channels)}
-            for batch in run.decode(spools, _noting_gaps(run.records(), gaps)):
-                for name, samples in batch.items():
-                    spools[name].add(samples, span)
-            columns = [spool.column() for spool in spools.values()]
-            draft = Path(scratch, "draft")
-            WRITERS[format](draft, run, columns)
-            with draft.open("rb") as file:
+            with (draft := Path(scratch, "draft")).open("wb") as file:
+                file.writelines(chunks)
+                file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
     except OSError as error:
         raise RunError(f"cannot write {output}: {error.strerror or error}") from error
-    return _warnings(run, columns, len(gaps))
-
-
-def _span_in(run: Run, start: Moment | None, end: Moment | None) -> Span:
-    span = span_of(run.started_utc_ns, start, end)
-    duration_s = run.duration_s
-    if span.end_ns < run.started_utc_ns or span.start_ns > run.started_utc_ns + round(duration_s * SECOND):
-        began = run.started.isoformat(timespec="milliseconds")
-        raise RunError(f"that range is outside the run, which began at {began} and has {duration_s:.3f} s")
-    return span
 
 
 def _target(output: Path) -> Path:
@@ -72,49 +144,6 @@ def _target(output: Path) -> Path:
     if not target.parent.is_dir():
         raise RunError(f"cannot write {output}: there is no folder {output.parent}")
     for folder in target.parents:
-        part = target.relative_to(folder).parts[0]
-        if part in ("run.json", "journal", "profile") and (folder / "run.json").exists():
+        if target.relative_to(folder).parts[0] in PARTS and (folder / "run.json").exists():
             raise RunError(f"cannot write {output}: it is a part of run {folder.name}")
     return target
-
-
-def _noting_gaps(records: Iterator[Record], gaps: list[Event]) -> Iterator[Record]:
-    for record in records:
-        if isinstance(record, Event) and record.kind == "gap":
-            gaps.append(record)
-        yield record
-
-
-class _Spool:
-    def __init__(self, path: Path, channel: RunChannel) -> None:
-        self._path, self._channel = path, channel
-        self._before = math.nan
-
-    def add(self, samples: Samples, span: Span) -> None:
-        if len(earlier := samples.value[samples.time_ns < span.start_ns]):
-            self._before = earlier[-1]
-        if kept := within(samples, span):
-            with self._path.open("ab") as file:
-                file.write(np.rec.fromarrays([kept.time_ns, kept.raw, kept.value], dtype=_ROW).tobytes())
-
-    def column(self) -> Column:
-        if not self._path.exists():
-            return Column(self._channel, NO_SAMPLES, self._before)
-        rows = np.fromfile(self._path, _ROW)
-        self._path.write_bytes(rows[np.argsort(rows["time_ns"], kind="stable")].data)
-        rows = np.memmap(self._path, _ROW, mode="r").view(np.ndarray)
-        return Column(
-            self._channel, Samples(rows["time_ns"], rows["raw"], rows["value"], rows["time_ns"]), self._before
-        )
-
-
-def _warnings(run: Run, columns: list[Column], gaps: int) -> list[str]:
-    uncalibrated = [c.channel.name for c in columns if not c.channel.calibrated]
-    silent = [c.channel.name for c in columns if c.channel.kind == "sensor" and not c.samples]
-    warnings = {
-        "this run is simulated": run.simulated,
-        f"uncalibrated, so given by the datasheet alone: {', '.join(uncalibrated)}": uncalibrated,
-        f"no samples from: {', '.join(silent)}": silent,
-        f"the journal has gaps ({gaps}); samples and changes of state or valve may be missing": gaps,
-    }
-    return [text for text, applies in warnings.items() if applies]

@@ -1,11 +1,9 @@
-"""The files that an export writes. The two CSV layouts are the Diablo stack's."""
+"""The files that an export makes, as streams of bytes. The two CSV layouts are the Diablo stack's."""
 
 import csv
+import io
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import pairwise
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,72 +13,100 @@ from numpy.typing import NDArray
 
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.run import Run, table_of
-from hotfire.telemetry.decoder import NO_SAMPLES, Samples
+from hotfire.runs.thinning import NO_POINTS, Points, joined
+from hotfire.telemetry.decoder import NO_SAMPLES, Samples, merged
 
 Format = Literal["csv", "long-csv", "parquet"]
 
 PARQUET_FORMAT = 1
-_BLOCK_SAMPLES = 65_536
-_WINDOW_MARKS, _MARK_SAMPLES = 64, 256
+_GROUP_SAMPLES = 400_000  # a writer keeps some memory for every row group
+_WINDOW_CELLS = 200_000
 
 
 class Column(NamedTuple):
     channel: RunChannel
-    samples: Samples  # in UTC, sorted
-    before: float  # the last value before these, or NaN
+    batches: Iterator[Samples]  # in UTC, in order
+    before: float  # the value in force before these, or NaN
 
 
-def write_wide_csv(path: Path, run: Run, columns: list[Column]) -> None:
-    with _csv_rows(path) as write:
-        write([["time", *(_as_text(column.channel.component) for column in columns)]])
-        write([["", *(_as_text(_label(column.channel)) for column in columns)]])
-        held = [column.before for column in columns]
-        for window in _windows([column.samples for column in columns]):
-            times_ns, places = _rows([samples.time_ns for samples in window])
-            cells = [_format_times(times_ns)]
-            for index, (samples, rows) in enumerate(zip(window, places, strict=True)):
-                if columns[index].channel.kind == "sensor":
-                    values = np.full(len(times_ns), np.nan)
-                    values[rows] = samples.value
-                else:
-                    steps = np.append(held[index], samples.value)
-                    values = steps[np.searchsorted(rows, np.arange(len(times_ns)), side="right")]
-                    held[index] = steps[-1]
-                cells.append(_format_values(values))
-            write(zip(*cells, strict=True))
+def wide_csv(run: Run, columns: list[Column]) -> Iterator[bytes]:
+    yield csv_lines(
+        [
+            ["time", *(as_text(column.channel.component) for column in columns)],
+            ["", *(as_text(_label(column.channel)) for column in columns)],
+        ]
+    )
+    held = [column.before for column in columns]
+    for window in _windows(columns):
+        times_ns, places = _rows([points.time_ns for points in window])
+        cells = np.full((len(times_ns), 1 + len(columns)), "", object)
+        cells[:, 0] = _format_times(times_ns)
+        for index, (points, rows) in enumerate(zip(window, places, strict=True)):
+            if columns[index].channel.discrete:
+                steps = np.append(held[index], points.value)
+                in_force = np.searchsorted(rows, np.arange(len(times_ns)), side="right")
+                cells[:, 1 + index] = np.array(_format_values(steps), object)[in_force]
+                held[index] = steps[-1]
+            else:
+                cells[rows, 1 + index] = _format_values(points.value)
+        yield "".join([",".join(row) + "\n" for row in cells.tolist()]).encode()
 
 
-def write_long_csv(path: Path, run: Run, columns: list[Column]) -> None:
-    with _csv_rows(path) as write:
-        write([["time", "component", "value"]])
-        for column in columns:
-            component = _as_text(column.channel.component)
-            for block in _blocks(column.samples):
-                known = block.take(~np.isnan(block.value))
-                rows = zip(_format_times(known.time_ns), _format_values(known.value), strict=True)
-                write((time, component, value) for time, value in rows)
+def long_csv(run: Run, columns: list[Column]) -> Iterator[bytes]:
+    yield csv_lines([["time", "component", "value"]])
+    for column in columns:
+        component = csv_lines([[as_text(column.channel.component)]]).decode().removesuffix("\n")
+        for batch in column.batches:
+            known = batch.take(~np.isnan(batch.value))
+            rows = zip(_format_times(known.time_ns), _format_values(known.value), strict=True)
+            yield "".join([f"{time},{component},{value}\n" for time, value in rows]).encode()
 
 
-def write_parquet(path: Path, run: Run, columns: list[Column]) -> None:
+class Sink(io.RawIOBase):
+    """Holds what was written until it is taken."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._chunks.append(bytes(data))
+        return len(data)
+
+    def take(self) -> bytes:
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
+
+
+def parquet(run: Run, columns: list[Column]) -> Iterator[bytes]:
     about = {"format": PARQUET_FORMAT, "run": run.id, "simulated": str(run.simulated).lower()}
     schema = _parquet_table(columns[0].channel, NO_SAMPLES).schema
     schema = schema.with_metadata({f"hotfire.{key}": str(value) for key, value in about.items()})
+    sink = Sink()
     with pq.ParquetWriter(
-        path,
+        pa.PythonFile(sink, "w"),
         schema,
         compression="zstd",
-        use_dictionary=False,
-        column_encoding={"time": "DELTA_BINARY_PACKED"},
+        use_dictionary=["channel", "entity", "unit"],
+        column_encoding={
+            "time": "DELTA_BINARY_PACKED",
+            "value": "BYTE_STREAM_SPLIT",
+            "raw": "BYTE_STREAM_SPLIT",
+        },
     ) as writer:
         for column in columns:
-            for block in _blocks(column.samples):
-                writer.write_table(_parquet_table(column.channel, block))
+            for group in _groups(column.batches):
+                writer.write_table(_parquet_table(column.channel, group))
+                yield sink.take()
+    yield sink.take()
 
 
-WRITERS: dict[Format, Callable[[Path, Run, list[Column]], None]] = {
-    "csv": write_wide_csv,
-    "long-csv": write_long_csv,
-    "parquet": write_parquet,
+WRITERS: dict[Format, Callable[[Run, list[Column]], Iterator[bytes]]] = {
+    "csv": wide_csv,
+    "long-csv": long_csv,
+    "parquet": parquet,
 }
 
 
@@ -91,18 +117,38 @@ def _parquet_table(channel: RunChannel, samples: Samples) -> pa.Table:
     return table
 
 
-def _blocks(samples: Samples) -> Iterator[Samples]:
-    for start in range(0, len(samples), _BLOCK_SAMPLES):
-        yield samples.take(slice(start, start + _BLOCK_SAMPLES))
+def _groups(batches: Iterator[Samples]) -> Iterator[Samples]:
+    waiting: list[Samples] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= _GROUP_SAMPLES:
+            yield merged(waiting)
+            waiting = []
+    if waiting:
+        yield merged(waiting)
 
 
-def _windows(channels: list[Samples]) -> Iterator[list[Samples]]:
-    """Consecutive stretches of time, each with a bounded number of samples, whatever the channels' rates."""
-    marks_ns = np.sort(np.concatenate([samples.time_ns[::_MARK_SAMPLES] for samples in channels]))
-    starts_ns = marks_ns[::_WINDOW_MARKS]
-    edges = [[*np.searchsorted(samples.time_ns, starts_ns), len(samples)] for samples in channels]
-    for starts, ends in pairwise(zip(*edges, strict=True)):
-        yield [s.take(slice(start, end)) for s, start, end in zip(channels, starts, ends, strict=True)]
+def _windows(columns: list[Column]) -> Iterator[list[Points]]:
+    """Consecutive stretches of time, each with a bounded number of cells, whatever the channels' rates."""
+    most_rows = max(_WINDOW_CELLS // len(columns), 100)
+    waiting = [NO_POINTS] * len(columns)
+    while True:
+        for index, column in enumerate(columns):
+            # Enough to see past the window's end, and past every sample that shares that time.
+            while not _reaches(waiting[index].time_ns, most_rows) and (batch := next(column.batches, None)):
+                waiting[index] = joined([waiting[index], Points(batch.time_ns, batch.value)])
+        firsts_ns = np.sort(np.concatenate([points.time_ns[:most_rows] for points in waiting]), kind="stable")
+        if not len(firsts_ns):
+            return
+        last_ns = firsts_ns[np.flatnonzero(np.diff(firsts_ns, append=firsts_ns[-1] + 1))[:most_rows][-1]]
+        ends_ns = [points.time_ns[most_rows - 1] for points in waiting if len(points.time_ns) >= most_rows]
+        counts = [points.time_ns.searchsorted(min([last_ns, *ends_ns]), "right") for points in waiting]
+        yield [points.take(slice(count)) for points, count in zip(waiting, counts, strict=True)]
+        waiting = [points.take(slice(count, None)) for points, count in zip(waiting, counts, strict=True)]
+
+
+def _reaches(times_ns: NDArray[np.int64], rows: int) -> bool:
+    return len(times_ns) > rows and times_ns[-1] > times_ns[rows - 1]
 
 
 def _rows(channels_ns: list[NDArray[np.int64]]) -> tuple[NDArray[np.int64], list[NDArray[np.intp]]]:
@@ -117,17 +163,19 @@ def _rows(channels_ns: list[NDArray[np.int64]]) -> tuple[NDArray[np.int64], list
     return np.repeat(distinct_ns, counts), rows
 
 
-@contextmanager
-def _csv_rows(path: Path) -> Iterator[Callable[[Iterable[Iterable[str]]], None]]:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        yield csv.writer(file, lineterminator="\n").writerows
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def _label(channel: RunChannel) -> str:
-    return channel.name if channel.calibrated else f"{channel.name} (uncalibrated)"
+    if channel.calibrated:
+        return channel.name
+    return f"{channel.name} ({'partly ' if channel.ever_calibrated else ''}uncalibrated)"
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """A cell that no spreadsheet takes for a formula."""
     name = " ".join(name.splitlines())
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
@@ -138,4 +186,9 @@ def _format_times(times_ns: NDArray[np.int64]) -> list[str]:
 
 
 def _format_values(values: NDArray[np.float64]) -> list[str]:
-    return ["" if math.isnan(value) else f"{value:.9g}" for value in values.tolist()]
+    """Nine significant digits, but a whole number in full: a raw code has ten."""
+    whole = (abs(values) >= 1e9) & (abs(values) < 2**32) & (values == values.round())
+    texts = ["" if math.isnan(value) else f"{value:.9g}" for value in values.tolist()]
+    for row in np.flatnonzero(whole).tolist():
+        texts[row] = f"{values[row]:.0f}"
+    return texts

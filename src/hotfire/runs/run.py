@@ -1,24 +1,23 @@
-"""Reading a run: live, finished or interrupted. Every answer comes from the journal as it then stands."""
+"""Reading a run: live, finished, interrupted or imported. Every answer is for the run as it then stands."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from hotfire.journal.file import read_journal
-from hotfire.journal.records import SECOND, Event, Level, Record
+from hotfire.calibration.curve import Calibration
+from hotfire.journal.records import SECOND, Calibrated, Level
 from hotfire.runs import store
-from hotfire.runs.channels import Channels
+from hotfire.runs.blocks import CLOCKS, Clock
+from hotfire.runs.channels import Channels, Tare, calibration_history, read_channels, recorded_channels
+from hotfire.runs.contents import Contents
+from hotfire.runs.reader import Reader
+from hotfire.runs.series import Series, Statistics, series_of, statistics_of
 from hotfire.runs.span import Moment, Span, span_of
-from hotfire.telemetry.decoder import Decoder, Samples, merged
-from hotfire.telemetry.events import EventLog
-
-_BATCH_RECORDS = 8192
+from hotfire.telemetry.decoder import Samples, merged
 
 
 class RunEvent(NamedTuple):
@@ -29,83 +28,165 @@ class RunEvent(NamedTuple):
     text: str
 
 
+class CalibrationChange(NamedTuple):
+    elapsed_s: float
+    calibration: Calibration
+
+
 class Run:
-    """Times are whole microseconds, so that one survives a trip through a datetime, a float or a CSV."""
+    """`start` and `end` are seconds from the run's start, datetimes or ISO text, and both are included."""
 
     def __init__(self, path: Path) -> None:
-        self._manifest = store.read_manifest(path)
+        self.manifest = store.read_manifest(path)
         self.path = path.resolve()
         self.id = self.path.name
-        self.profile_name = self._manifest.profile_name
-        self.simulated = self._manifest.simulated
-        self.started_utc_ns = self._manifest.started_utc_ns // 1000 * 1000
+        self.profile_name = self.manifest.profile_name
+        self.simulated = self.manifest.simulated
+        self.source = self.manifest.source
+        self.started_utc_ns = self.manifest.started_utc_ns // 1000 * 1000
         self.started = store.utc_time(self.started_utc_ns)
-        self.channels = Channels(self._manifest.layout)
-        self.states = {state.id: state.name for state in self._manifest.layout.states}
+        self.state_layouts = self.manifest.layout.states
+        self.states = {state.id: state.name for state in self.state_layouts}
+        self._damage: dict[str, None] = {}
+        self._channels: tuple[int, Channels] | None = None
 
     def __repr__(self) -> str:
         return f"<Run {self.id}, profile {self.profile_name!r}, {len(self.channels)} channels>"
 
     @property
     def status(self) -> store.RunStatus:
-        return store.read_progress(self.path, self._manifest).status
+        return store.read_progress(self.path, self.manifest).status
 
     @property
     def duration_s(self) -> float:
-        return store.read_progress(self.path, self._manifest).duration_s
+        return store.read_progress(self.path, self.manifest).duration_s
+
+    @property
+    def extent_s(self) -> tuple[float, float]:
+        """The first and the last instant. A packet can bring samples from just before the start."""
+        start_ns, end_ns = self._extent(self.contents())
+        return self._elapsed_s(start_ns), self._elapsed_s(end_ns)
+
+    @property
+    def channels(self) -> Channels:
+        return self._channels_in(self.contents())
+
+    @property
+    def damage(self) -> list[str]:
+        """What the reading so far has found damaged. A recorded run's journal has stood in for it."""
+        return list(self._damage)
 
     @property
     def events(self) -> list[RunEvent]:
-        log = EventLog()
-        lines = log.feed(self.records()) + log.finish()
-        times_ns = self._to_utc(np.array([line.time_ns for line in lines], np.int64)).tolist()
         return [
             RunEvent(
-                store.utc_time(ns), (ns - self.started_utc_ns) / SECOND, line.kind, line.level, line.text
+                store.utc_time(line.time_ns), self._elapsed_s(line.time_ns), line.kind, line.level, line.text
             )
-            for ns, line in zip(times_ns, lines, strict=True)
+            for line in self.contents().events
         ]
 
     def read(self, name: str, start: Moment | None = None, end: Moment | None = None) -> pa.Table:
         """A channel's `time` (UTC), `value` (null where it has none) and `raw`, sorted by time.
 
-        `name` is a role or a Diablo entity. `start` and `end` are seconds from the run's start, datetimes or
-        ISO text, and both are included.
+        `name` is a role or a Diablo entity.
         """
-        channel = self.channels[name]
-        span = span_of(self.started_utc_ns, start, end)
-        batches = self.decode([channel.name], self.records())
-        table = table_of(merged(within(samples, span) for batch in batches for samples in batch.values()))
-        return table if channel.raw_is_float else table.set_column(2, "raw", table["raw"].cast(pa.int64()))
+        (reader,) = self.readers([name], start, end)
+        table = table_of(merged(reader.stream()))
+        return (
+            table
+            if reader.channel.raw_is_float
+            else table.set_column(2, "raw", table["raw"].cast(pa.int64()))
+        )
 
-    def records(self) -> Iterator[Record]:
-        """The journal, with an event of the kind "gap" in the place of records that are missing."""
-        expected, time_ns = 0, self._manifest.started_ns
+    def samples(self, name: str, start: Moment | None = None, end: Moment | None = None) -> Samples:
+        """As `read`, in numpy columns and with arrival times."""
+        return merged(self.readers([name], start, end)[0].stream())
+
+    def series(
+        self,
+        names: Sequence[str],
+        start: Moment | None = None,
+        end: Moment | None = None,
+        points: int = 2000,
+        clock: Clock = "sample",
+    ) -> list[Series]:
+        """For a plot: at most about `points` samples of each channel, among them every bucket's extremes."""
+        if points < 2:
+            raise store.RunError(f"a series needs at least 2 points, not {points}")
+        contents, span = self.contents(), span_of(self.started_utc_ns, start, end)
+        first_ns, last_ns = self._extent(contents)
+        length_ns = max(0, min(span.end_ns, last_ns) - max(span.start_ns, first_ns))
+        readers = self._readers(contents, names, span, clock)
+        return [series_of(reader, length_ns, points, self.started_utc_ns) for reader in readers]
+
+    def statistics(
+        self,
+        names: Sequence[str],
+        start: Moment | None = None,
+        end: Moment | None = None,
+        clock: Clock = "sample",
+    ) -> list[Statistics]:
+        return [
+            statistics_of(reader, self.started_utc_ns) for reader in self.readers(names, start, end, clock)
+        ]
+
+    def calibrations(self) -> list[CalibrationChange]:
+        """Each sensor's calibration at the start, and then every change."""
+        history = calibration_history(self.manifest, self.contents().calibrated)
+        return [
+            CalibrationChange(self._elapsed_s(self._utc_ns(record)), record.calibration) for record in history
+        ]
+
+    def tares(self, name: str) -> list[Tare]:
+        channels = self.channels
+        return channels.tares(channels[name])
+
+    def profile_files(self) -> dict[str, bytes]:
+        folder = self.path / "profile"
         with store.reading(self.path):
-            for number, record in read_journal(store.journal_path(self.path)):
-                if lost := number - expected:
-                    count = "1 record is" if lost == 1 else f"{lost} records are"
-                    text = f"{count} missing from the next {(record.time_ns - time_ns) / SECOND:.3f} s"
-                    yield Event(time_ns, "gap", "alarm", text)
-                expected, time_ns = number + 1, record.time_ns
-                yield record
+            paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+            return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
-    def decode(self, names: Collection[str], records: Iterator[Record]) -> Iterator[dict[str, Samples]]:
-        """The samples of some channels, in UTC, in batches of bounded size."""
-        decoder = Decoder(self._manifest.layout, set(names))
-        while batch := list(islice(records, _BATCH_RECORDS)):
-            found = decoder.feed(batch)
-            yield {
-                name: Samples(self._to_utc(s.time_ns), s.raw, s.value, self._to_utc(s.arrival_ns))
-                for name, s in found.items()
-            }
+    def contents(self) -> Contents:
+        return Contents(self.path, self.manifest, self._damage)
 
-    def _to_utc(self, times_ns: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self.started_utc_ns + (times_ns - self._manifest.started_ns) // 1000 * 1000
+    def readers(
+        self, names: Sequence[str], start: Moment | None, end: Moment | None, clock: Clock = "sample"
+    ) -> list[Reader]:
+        """For several channels as they stand at one moment."""
+        return self._readers(self.contents(), names, span_of(self.started_utc_ns, start, end), clock)
 
+    def _readers(self, contents: Contents, names: Sequence[str], span: Span, clock: Clock) -> list[Reader]:
+        if clock not in CLOCKS:
+            raise store.RunError(f"the clock is 'sample' or 'arrival', not {clock!r}")
+        channels = self._channels_in(contents)
+        # The core's calibrations, tares among them, apply to the packets that arrive afterwards.
+        tare_clock: Clock = "sample" if self.source else "arrival"
+        found = [channels[name] for name in ([names] if isinstance(names, str) else names)]
+        return [
+            Reader(contents, channel, span, clock, channels.tares(channel), tare_clock) for channel in found
+        ]
 
-def within(samples: Samples, span: Span) -> Samples:
-    return samples.take((samples.time_ns >= span.start_ns) & (samples.time_ns <= span.end_ns))
+    def _channels_in(self, contents: Contents) -> Channels:
+        changes = contents.calibrated
+        if self._channels is None or self._channels[0] != len(changes):
+            channels = read_channels(self.path) if self.source else recorded_channels(self.manifest, changes)
+            self._channels = len(changes), channels
+        return self._channels[1]
+
+    def _extent(self, contents: Contents) -> Span:
+        ends_ns = [self.started_utc_ns, self.started_utc_ns + self.manifest.imported_ns]
+        for piece in contents.pieces:
+            ends_ns += piece.about.span_ns or ()
+            if piece.about.stretch:
+                ends_ns.append(self.manifest.to_utc(piece.about.stretch.end.time_ns))
+        return Span(min(ends_ns), max(ends_ns))
+
+    def _utc_ns(self, record: Calibrated) -> int:
+        return self.manifest.to_utc(record.time_ns)
+
+    def _elapsed_s(self, utc_ns: int) -> float:
+        return (utc_ns - self.started_utc_ns) / SECOND
 
 
 def table_of(samples: Samples) -> pa.Table:
@@ -113,6 +194,6 @@ def table_of(samples: Samples) -> pa.Table:
         {
             "time": pa.array(samples.time_ns, pa.timestamp("ns", "UTC")),
             "value": pa.array(samples.value, mask=np.isnan(samples.value)),
-            "raw": pa.array(samples.raw),
+            "raw": pa.array(samples.raw, mask=np.isnan(samples.raw)),
         }
     )

@@ -1,4 +1,4 @@
-"""Runs on disk: `<data>/runs/<id>/` holds run.json, the journal and the whole profile.
+"""Runs on disk: `<data>/runs/<id>/` holds run.json, the journal, its pieces and the whole profile.
 
 The supervisor and the recorder import this, so it must not import numpy.
 """
@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from zlib import crc32
 
 import msgspec
 
@@ -22,14 +23,31 @@ from hotfire.journal.records import MS, SECOND, Stopped
 from hotfire.profile.model import Profile
 from hotfire.telemetry.layout import Layout, layout_of
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 FORMAT = 1
+PARTS = (
+    "run.json", "journal", "profile", "samples", "index", "events.parquet", "channels.parquet",
+    "channels.json", "description.txt",
+)  # fmt: skip
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 RunStatus = Literal["live", "finished", "interrupted"]
+_Time = TypeVar("_Time", int, "NDArray[np.int64]")
 
 
 class RunError(ValueError):
     """A run cannot be found or read, or was asked for something that it does not have."""
+
+
+class Source(msgspec.Struct, frozen=True):
+    """Where an imported run came from."""
+
+    id: str
+    path: str
+    notes: tuple[str, ...] = ()
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -46,10 +64,18 @@ class Manifest(_Versioned, frozen=True, kw_only=True):
     started_ns: int
     started_utc_ns: int
     layout: Layout
+    checksums: dict[str, int] = {}  # of the profile's files, and under "" of all the rest of this
+    source: Source | None = None
+    imported_ns: int = 0  # its length
+    imported_pieces: int = 0
 
     def __post_init__(self) -> None:
         if max(abs(self.started_ns), abs(self.started_utc_ns)) >= 2**62:
             raise ValueError("its start time is out of range")
+
+    def to_utc(self, time_ns: _Time) -> _Time:
+        """In whole microseconds, so that a time survives a trip through a datetime, a float or a CSV."""
+        return self.started_utc_ns // 1000 * 1000 + (time_ns - self.started_ns) // 1000 * 1000
 
 
 class Progress(NamedTuple):
@@ -83,42 +109,91 @@ def create_run(
         started_ns=started_ns,
         started_utc_ns=started_utc_ns,
         layout=layout_of(profile, curves),
+        checksums=checksums_of(files),
     )
-    runs = data.absolute() / "runs"
-    draft = runs / f".new-{secrets.token_hex(8)}"
-    (draft / "profile").mkdir(parents=True)
+    draft = new_draft(data)
     try:
-        _write(draft / "run.json", msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n")
-        _write(journal_path(draft), HEADER)
-        for name, content in files.items():
-            if Path(name).is_absolute() or ".." in Path(name).parts:
-                raise RunError(f"{name} is outside the profile's folder")
-            _write(draft / "profile" / name, content)
-        for folder, _, _ in os.walk(draft):
-            sync_folder(Path(folder))
-        run = _publish(draft, started_utc_ns, simulated)
+        write_manifest(draft, manifest)
+        replace_file(journal_path(draft), HEADER)
+        write_profile(draft, files)
+        return publish(draft, manifest)
     except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
         raise
-    for parent in (runs, runs.parent):
+
+
+def new_draft(data: Path) -> Path:
+    draft = data.absolute() / "runs" / f".new-{secrets.token_hex(8)}"
+    (draft / "profile").mkdir(parents=True)
+    return draft
+
+
+def write_manifest(run: Path, manifest: Manifest) -> None:
+    unsigned = msgspec.structs.replace(manifest, checksums=manifest.checksums | {"": 0})
+    text = msgspec.json.format(msgspec.json.encode(unsigned), indent=1) + b"\n"
+    replace_file(run / "run.json", text.replace(b'"": 0', b'"": %d' % crc32(text), 1))
+
+
+def write_profile(run: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise RunError(f"{name} is outside the profile's folder")
+        path = run / "profile" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, content)
+
+
+def checksums_of(files: dict[str, bytes]) -> dict[str, int]:
+    return {name: crc32(content) for name, content in files.items()}
+
+
+def changed_files(run: Path, manifest: Manifest) -> list[str]:
+    """What is wrong with run.json and the profile's files."""
+    problems = []
+    for name, crc in manifest.checksums.items():
+        label = f"profile/{name}" if name else "run.json"
+        try:
+            content = (run / label).read_bytes()
+        except OSError as error:
+            problems.append(f"{label} cannot be read: {error.strerror}")
+            continue
+        if crc32(content if name else content.replace(b'"": %d' % crc, b'"": 0', 1)) != crc:
+            problems.append(f"{label} has changed since it was written")
+    return problems
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """It appears whole or not at all, even if the power fails."""
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".new-{secrets.token_hex(8)}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def publish(draft: Path, manifest: Manifest) -> Path:
+    for folder, _, _ in os.walk(draft):
+        sync_folder(Path(folder))
+    run = _rename(draft, manifest.started_utc_ns, manifest.simulated)
+    for parent in run.parents[:2]:
         sync_folder(parent)
     return run
 
 
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _publish(draft: Path, utc_ns: int, simulated: bool) -> Path:
+def _rename(draft: Path, utc_ns: int, simulated: bool) -> Path:
     """Name a run after its start, or after the first free millisecond from then."""
     while True:
         stamp = f"{utc_time(utc_ns):%Y%m%d-%H%M%S}-{utc_ns // MS % 1000:03}"
+        name = f"{stamp}-sim" if simulated else stamp
         try:
-            return draft.rename(draft.with_name(f"{stamp}-sim" if simulated else stamp))
+            if not (draft.parents[1] / "discarded" / name).exists():
+                return draft.rename(draft.with_name(name))
         except OSError as error:
             if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
                 raise
@@ -132,7 +207,7 @@ def hold_live(run: Path) -> int:
     return descriptor
 
 
-def _is_live(run: Path) -> bool:
+def is_live(run: Path) -> bool:
     descriptor = os.open(run, os.O_RDONLY)
     try:
         with (run / "run.json").open("rb") as turn:
@@ -147,6 +222,13 @@ def _is_live(run: Path) -> bool:
     return False
 
 
+def has_live_run(data: Path) -> bool:
+    try:
+        return any(map(is_live, list_runs(data)))
+    except (OSError, RunError):
+        return False
+
+
 @contextmanager
 def reading(run: Path) -> Iterator[None]:
     """Turns a failure to read a run's files into a RunError."""
@@ -154,6 +236,16 @@ def reading(run: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise RunError(f"cannot read {error.filename or run}: {error.strerror}") from error
+    except JournalError as error:
+        raise RunError(str(error)) from error
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"cannot write in {place}: {error.strerror or error}") from error
     except JournalError as error:
         raise RunError(str(error)) from error
 
@@ -177,9 +269,11 @@ def read_manifest(run: Path) -> Manifest:
 
 def read_progress(run: Path, manifest: Manifest) -> Progress:
     """Reads only the end of the journal."""
+    if manifest.source:
+        return Progress("finished", manifest.imported_ns / SECOND)
     with reading(run):
         # In this order, so that a run that finishes meanwhile is never called interrupted.
-        live = _is_live(run)
+        live = is_live(run)
         last = last_record(journal_path(run))
     duration_s = max(0, last.time_ns - manifest.started_ns) / SECOND if last else 0.0
     if live:
@@ -191,9 +285,9 @@ def stored_curves(run: Path) -> dict[str, Curve]:
     return {channel.name: channel.curve for channel in read_manifest(run).layout.channels}
 
 
-def list_runs(data: Path) -> list[Path]:
+def list_runs(data: Path, discarded: bool = False) -> list[Path]:
     """The folders of the runs, readable or not, newest first."""
-    runs = data / "runs"
+    runs = data / ("discarded" if discarded else "runs")
     with reading(runs):
         try:
             entries = sorted(runs.iterdir(), reverse=True)
@@ -211,4 +305,6 @@ def find_run(data: Path, run: str) -> Path:
                 return folder
         if folders[0].exists():
             raise RunError(f"{run} is not a run: it has no run.json")
+        if (data / "discarded" / run / "run.json").exists():
+            raise RunError(f"run {run} has been discarded; `hotfire runs restore {run}` brings it back")
     raise RunError(f"no run {run!r}, as a folder or in {data / 'runs'}; `hotfire runs` lists the ids")

@@ -13,7 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from mmap import mmap
 from pathlib import Path
 
-from hotfire.journal.commands import Report
+from hotfire.journal.commands import Command, Report, Restate
 from hotfire.journal.file import JournalError, JournalWriter
 from hotfire.journal.records import MS, SECOND
 from hotfire.runs.store import hold_live, journal_path
@@ -36,7 +36,7 @@ _LAST_TRY_NS = 2 * SECOND
 class Recorder:
     """Call `step` again and again, then `finish`. What the core should be told is passed to `report`."""
 
-    def __init__(self, ring: mmap, path: Path, report: Callable[[Report], None]) -> None:
+    def __init__(self, ring: mmap, path: Path, report: Callable[[Command], None]) -> None:
         self._ring, self._path, self._report = ring, path, report
         self._journal: tuple[JournalWriter, RingFollower] | None = None
         self._unwritten: list[bytes] = []
@@ -84,6 +84,7 @@ class Recorder:
             if lost:
                 self._lost += lost
                 self._report(Report(GAP_ALARM, _describe_gap(lost, self._lost)))
+                self._report(Restate())
             if not self._unwritten:
                 return lost > 0
         self._unsynced = True
@@ -122,7 +123,7 @@ class Reporter:
     def __init__(self, link: CoreLink, sender: str) -> None:
         self._link, self._sender = link, sender
         self._retry_ns = 0
-        self.waiting: deque[Report] = deque(maxlen=32)
+        self.waiting: deque[Command] = deque(maxlen=32)
 
     def step(self, time_ns: int) -> None:
         if self.waiting and time_ns >= self._retry_ns:

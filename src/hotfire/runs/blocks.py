@@ -1,0 +1,116 @@
+"""A block is a bounded number of one channel's samples. This is what is known of one without reading it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from hotfire.runs.thinning import Points, Values, changes, silence_ns, silences, thinned
+from hotfire.telemetry.decoder import Samples
+
+Clock = Literal["sample", "arrival"]
+Quantity = Literal["value", "raw", "status"]
+
+CLOCKS: tuple[Clock, ...] = ("sample", "arrival")
+MAX_SAMPLES = 32_768
+# The pyramid's levels, from 67 ms. Only the usual view has the finest, which is most of the bytes.
+SHIFTS = range(26, 63, 3)
+_LEAST_SAVING = 24
+_FEW_POINTS = 64
+
+
+class Extent(Struct, frozen=True, array_like=True, gc=False):
+    first_ns: int
+    last_ns: int
+    silence_ns: int  # a longer step is a gap
+    has_gaps: bool
+
+
+class Moments(Struct, frozen=True, array_like=True, gc=False):
+    """Of the samples that have a value."""
+
+    count: int
+    mean: float
+    squares: float  # of the distances from the mean, summed
+    low: tuple[float, int]  # value, time
+    high: tuple[float, int]
+    first: tuple[float, int]
+    last: tuple[float, int]
+
+
+class Outline(Struct, frozen=True, array_like=True, gc=False):
+    count: int
+    sample: Extent
+    arrival: Extent
+    moments: Moments | None  # of the value, by sample time
+
+    def extent(self, clock: Clock) -> Extent:
+        return self.sample if clock == "sample" else self.arrival
+
+
+def blocks_of(samples: Samples) -> list[Samples]:
+    """Of equal size, so that none is too short to show its rate."""
+    count = -(-len(samples) // MAX_SAMPLES)
+    return [
+        samples.take(slice(len(samples) * n // count, len(samples) * (n + 1) // count)) for n in range(count)
+    ]
+
+
+def outline_of(block: Samples) -> Outline:
+    arrivals_ns = np.sort(block.arrival_ns, kind="stable")
+    extents = []
+    for times_ns in (block.time_ns, arrivals_ns):
+        longest_ns = silence_ns(times_ns, arrivals_ns)
+        has_gaps = bool((np.diff(times_ns) > longest_ns).any())
+        extents.append(Extent(int(times_ns[0]), int(times_ns[-1]), longest_ns, has_gaps))
+    return Outline(len(block), extents[0], extents[1], moments_of(Points(block.time_ns, block.value)))
+
+
+def moments_of(points: Points) -> Moments | None:
+    times_ns, values = points.take(~np.isnan(points.value))
+    if not len(values):
+        return None
+    with np.errstate(invalid="ignore", over="ignore"):  # a float channel can carry infinities
+        mean = float(values.mean())
+        squares = float(np.square(values - mean).sum())
+    low, high, first, last = (
+        (float(values[n]), int(times_ns[n])) for n in (values.argmin(), values.argmax(), 0, -1)
+    )
+    return Moments(len(values), mean, squares, low, high, first, last)
+
+
+def status_of(value: Values) -> NDArray[np.float64]:
+    return (~np.isnan(value)).astype(np.float64)
+
+
+def view_name(quantity: str, clock: Clock, level: int | Literal["changes"] | None = None) -> str:
+    return f"{quantity} {clock}" if level is None else f"{quantity} {clock} {level}"
+
+
+def views_of(block: Samples, outline: Outline, discrete: bool) -> Iterator[tuple[str, Points]]:
+    """The summaries that are worth their bytes. A reader works out any other from the samples."""
+    most = max(len(block) // _LEAST_SAVING, _FEW_POINTS)
+    for clock in CLOCKS:
+        ordered = block if clock == "sample" else block.take(np.argsort(block.arrival_ns, kind="stable"))
+        times_ns = ordered.time_ns if clock == "sample" else ordered.arrival_ns
+        value = Points(times_ns, ordered.value)
+        views = {}
+        if discrete:
+            views[view_name("value", clock, "changes")] = changes(value)
+        else:
+            views[view_name("status", clock, "changes")] = changes(Points(times_ns, status_of(ordered.value)))
+            views[view_name("gaps", clock)] = silences(times_ns, outline.extent(clock).silence_ns)
+            views |= _levels("value", clock, value)
+            views |= _levels("raw", clock, Points(times_ns, ordered.raw))
+        yield from ((name, view) for name, view in views.items() if 0 < len(view.time_ns) <= most)
+
+
+def _levels(quantity: Quantity, clock: Clock, points: Points) -> dict[str, Points]:
+    levels = {}
+    for shift in SHIFTS if (quantity, clock) == ("value", "sample") else SHIFTS[1:]:
+        points = levels[view_name(quantity, clock, shift)] = thinned(points, shift)
+        if len(points.time_ns) <= _FEW_POINTS // 2:
+            break
+    return levels

@@ -1,0 +1,170 @@
+"""All the pieces of a run at one moment: the sealed ones, and the journal wherever there is none."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from hotfire.journal.records import Calibrated
+from hotfire.runs import store
+from hotfire.runs.channels import RunChannel, layout_channels
+from hotfire.runs.cutter import Cutter
+from hotfire.runs.parquet import metadata_of
+from hotfire.runs.pieces import (
+    Block,
+    Column,
+    DamagedError,
+    MemoryPiece,
+    Piece,
+    StoredPiece,
+    Stretch,
+    Style,
+    piece_paths,
+    stored_pieces,
+)
+from hotfire.runs.thinning import Points
+from hotfire.telemetry.events import LogLine
+
+
+def style_of(manifest: store.Manifest, channels: Sequence[RunChannel] | None = None) -> Style:
+    channels = list(layout_channels(manifest.layout)) if channels is None else channels
+    discrete = {channel.key for channel in channels if channel.discrete}
+    return Style(discrete, manifest.source is None, metadata_of(manifest, channels))
+
+
+def stretches(pieces: Sequence[Piece]) -> list[Stretch]:
+    return [piece.about.stretch for piece in pieces if piece.about.stretch]
+
+
+class _Unsealed:
+    """The pieces of a part of the journal. Full ones go to a scratch folder, so memory stays bounded."""
+
+    def __init__(self, run: Path, start: int, stop: int | None) -> None:
+        self._run, self._stop = run, stop
+        self._lock = Lock()
+        self._cutter: Cutter | None = None
+        self._seen = (0, 0, 0)
+        self._full: list[Piece] = []
+        self._rest: Piece | None = None
+
+    def pieces(self, manifest: store.Manifest, earlier: Sequence[Piece]) -> list[Piece]:
+        with self._lock:
+            stat = store.journal_path(self._run).stat()
+            seen = (stat.st_ino, stat.st_size, stat.st_ctime_ns)
+            if seen != self._seen:
+                has_grown = seen[0] == self._seen[0] and seen[1] > self._seen[1]
+                cutter, self._cutter = self._cutter, None  # one that fails midway is not used again
+                if not (cutter and has_grown):
+                    cutter, self._full = Cutter(self._run, manifest, stretches(earlier)), []
+                self._full += (_set_aside(piece, style_of(manifest)) for piece in cutter.advance(self._stop))
+                self._cutter, self._rest, self._seen = cutter, cutter.rest(), seen
+            return [*self._full, self._rest] if self._rest else self._full[:]
+
+
+_unsealed = lru_cache(maxsize=4)(_Unsealed)
+
+
+def _set_aside(piece: MemoryPiece, style: Style) -> StoredPiece:
+    folder = Path(tempfile.mkdtemp(prefix="hotfire-piece-"))
+    try:
+        paths = piece_paths(folder, piece.about.number)
+        for path, content in zip(paths, piece.encode(style), strict=True):
+            path.parent.mkdir()
+            path.write_bytes(content)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    stored = StoredPiece(paths[1])
+    weakref.finalize(stored, shutil.rmtree, folder, ignore_errors=True)
+    return stored
+
+
+class Place(NamedTuple):
+    """Where a block is."""
+
+    piece: int
+    key: str
+    position: int  # among that channel's blocks in the piece
+    block: Block
+
+
+class Contents:
+    def __init__(self, run: Path, manifest: store.Manifest, damage: dict[str, None]) -> None:
+        """Whatever is found damaged, now or later, is added to the keys of `damage`."""
+        self._run, self._manifest, self._damage = run, manifest, damage
+        self.pieces: list[Piece] = []
+        with store.reading(run):
+            sealed, errors = stored_pieces(run)
+            damage |= dict.fromkeys(map(str, errors))
+            if manifest.source:
+                self.pieces += sealed
+                if missing := manifest.imported_pieces - len(sealed) - len(errors):
+                    damage[f"{missing} of its {manifest.imported_pieces} pieces cannot be found"] = None
+            else:
+                self._chain(sealed)
+
+    def _chain(self, sealed: list[StoredPiece]) -> None:
+        offset = 0
+        for piece in sealed:
+            stretch = piece.about.stretch
+            if stretch is None or stretch.start.offset < offset:
+                continue
+            if stretch.start.offset > offset:
+                self._damage[f"the piece before index/{piece.index.name} cannot be used"] = None
+                self.pieces += _unsealed(self._run, offset, stretch.start.offset).pieces(
+                    self._manifest, self.pieces
+                )
+            self.pieces.append(piece)
+            offset = stretch.end.offset
+        if store.journal_path(self._run).stat().st_size > offset:
+            self.pieces += _unsealed(self._run, offset, None).pieces(self._manifest, self.pieces)
+
+    @property
+    def events(self) -> list[LogLine]:
+        return [line for piece in self.pieces for line in piece.about.events]
+
+    @property
+    def calibrated(self) -> list[Calibrated]:
+        return [record for stretch in stretches(self.pieces) for record in stretch.calibrated]
+
+    def note(self, error: DamagedError) -> None:
+        self._damage[str(error)] = None
+
+    def places(self, key: str) -> Iterator[Place]:
+        for number, piece in enumerate(self.pieces):
+            for position, block in enumerate(piece.blocks(key)):
+                yield Place(number, key, position, block)
+
+    def view(self, place: Place, name: str) -> Points | None:
+        piece, view = self.pieces[place.piece], place.block.views.get(name)
+        if view and isinstance(piece, StoredPiece):
+            try:
+                return piece.view(view)
+            except DamagedError as error:
+                self.note(error)
+        return None
+
+    def columns(self, place: Place, names: Sequence[Column]) -> list[NDArray[Any]] | None:
+        """None for a block that is damaged, and that the journal cannot replace."""
+        try:
+            return self.pieces[place.piece].columns(place.key, place.position, names)
+        except DamagedError as error:
+            self.note(error)
+        again = self.made_again(place.piece)
+        if again is None or place.position >= len(again.blocks(place.key)):
+            return None
+        return again.columns(place.key, place.position, names)
+
+    def made_again(self, number: int) -> Piece | None:
+        stretch = self.pieces[number].about.stretch
+        if stretch is None:
+            return None
+        with store.reading(self._run):
+            unsealed = _unsealed(self._run, stretch.start.offset, stretch.end.offset)
+            return next(iter(unsealed.pieces(self._manifest, self.pieces[:number])), None)
