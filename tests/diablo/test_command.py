@@ -3,6 +3,7 @@
 import os
 import shutil
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -28,7 +29,9 @@ def elodin(tmp_path):
 
 @pytest.fixture
 def hotfire_import(data, monkeypatch):
-    monkeypatch.setattr(os, "nice", lambda by: by)  # or every later test would be slowed
+    # The command changes its process, which here is that of every later test.
+    monkeypatch.setattr(os, "nice", lambda by: by)
+    monkeypatch.setattr("hotfire.cli.import_.signal", Mock())
 
     def invoke(*arguments, exit_code=0):
         words = ["import", *map(str, arguments), "--data", str(data)]

@@ -65,6 +65,7 @@ def oddities():
         .sensor("TC10.CH1", "temperature_c", TIMES_S, [-195, 0, 100, 500], [-5000000, 9, 9, 9], status=0)
         .sensor("BV1.CH1", "position_pct", TIMES_S, [0, 0, 50, 100], [248, 355, 1489, 2482], [2, 1, 1, 1])
         .add("ACT1.CH2", TIMES_US, raw_adc_counts=np.array([0x3FD33333, 2048, 0, 0x7FA00000], "u4"))
+        .add("ACT4_Cal.CH9", TIMES_US, current_a=np.full(4, 862920, "f4"))
         .add("ENC1.CH1", TIMES_US, raw_angle=np.array([1024, 0, 2048, 3072], "u4"))
         .add("LC1.CH4", TIMES_US, raw_adc_counts=unsigned([-3, -2, -1, 1]))
         .add("T71_Cal.AIN0", TIMES_US, pressure_psi=np.ones(4, "f4"), raw_uv=np.array([-5, 0, 5, 9], "i4"))
@@ -142,6 +143,7 @@ def test_values_and_codes(run):
     ]
     assert run.samples("LC2.CH1.raw_adc_counts").value[0] == -916260
     assert set(run.samples("Fuel Main current").value) == {0, 0.5}
+    assert run.channels["ACT4_Cal.CH9.current_a"].field == "raw"  # with no bits to work it out from
     assert {name for name in run.channels if not run.channels[name].calibrated} == {"PT1.CH2", "LC1.CH4"}
     assert "PT1_Cal.CH1.pressure_psi has no value in 2 of 4 samples" in run.source.notes
 

@@ -1,6 +1,7 @@
 """`hotfire import`"""
 
 import os
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,7 @@ def command(
 ) -> None:
     """Import runs that the Diablo stack recorded."""
     os.nice(10)  # a stand may be running on this machine
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what is half written is removed
     try:
         snapshot = read_snapshot(config) if config else None
         if (path / "run.json").exists() or (data / "runs" / path / "run.json").exists():
@@ -79,7 +81,7 @@ def _import(folder: Path, data: Path, snapshot: Snapshot | None) -> bool:
             run, action = bring_in(
                 read_source(folder), data, snapshot, lambda part: bar.update(task, completed=part)
             )
-    except (RunError, OSError) as error:
+    except (RunError, OSError, UnicodeError) as error:  # the last is from a path that is not UTF-8
         typer.echo(printable(f"error: {folder.name}: {error}"), err=True)
         return False
     typer.echo(printable(f"{folder.name}: {_RESULTS[action].format(run.name)}"))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from hotfire.runs import catalog, store
+from hotfire.runs.diablo import values
 from hotfire.runs.diablo.component import Contents
 from hotfire.runs.diablo.database import read_database
 from hotfire.runs.diablo.events import step_events, tare_events
@@ -112,10 +113,10 @@ def _write(source: Source, data: Path, given: Snapshot | None, progress: Progres
         profile_name=source.id,
         description=source.description,
     ) as new:
+        new.states = snapshot.states
         _add_channels(new, tracks, snapshot, progress or (lambda part: None))
         notes += _add_tares(new, tracks, files.get(TARE_LOG, b""))
         notes += [*_damage_notes(contents), *_track_notes(tracks)]
-        new.states = snapshot.states
         new.files = files if snapshot.text is None else {CONFIG: snapshot.text, **files}
         new.source = replace(origin, notes=(*_snapshot_notes(snapshot, problem), *notes))
     return new.path
@@ -199,5 +200,5 @@ def _track_notes(tracks: list[Track]) -> Iterator[str]:
         if track.blanks and track.channel.field == "value":
             share = f"{track.blanks} of {track.component.rows}"
             yield f"{track.channel.component} has no value in {share} samples"
-    if any(track.channel.family == "ACT" for track in tracks):
+    if any(track.convert is values.coil for track in tracks):
         yield "Coil currents are worked out from the raw bits, since the recorded `current_a` is wrong"

@@ -132,11 +132,7 @@ def _sensor(raw: _Entity, cal: _Entity, floor: float) -> Track | None:
     if field := tables.READING_OF_FAMILY.get(family):
         about |= {"component": f"{cal.name}.{field}", "unit": tables.UNITS[field]}
     if family == "ACT":
-        # The recorded current is the firmware's float taken for a count, so it is worked out afresh.
-        source, field = (raw, raw_codes) if raw_codes else (cal, cal_codes)
-        cal.fields.pop("current_a", None)
-        about |= {"raw_component": f"{source.name}.{field}", "raw_is_float": True}
-        return source.take(field, values.coil, **about) if field else None
+        return _coil(raw if raw_codes else cal, raw_codes or cal_codes, cal, about)
     if reading:
         return _converted(cal, reading, cal_codes, floor, about)
     if raw_codes == "volts":
@@ -150,6 +146,14 @@ def _sensor(raw: _Entity, cal: _Entity, floor: float) -> Track | None:
         calibrated=family == "ENC",
         **about,
     )
+
+
+def _coil(source: _Entity, codes: str | None, cal: _Entity, about: dict[str, Any]) -> Track | None:
+    """The recorded current is the firmware's float taken for a count, so it is never shown as amps."""
+    if codes is None:
+        return cal.take("current_a", field="raw", unit="") if cal.first_of(["current_a"]) else None
+    cal.fields.pop("current_a", None)
+    return source.take(codes, values.coil, raw_component=f"{source.name}.{codes}", raw_is_float=True, **about)
 
 
 def _converted(cal: _Entity, reading: str, codes: str | None, floor: float, about: dict[str, Any]) -> Track:
