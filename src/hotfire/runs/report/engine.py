@@ -18,6 +18,8 @@ _START_UP_S, _SHUT_DOWN_S = 0.2, 0.1  # are left out of the steady part
 _NO_THRUST = "no load cell is known to take the thrust: give --thrust"
 _NO_CHAMBER = "no sensor is known to be on the chamber: give --chamber"
 
+_TimeUp = Callable[[], Interval | None]
+
 
 class Engine:
     def __init__(self, window: Window, setup: Setup, flows: Sequence[FeedFlow]) -> None:
@@ -31,9 +33,17 @@ class Engine:
             "ignition": ("Ignition, after T-0", "s", self._ignition),
             "duration": ("Burn duration", "s", self._duration),
             "total_impulse": ("Total impulse", "N·s", self._impulse),
-            "peak_thrust": ("Peak thrust", "N", lambda: self._peak(self.thrust, self._cells)),
+            "peak_thrust": (
+                "Peak thrust",
+                "N",
+                lambda: self._peak(self.thrust, self._thrust_up, self._cells),
+            ),
             "mean_thrust": ("Mean thrust", "N", self._mean_thrust),
-            "peak_chamber": ("Peak chamber pressure", "psig", lambda: self._peak(self.chamber)),
+            "peak_chamber": (
+                "Peak chamber pressure",
+                "psig",
+                lambda: self._peak(self.chamber, self._chamber_up),
+            ),
             "mean_chamber": ("Mean chamber pressure", "psig", lambda: self._mean_chamber(self.burn)),
             "propellant": ("Propellant used", "kg", lambda: total([f.used() for f in self._propellants()])),
             "isp": ("Isp, overall", "s", self._isp),
@@ -136,9 +146,8 @@ class Engine:
         span = self._whole(thrust)
         notes = bridged(thrust, span) + self._window.doubts(up or span, *self._cells)
         if not up:
-            with suppress(UnknownError):
-                notes += (f"{thrust.name} shows no burn, though {self._timed[2].name} does",)
-            return Measured(thrust.integral(span), notes=notes)
+            self._refuse_if_deaf(thrust, self._thrust_up)
+            return Measured(thrust.integral(span), notes=(*notes, f"{thrust.name} shows no burn"))
         # A step may lie anywhere between two samples, which is worth half a period at each end.
         level = thrust.within(*up).median
         plus_minus = level * thrust.period_s
@@ -155,10 +164,20 @@ class Engine:
         bridged(self.thrust, burn)
         return impulse._replace(value=self.thrust.integral(burn)).times(1 / burn.length_s)
 
-    def _peak(self, trace: Trace, names: Sequence[str] = ()) -> Measured:
+    def _refuse_if_deaf(self, trace: Trace, time_up: _TimeUp) -> None:
+        """A sensor that stayed flat through a burn has failed, and its zero is no measurement."""
+        try:
+            up, witness = time_up(), self._timed[2]
+        except UnknownError:
+            return
+        if not up:
+            raise UnknownError(f"{trace.name} shows no burn, though {witness.name} does")
+
+    def _peak(self, trace: Trace, time_up: _TimeUp, names: Sequence[str] = ()) -> Measured:
+        self._refuse_if_deaf(trace, time_up)
         span = self._whole(trace)
         notes = self._window.doubts(self._burn_or(span), *(names or [trace.name]))
-        if bridged(trace, span):
+        if trace.gaps(span):
             notes += (f"{trace.name} has gaps, so the true peak may be higher",)
         if not len(during := trace.within(*span)):
             raise UnknownError(f"{trace.name} has no sample in the firing")
@@ -173,11 +192,10 @@ class Engine:
     def _mean_chamber(self, span: Interval) -> Measured:
         chamber = self.chamber
         notes = bridged(chamber, span) + self._window.doubts(span, chamber.name)
-        if not self._chamber_up():
-            raise UnknownError(f"{chamber.name} shows no burn, though the thrust does")
-        mean_psi, zero_psi = chamber.mean(span), self._window.before(chamber).median
-        if abs(zero_psi) > 0.01 * mean_psi:
-            notes += (f"{chamber.name} read {zero_psi:.1f} psi before T-0, which is not subtracted",)
+        self._refuse_if_deaf(chamber, self._chamber_up)
+        mean_psi, at_rest = chamber.mean(span), self._window.before(chamber)
+        if len(at_rest) and abs(at_rest.median) > 0.01 * mean_psi:
+            notes += (f"{chamber.name} read {at_rest.median:.1f} psi before T-0, which is not subtracted",)
         return Measured(mean_psi, notes=notes)
 
     def _propellants(self) -> list[FeedFlow]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hotfire.runs.report.trace import Interval, Trace
 
-MOST_MISSING = 0.1  # of a span, for a figure to be given at all
+MOST_MISSING = 0.25  # of a span, for a figure to be given at all
 
 
 class Figure(Struct):

@@ -16,6 +16,8 @@ from hotfire.runs.run import Run
 Kind = Literal["burn", "flow"]
 
 _BURN_NAMES = {"fire", "firing", "burn", "hotfire", "hot fire", "static fire"}
+# An import with no config has only guesses for names. Profiles reuse the ids, so a trace is believed first.
+_GUESSED_BURN = "Fire (guess)"
 _SURVEY_POINTS = 4000
 _SHORTEST_S, _LONGEST_S = 0.1, 120  # of a rise that is taken for a burn
 _PAUSE_S = 1.0  # rises closer than this are one burn
@@ -76,6 +78,9 @@ def firings_in(run: Run, stays: list[Stay], stored: StoredProfile, setup: Setup)
             if not any(f.t0_s <= span.end_s and span.start_s <= f.end_s for f in firings):
                 state = next((s.state for s in stays if s.start_s <= span.start_s < s.end_s), "")
                 firings.append(Firing("burn", state, *span, "trace"))
+    if not firings:
+        guesses = (stay for stay in stays if stay.state == _GUESSED_BURN)
+        firings = [Firing("burn", *stay, "state name", ended=stay is not stays[-1]) for stay in guesses]
     return sorted(firings, key=lambda firing: firing.t0_s)
 
 

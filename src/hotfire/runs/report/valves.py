@@ -35,8 +35,8 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
     if sensed_by == entity or sensed_by not in window.run.channels:
         return Lag(problem="it has no feedback channel")
     channel = window.run.channels[sensed_by]
-    trace = window.trace(channel.name)
-    before, after = trace.within(move.time_s - 1, move.time_s), trace.within(move.time_s + 1e-6, end_s)
+    trace, from_s = window.trace(channel.name), move.time_s - window.skew_s
+    before, after = trace.within(from_s - 1, from_s), trace.within(from_s + 1e-6, end_s)
     if not len(before) or not len(after):
         return Lag(channel.name, problem="it has no reading then")
     if channel.unit == "%":
@@ -49,4 +49,6 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
         return Lag(channel.name, problem=f"no response within {after.time_s[-1] - move.time_s:.2f} s")
     row = int(np.argmax(arrived))
     least_s = after.time_s[row - 1] if row else move.time_s
-    return Lag(channel.name, *(float(time_s - move.time_s) * 1000 for time_s in (least_s, after.time_s[row])))
+    return Lag(
+        channel.name, *(max(float(time_s - move.time_s), 0) * 1000 for time_s in (least_s, after.time_s[row]))
+    )

@@ -14,6 +14,8 @@ BEFORE_S, AFTER_S = 3.0, 5.0
 TRACE_LEAD_S = 1.0  # a firing that was found by its trace began some time before that rose
 # A channel is read past both ends, so that a slow one has samples on either side of each.
 _MARGIN_S = 2.5
+# An import's channels had several clocks, so an effect may be stamped this long before its cause.
+_IMPORT_SKEW_S = 0.05
 
 
 class Command(NamedTuple):
@@ -25,6 +27,7 @@ class Window:
     def __init__(self, run: Run, firing: Firing, span: Interval) -> None:
         self.run, self.firing, self.span = run, firing, span
         self.begin_s = firing.t0_s - (TRACE_LEAD_S if firing.found_by == "trace" else 0)
+        self.skew_s = _IMPORT_SKEW_S if run.source else 0.0
         self.traces: dict[str, Trace] = {}  # those that have been read
         self._calibrations = run.calibrations()
 
@@ -43,7 +46,7 @@ class Window:
         return [Command(time_s, bool(level)) for time_s, level in read_steps(self.run, valve, self.span)]
 
     def moves(self, valve: str) -> list[Command]:
-        return [step for step in self.steps(valve) if step.time_s >= self.begin_s - 0.05]
+        return [step for step in self.steps(valve) if step.time_s >= self.begin_s - self.skew_s]
 
     def curves(self, name: str) -> list[tuple[float, Curve]]:
         """The curve in force at the window's start, and those that followed in it. An import has none."""
