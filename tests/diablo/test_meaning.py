@@ -24,7 +24,7 @@ type = "PT"
 board_id = 22
 hp_pt_full_scale_psi = 5000
 [boards.tenth]
-type = "TC"
+type = "tc"
 board_id = 50
 [boards.ball]
 type = "BALL_VALVE"

@@ -11,7 +11,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
-from hotfire.cli.runs import printable
+from hotfire.profile.findings import printable
 from hotfire.runs.catalog import summarize
 from hotfire.runs.diablo.importer import apply_snapshot, bring_in
 from hotfire.runs.diablo.snapshot import Snapshot, read_snapshot

@@ -105,7 +105,7 @@ def _unnamed(channel: RunChannel) -> RunChannel:
 def _boards(config: _Table) -> list[tuple[str, _Table, int]]:
     """The enabled ones first, as it is their data that a shared slot holds."""
     boards = [
-        (key, board, number)
+        (key, board | {"type": board["type"].strip().upper()}, number)
         for key, board in _table(config, "boards").items()
         if isinstance(board, dict) and isinstance(board.get("type"), str)
         if (number := _whole(board.get("board_id", board.get("id")))) is not None
