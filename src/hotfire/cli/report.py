@@ -8,7 +8,7 @@ import typer
 
 from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
-from hotfire.cli.runs import printable
+from hotfire.profile.findings import printable
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import FeedOptions, Options
