@@ -93,7 +93,7 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
     server.stop()
 
     run = hotfire.open_run(server.run)
-    assert len(sent) == 6
+    assert len(sent) == 7
     for board, count in sent.items():
         assert sum(run.read(c.name).num_rows for c in channels if c.board == int(board)) == int(count)
 

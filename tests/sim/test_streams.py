@@ -4,18 +4,23 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from msgspec.structs import replace
 
+from hotfire import open_run
 from hotfire.calibration.curve import Calibration
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.commands import Calibrate, SetDebug, Transition, TryCurrent
 from hotfire.journal.records import BROADCAST, SECOND, Event, Received
+from hotfire.runs.export import export_run
+from hotfire.runs.store import create_run
 from hotfire.sim.faults import Fault
 from hotfire.sim.fluids import AMBIENT_C
 from hotfire.sim.virtual import VirtualStand
 from hotfire.wire import packets
 from hotfire.wire.codec import encode
+from tests.runs.bench import START_UTC_NS, append
 from tests.stands.small import load
 from tests.stands.streams import board, decoder, reading, simulated
 
@@ -130,3 +135,8 @@ def test_the_manuals_strain_gauge_works_with_no_code(tmp_path):
     assert stand.ask(Calibrate((Calibration(channel="Strut Strain", curve=curve),), "fit")).outcome == "done"
     stand.run_for(400)
     assert stand.status().abort_cause.startswith("redline Strut Strain above 1500 µε")
+
+    run = create_run(tmp_path, stand.profile, {}, datasheet_curves(stand.profile), True, 0, START_UTC_NS)
+    append(run, stand.records)
+    export_run(open_run(run), tmp_path / "strain.parquet", "parquet", ["Strut Strain"])
+    assert pq.read_table(tmp_path / "strain.parquet")["value"][-1].as_py() == pytest.approx(2000, abs=2)

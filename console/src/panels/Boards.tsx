@@ -21,11 +21,10 @@ function linkOf({ link, state, age_ms }: BoardStatus): [tone: string, text: stri
 }
 
 function About({ board: { firmware, self_test_failures, log } }: { board: BoardStatus }) {
-  const selfTest = self_test_failures ? (self_test_failures.length ? "failed" : "passed") : "not heard";
   return (
     <div className="silent dim">
       <p title={firmware ?? ""}>Firmware {firmware?.slice(0, 12) ?? "unknown"}</p>
-      <p>Self-test {selfTest}</p>
+      {self_test_failures?.length === 0 && <p>Self-test passed</p>}
       {log.length > 0 && <p className="board-log">{log.join("\n")}</p>}
     </div>
   );

@@ -13,6 +13,7 @@ import type { StandProps } from "./props";
 import { Readout } from "./Readout";
 
 const SPANS_MS = { "10 s": 10_000, "30 s": 30_000, "60 s": 60_000, "5 min": HISTORY_MS };
+const LEGEND_ROW_PX = 18;
 const BUCKETS = 500; // about one to a pixel
 
 function toggled(set: Set<string>, item: string): Set<string> {
@@ -55,7 +56,11 @@ function Chart({ stand, status, plan, spanMs }: StandProps & { plan: ChartPlan; 
     <figure
       className="chart"
       aria-label={`Chart of ${titleOf(plan)}`}
-      style={{ flexGrow: Math.max(3, lines.length + 1) }}
+      style={{
+        flexGrow: Math.max(3, lines.length + 1),
+        flexBasis: lines.length * LEGEND_ROW_PX,
+        flexShrink: 0,
+      }}
     >
       <figcaption>
         <b>{unit}</b>

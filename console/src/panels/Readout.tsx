@@ -1,23 +1,23 @@
 import type { Shown } from "../model/bars";
 import { Value } from "../ui/Value";
 
-/** A reading as the stand page shows it: net of its tare, and marked where it is that or extrapolated. */
+/** A reading as the stand page shows it: net of its tare, and with all of its marks in one place. */
 export function Readout({ reading, unit }: { reading: Shown; unit: string }) {
-  const { value, tare, extrapolated } = reading;
+  const { value, tare, calibrated, extrapolated } = reading;
   if (value === null) return <Value reading={reading} unit={unit} />;
+  const marks = [
+    { applies: !calibrated, word: "uncal", meaning: "uncalibrated" },
+    { applies: extrapolated, word: "extrap", meaning: "extrapolated beyond the points of its fit" },
+    { applies: tare != null, word: "net", meaning: "net of its tare" },
+  ].filter(({ applies }) => applies);
   return (
-    <span className="readout">
-      {extrapolated && (
-        <abbr className="caution" title="extrapolated: beyond the points of its calibration">
-          extrap{" "}
+    <span className={calibrated ? "readout" : "readout caution"}>
+      {marks.length > 0 && (
+        <abbr className="caution" title={marks.map(({ meaning }) => meaning).join(", ")}>
+          {marks.map(({ word }) => word).join(" ")}{" "}
         </abbr>
       )}
-      {tare != null && (
-        <abbr className="caution" title="net of its tare">
-          net{" "}
-        </abbr>
-      )}
-      <Value reading={{ ...reading, value: value - (tare ?? 0) }} unit={unit} />
+      <Value reading={{ value: value - (tare ?? 0), problem: null, calibrated: true }} unit={unit} />
     </span>
   );
 }
