@@ -48,7 +48,7 @@ def long_run(quick=False):
     data.mkdir(exist_ok=True)
     with (data / "made").open("a+") as made:
         fcntl.flock(made, fcntl.LOCK_EX)
-        if not made.tell() and not (data / "made").stat().st_size:
+        if not (data / "made").stat().st_size:
             shutil.rmtree(data / "runs", ignore_errors=True)
             print(f"Making {length_s} s of run in {data}", flush=True)
             run = _record(data, length_s)
@@ -62,7 +62,8 @@ def _profile():
     channels = [
         m.Channel(
             name=name, role=name, entity=f"PT{n // CONNECTORS + 1}.CH{n % CONNECTORS + 1}",
-            board=21 + n // CONNECTORS, connector=n % CONNECTORS + 1, unit="psi", datasheet=m.Ratiometric(1000),
+            board=21 + n // CONNECTORS, connector=n % CONNECTORS + 1, unit="psi",
+            datasheet=m.Ratiometric(1000),
         )
         for n, name in enumerate(NAMES)
     ]  # fmt: skip
@@ -71,13 +72,14 @@ def _profile():
         m.Board(id=id_, key=f"pt{id_}", type="PT", ip=f"127.0.0.{id_}", connectors=connectors, reference=1)
         for id_ in range(21, 21 + BOARDS)
     ]
+    burn = m.Hold(kind="burn", duration_ms=10_000, max_ms=10_000, then="Idle")
     return m.Profile(
         name="benchmark",
         digest="0" * 64,
         boards={board.id: board for board in boards},
         channels={channel.name: channel for channel in channels},
         valves={"Main": m.Valve(name="Main", entity="ACT_CMD.B2.CH1", board=12, channel=1)},
-        states={"Idle": m.State(id=1, name="Idle"), "Fire": m.State(id=16, name="Fire", is_burn=True)},
+        states={"Idle": m.State(id=1, name="Idle"), "Fire": m.State(id=16, name="Fire", hold=burn)},
         boot_state="Idle",
     )
 
@@ -167,16 +169,16 @@ def _windows(run, length_s):
         theirs = min(_ms(_pandas, run, start_s, start_s + width_s) for start_s in starts_s[:2])
         print(
             f"{f'8 channels, {width_s:g} s':<20} p50 {np.median(ours):5.1f}  max {max(ours):5.1f} ms"
-            f"  <= 50: {_verdict(max(ours) <= 50):<6}  pandas {theirs:6.0f} ms  by arrival p50 {arrival:5.1f} ms"
+            f"  <= 50: {_verdict(max(ours) <= 50):<6}  pandas {theirs:6.0f} ms"
+            f"  by arrival, p50 {arrival:5.1f} ms"
         )
     ours, theirs = np.median([_ms(series) for _ in range(9)]), min(_ms(_pandas, run) for _ in range(2))
     print(
         f"{'8 channels, all':<20} p50 {ours:5.1f} ms  <= 50: {_verdict(ours <= 50)}  pandas {theirs:.0f} ms, "
         f"{theirs / ours:.0f} times as long  >= 20: {_verdict(theirs >= 20 * ours)}"
     )
-    print(
-        f"{'statistics of 8 channels, nearly all':<40} {_ms(open_run(run).statistics, EIGHT, 1, length_s - 1):7.1f} ms"
-    )
+    statistics_ms = _ms(open_run(run).statistics, EIGHT, 1, length_s - 1)
+    print(f"{'statistics of 8 channels, nearly all':<40} {statistics_ms:7.1f} ms")
 
 
 def _size(run, length_s):

@@ -2,14 +2,17 @@ import csv
 import errno
 import os
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from hotfire import open_run
 from hotfire.cli.main import build_app
-from hotfire.journal.records import Entered, Moved
+from hotfire.journal.records import Calibrated, Entered, Moved
 from hotfire.profile.model import TimeSync
+from hotfire.runs.store import hold_live
 from tests.runs.bench import append, at, fuel, profile, record_run, samples
 
 HALF, QUARTER = 2**30, 2**29  # 500 and 187.5 psi
@@ -120,6 +123,33 @@ def test_a_channel_with_no_samples_gives_only_headings(run, format_):
 def test_names_never_become_formulas(tmp_path, name):
     _, path = export(record_run(tmp_path, stand=profile(pts=(name, "Ox"))))
     assert rows(path)[1][1] == f"'{name}"
+
+
+def test_a_tare_has_a_column_of_its_own_and_a_raw_code_all_its_digits(run):
+    curve = open_run(run).calibrations()[0].calibration
+    append(
+        run, [Calibrated(at(350), replace(curve, tare_code=QUARTER)), samples(405, [400], {5: [HALF + 1]})]
+    )
+    header, names, *_, last = rows(export(run)[1])
+    assert (header[-1], names[-1], last[1], last[-1]) == (
+        "PT1_Cal.CH5.pressure_psi_tared",
+        "Fuel Tank tared",
+        "500",
+        "312.5",
+    )
+    result, _ = export(run, "--channel=Fuel Tank raw", "--clock=arrival", "--start=0.4", "-o", "-")
+    assert result.stdout.splitlines()[2:] == ["1794089002.405000,1073741825"]
+
+
+def test_an_export_gives_way_only_to_a_live_stand(run, monkeypatch):
+    asked = []
+    monkeypatch.setattr(os, "nice", asked.append)
+    monkeypatch.setattr(psutil.Process, "ionice", lambda _, kind: asked.append(kind))
+    export(run)
+    holder = hold_live(run)
+    export(run)
+    os.close(holder)
+    assert asked == [19, psutil.IOPRIO_CLASS_IDLE]
 
 
 def test_gaps_are_warned_of(run):

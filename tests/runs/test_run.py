@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hotfire import open_run
 from hotfire.journal.records import Entered, Moved
+from hotfire.runs.sealing import verify
 from hotfire.runs.store import RunError, journal_path
 from tests.runs.bench import START, START_UTC_NS, append, at, code, fuel, profile, record_run, samples
 
@@ -167,9 +168,12 @@ def test_s6_an_old_run_keeps_its_states_and_needs_no_profile(run, tmp_path):
     assert [renumbered.states[id_] for id_ in values(renumbered, "State")] == ["Standby"]
 
 
-def test_format_1_still_opens():
+@pytest.mark.parametrize("unsealed", [[], ["index", "samples"]])
+def test_format_1_still_opens(tmp_path, unsealed):
     """The files in that folder were written once, and are never to be made again."""
-    run = open_run(Path(__file__).parent / "format-1")
+    folder = Path(__file__).parent / "format-1"
+    run = open_run(shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns(*unsealed)))
+    assert verify(run.path) == ((0, 417, []) if unsealed else (1, 0, []))
     assert (run.status, run.started, run.states) == ("finished", START, {1: "Idle", 16: "Fire"})
     assert (milliseconds(run), values(run), values(run, "Fuel Main")) == ([90, 100], [250, 500], [1])
     assert "pad asked to enter Fire: done" in [event.text for event in run.events]

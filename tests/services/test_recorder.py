@@ -15,7 +15,7 @@ import pytest
 from msgspec import msgpack
 from msgspec.structs import fields
 
-from hotfire.journal.commands import Answer, Report
+from hotfire.journal.commands import Answer, Report, Restate
 from hotfire.journal.file import JournalWriter, read_journal
 from hotfire.journal.records import MS, SECOND, Received, Woke
 from hotfire.runs.store import journal_path
@@ -62,6 +62,7 @@ def test_a_gap_is_reported_with_its_size(rig):
         Report(GAP_ALARM, f"The recorder fell behind: {first} records are missing from the run")
         in rig.reports
     )
+    assert Restate() in rig.reports
 
 
 @pytest.mark.parametrize("steps_before", [0, 1])

@@ -14,12 +14,14 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.entry import Sensor
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
+from hotfire.cli.runs import failing
 from hotfire.journal import frames
 from hotfire.journal.commands import Shutdown
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import SECOND
 from hotfire.profile.findings import printable
 from hotfire.profile.model import Profile
+from hotfire.runs.sealing import seal
 from hotfire.runs.store import create_run, hold_live, journal_path
 from hotfire.sim.player import Player
 from hotfire.sim.scenario import Scenario, ScenarioError, load_scenario
@@ -56,6 +58,8 @@ def command(folder: ProfileArgument, name: ScenarioArgument, data: DataOption = 
         _save(stand, run)
         os.close(live)
     took_s, stand_s = time.perf_counter() - began_s, stand.now_ns / SECOND
+    with failing():
+        seal(run)
     typer.echo(f"\nFAILED {scenario.name} {problem}" if problem else f"\nPASSED {scenario.name}")
     typer.echo(f"{stand_s:.1f} s of stand time in {took_s:.1f} s, {stand_s / took_s:.0f} times real time")
     typer.echo(f"run: {run}")

@@ -110,7 +110,9 @@ def describe(
 def discard(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
     """Take a run off the list. Nothing is deleted."""
     with failing():
-        path = store.find_run(data or context.obj, run)
+        folder = data or context.obj
+        listed = (path for path in store.list_runs(folder) if path.name == run)  # unreadable ones too
+        path = next(listed, None) or store.find_run(folder, run)
         catalog.discard(path)
     typer.echo(printable(f"Discarded. `hotfire runs restore {path.name}` brings it back"))
 

@@ -1,8 +1,8 @@
 """`hotfire sql`"""
 
-import math
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -47,7 +47,10 @@ def command(
         runs = [Run(path) for path in paths] or _readable_runs(data)
     try:
         with database(runs, query) as connection:
-            result = connection.execute(query).to_arrow_reader(_BATCH_ROWS)
+            relation = connection.sql(query)
+            if relation is None:  # a statement that gives no rows, such as COPY
+                return
+            result = relation.to_arrow_reader(_BATCH_ROWS)
             deliver(
                 output, {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}[format](result)
             )
@@ -70,51 +73,70 @@ def _readable_runs(data: Path) -> list[Run]:
     return runs
 
 
-def _rows(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
-    return zip(*(column.to_pylist() for column in batch.columns), strict=True)
+def _batches(result: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    try:
+        yield from filter(len, result)
+    except OSError as error:  # as which Arrow passes on an error that DuckDB meets in a later row
+        raise store.RunError(str(error)) from error
+
+
+def _rows(batch: pa.RecordBatch) -> list[list[Any]]:
+    try:
+        columns = [column.to_pylist() for column in batch.columns]
+    except (OverflowError, ValueError) as error:
+        raise store.RunError(f"a value cannot be shown ({error}); cast it to VARCHAR") from error
+    return [[*map(_plain, row)] for row in zip(*columns, strict=True)]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    if isinstance(value, pa.MonthDayNano):
+        months, days, nanoseconds = value
+        return f"{months} months, " * bool(months) + str(timedelta(days, microseconds=nanoseconds // 1000))
+    return value
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    if isinstance(value, float) and abs(value) < 1e9:
+        return f"{value:.9g}"
     return "" if value is None else str(value)
 
 
 def _table(result: pa.RecordBatchReader) -> Iterator[bytes]:
     rows = [result.schema.names]
-    for batch in result:
-        for row in _rows(batch.slice(0, _TABLE_ROWS + 1)):
-            rows.append(
-                [f"{v:.9g}" if isinstance(v, float) and math.fabs(v) < 1e9 else _shown(v) for v in row]
-            )
+    for batch in _batches(result):
+        rows += ([*map(_shown, row)] for row in _rows(batch.slice(0, _TABLE_ROWS + 1)))
         if len(rows) > 1 + _TABLE_ROWS:
             warn([f"only the first {_TABLE_ROWS} rows are shown; --format csv gives them all"])
             break
-    yield "".join(f"{line}\n" for line in table_lines(rows[: 1 + _TABLE_ROWS])).encode()
+    cells = ([cell.splitlines() or [""] for cell in row] for row in rows[: 1 + _TABLE_ROWS])
+    lines = table_lines([line for row in cells for line in zip_longest(*row, fillvalue="")])
+    yield "".join(f"{line}\n" for line in lines).encode()
 
 
 def _csv(result: pa.RecordBatchReader) -> Iterator[bytes]:
     yield csv_lines([map(as_text, result.schema.names)])
-    for batch in result:
-        yield csv_lines(
-            [as_text(v) if isinstance(v, str) else _shown(v) for v in row] for row in _rows(batch)
-        )
+    for batch in _batches(result):
+        yield csv_lines([as_text(v) if isinstance(v, str) else v for v in row] for row in _rows(batch))
 
 
 def _json(result: pa.RecordBatchReader) -> Iterator[bytes]:
-    encoder = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
-    separator = b"\n"
-    yield b"["
-    for batch in filter(len, result):
-        yield separator + b",\n".join(map(encoder.encode, batch.to_pylist()))
-        separator = b",\n"
-    yield b"\n]\n"
+    names = result.schema.names
+    if len(set(names)) < len(names):
+        raise store.RunError("JSON needs a different name for each column; give them with AS")
+    encode = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
+    opening = b"[\n"
+    for batch in _batches(result):
+        yield opening + b",\n".join(encode(dict(zip(names, row, strict=True))) for row in _rows(batch))
+        opening = b",\n"
+    yield b"[]\n" if opening == b"[\n" else b"\n]\n"
 
 
 def _parquet(result: pa.RecordBatchReader) -> Iterator[bytes]:
     sink = Sink()
     with pq.ParquetWriter(pa.PythonFile(sink, "w"), result.schema, compression="zstd") as writer:
-        for batch in result:
+        for batch in _batches(result):
             writer.write_batch(batch)
             yield sink.take()
     yield sink.take()

@@ -28,6 +28,7 @@ _FIELDS = {
     "ACTUATOR": "current_a",
     "BALL_VALVE": "position_pct",
 }
+_AIR_FIELDS = {1: "temperature_c", 2: "pressure_pa", 3: "humidity_rh"}  # by connector
 _RAW_FIELDS = {"RTD": "raw_resistance_counts", "ENCODER": "raw_angle"}
 
 _log = logging.getLogger(__name__)
@@ -178,8 +179,8 @@ def layout_channels(layout: Layout) -> Iterator[RunChannel]:
 
 
 def _components(sensor: ChannelLayout, board_type: str) -> tuple[str, str | None]:
-    if board_type == "ENVIRONMENTAL":  # whose entities name the field already
-        return sensor.entity, None
+    if board_type == "ENVIRONMENTAL":
+        return f"{sensor.entity.partition('.')[0]}.{_AIR_FIELDS.get(sensor.connector, 'value')}", None
     if sensor.formula:
         return f"{sensor.entity}.value", None
     converted = f"{sensor.entity.replace('.', '_Cal.', 1)}.{_FIELDS.get(board_type, 'value')}"

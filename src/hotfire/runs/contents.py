@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel, layout_channels
-from hotfire.runs.cutter import Cutter
+from hotfire.runs.cutter import PIECE_BYTES, Cutter
 from hotfire.runs.parquet import metadata_of
 from hotfire.runs.pieces import (
     Block,
@@ -42,29 +42,57 @@ def stretches(pieces: Sequence[Piece]) -> list[Stretch]:
     return [piece.about.stretch for piece in pieces if piece.about.stretch]
 
 
+class _Seen(NamedTuple):
+    start: int  # the offset at which the sealed pieces end
+    inode: int
+    size: int
+    changed_ns: int
+
+
 class _Unsealed:
     """The pieces of a part of the journal. Full ones go to a scratch folder, so memory stays bounded."""
 
-    def __init__(self, run: Path, start: int, stop: int | None) -> None:
+    def __init__(self, run: Path, stop: int | None) -> None:
         self._run, self._stop = run, stop
         self._lock = Lock()
         self._cutter: Cutter | None = None
-        self._seen = (0, 0, 0)
-        self._full: list[Piece] = []
-        self._rest: Piece | None = None
+        self._seen = _Seen(0, 0, 0, 0)
+        self._pieces: list[Piece] = []  # the last may still be filling
 
     def pieces(self, manifest: store.Manifest, earlier: Sequence[Piece]) -> list[Piece]:
+        """Those that follow the earlier ones."""
+        before = stretches(earlier)
         with self._lock:
             stat = store.journal_path(self._run).stat()
-            seen = (stat.st_ino, stat.st_size, stat.st_ctime_ns)
+            seen = _Seen(before[-1].end.offset if before else 0, stat.st_ino, stat.st_size, stat.st_ctime_ns)
             if seen != self._seen:
-                has_grown = seen[0] == self._seen[0] and seen[1] > self._seen[1]
                 cutter, self._cutter = self._cutter, None  # one that fails midway is not used again
-                if not (cutter and has_grown):
-                    cutter, self._full = Cutter(self._run, manifest, stretches(earlier)), []
-                self._full += (_set_aside(piece, style_of(manifest)) for piece in cutter.advance(self._stop))
-                self._cutter, self._rest, self._seen = cutter, cutter.rest(), seen
-            return [*self._full, self._rest] if self._rest else self._full[:]
+                if not (
+                    cutter and self._can_go_on(cutter, seen) and self._read(cutter, manifest, seen.start)
+                ):
+                    cutter, self._pieces = Cutter(self._run, manifest, before), []
+                    self._read(cutter, manifest, seen.start)
+                self._cutter, self._seen = cutter, seen
+            return self._pieces[:]
+
+    def _can_go_on(self, cutter: Cutter, seen: _Seen) -> bool:
+        """Whether the run has merely grown, and by so little that catching up beats starting afresh."""
+        old = self._seen
+        has_grown = seen.inode == old.inode and (seen.size > old.size or seen.changed_ns == old.changed_ns)
+        return has_grown and old.start <= seen.start <= cutter.position.offset + 2 * PIECE_BYTES
+
+    def _read(self, cutter: Cutter, manifest: store.Manifest, start: int) -> bool:
+        """Returns whether what it has then begins at `start`."""
+
+        def is_wanted(piece: Piece) -> bool:
+            return stretches([piece])[0].end.offset > start
+
+        pieces: list[Piece] = [p for p in self._pieces if isinstance(p, StoredPiece) and is_wanted(p)]
+        pieces += (_set_aside(p, style_of(manifest)) for p in cutter.advance(self._stop) if is_wanted(p))
+        if rest := cutter.rest():
+            pieces.append(rest)
+        self._pieces = pieces
+        return bool(pieces) and stretches(pieces)[0].start.offset == start
 
 
 _unsealed = lru_cache(maxsize=4)(_Unsealed)
@@ -117,13 +145,11 @@ class Contents:
                 continue
             if stretch.start.offset > offset:
                 self._damage[f"the piece before index/{piece.index.name} cannot be used"] = None
-                self.pieces += _unsealed(self._run, offset, stretch.start.offset).pieces(
-                    self._manifest, self.pieces
-                )
+                self.pieces += _unsealed(self._run, stretch.start.offset).pieces(self._manifest, self.pieces)
             self.pieces.append(piece)
             offset = stretch.end.offset
         if store.journal_path(self._run).stat().st_size > offset:
-            self.pieces += _unsealed(self._run, offset, None).pieces(self._manifest, self.pieces)
+            self.pieces += _unsealed(self._run, None).pieces(self._manifest, self.pieces)
 
     @property
     def events(self) -> list[LogLine]:
@@ -166,5 +192,5 @@ class Contents:
         if stretch is None:
             return None
         with store.reading(self._run):
-            unsealed = _unsealed(self._run, stretch.start.offset, stretch.end.offset)
+            unsealed = _unsealed(self._run, stretch.end.offset)
             return next(iter(unsealed.pieces(self._manifest, self.pieces[:number])), None)

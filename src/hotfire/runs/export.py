@@ -14,6 +14,8 @@ from hotfire.runs.span import Moment, span_of
 from hotfire.runs.store import PARTS, RunError
 from hotfire.telemetry.decoder import Samples
 
+_SLICE_SAMPLES = 8192  # a writer copies what it is given, for every channel at once
+
 
 class Export:
     """Iterate over it once for the file's bytes. With no names, it has every channel, and those tared."""
@@ -52,9 +54,11 @@ class Export:
         self.progress, self.warnings = 1.0, self._warnings()
 
     def _counted(self, reader: Reader) -> Iterator[Samples]:
-        for batch in reader.stream():
-            self._counts[reader.channel.name] += len(batch)
-            yield batch
+        for batch in reader.stream(lean=self._format != "parquet"):
+            for start in range(0, len(batch), _SLICE_SAMPLES):
+                samples = batch.take(slice(start, start + _SLICE_SAMPLES))
+                self._counts[reader.channel.name] += len(samples)
+                yield samples
 
     def _warnings(self) -> list[str]:
         channels = [reader.channel for reader in self._readers]

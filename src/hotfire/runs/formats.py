@@ -89,7 +89,7 @@ def parquet(run: Run, columns: list[Column]) -> Iterator[bytes]:
         pa.PythonFile(sink, "w"),
         schema,
         compression="zstd",
-        use_dictionary=["channel", "entity", "unit"],
+        use_dictionary=["channel", "entity", "unit"],  # type: ignore[arg-type]
         column_encoding={
             "time": "DELTA_BINARY_PACKED",
             "value": "BYTE_STREAM_SPLIT",

@@ -37,7 +37,7 @@ def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata
         sink,
         schema,
         compression="zstd",
-        use_dictionary=["channel"],
+        use_dictionary=["channel"],  # type: ignore[arg-type]
         write_statistics=["channel", "time"],
         column_encoding={
             "time": "DELTA_BINARY_PACKED",
@@ -69,6 +69,21 @@ def _array(values: NDArray[Any], type_: pa.DataType) -> "pa.Array[Any]":
         pa.py_buffer(np.ascontiguousarray(values).data),
     ]
     return pa.Array.from_buffers(type_, len(values), buffers)
+
+
+def column_of(column: "pa.ChunkedArray[Any]") -> NDArray[Any]:
+    """Times in nanoseconds, or 64-bit values with NaN for null. `to_numpy` too would import pandas."""
+    array: Any = column.chunk(0)  # a block is far shorter than Arrow's longest chunk
+    valid, data = array.buffers()
+    if array.type == TIME:
+        return np.frombuffer(data, np.int64, len(array)) * 1000
+    with np.errstate(invalid="ignore"):  # any bits may lie under a null
+        values = np.frombuffer(data, f"f{array.type.byte_width}", len(array)).astype(np.float64)
+    if array.null_count:
+        values[np.unpackbits(np.frombuffer(valid, np.uint8), count=len(array), bitorder="little") == 0] = (
+            np.nan
+        )
+    return values
 
 
 def _texts(texts: Sequence[str]) -> "pa.Array[Any]":

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from hotfire.journal.records import Calibrated
 from hotfire.runs.blocks import Outline, blocks_of, outline_of, views_of
-from hotfire.runs.parquet import encode_samples
+from hotfire.runs.parquet import column_of, encode_samples
 from hotfire.runs.store import RunError, replace_file
 from hotfire.runs.thinning import Points
 from hotfire.telemetry.decoder import Samples
@@ -207,8 +207,7 @@ class StoredPiece:
         _read(self.path, block.rows)
         with _reading(self.path), pq.ParquetFile(self.path, metadata=metadata, pre_buffer=False) as file:
             table = file.read_row_group(block.group, list(names), use_threads=False)
-        arrays = [table[name].to_numpy() for name in names]
-        return [a.view(np.int64) * 1000 if a.dtype.kind == "M" else a.astype(np.float64) for a in arrays]
+        return [column_of(table[name]) for name in names]
 
     def check(self) -> None:
         blocks = [

@@ -86,12 +86,15 @@ class Reader:
         stored = self._contents.view(place, view_name("gaps", self.clock))
         return stored or silences(self._whole(place).time_ns, extent.silence_ns)
 
-    def stream(self) -> Iterator[Samples]:
-        """The span's samples in order of the clock, whose times are in `time_ns`, a few blocks at a time."""
+    def stream(self, lean: bool = False) -> Iterator[Samples]:
+        """The span's samples in order of the clock, whose times are in `time_ns`, a block or so at a time.
+
+        A lean stream reads only those times and the values, and repeats them as its other two columns.
+        """
         places = sorted(self.places, key=lambda place: self.extent(place).first_ns)
         waiting: dict[tuple[int, int], Samples] = {}
         for place, following in zip(places, [*places[1:], None][: len(places)], strict=True):
-            waiting[place.piece, place.position] = self._samples(place)
+            waiting[place.piece, place.position] = self._lean(place) if lean else self._samples(place)
             until_ns = self.extent(following).first_ns if following else None
             ready = []
             for order in sorted(waiting):  # samples that share a time stay as they were recorded
@@ -102,6 +105,10 @@ class Reader:
                     waiting[order] = samples.take(slice(count, None))
             if batch := ready[0] if len(ready) == 1 else merged(ready):
                 yield batch
+
+    def _lean(self, place: Place) -> Samples:
+        times_ns, values = self.points(place)
+        return Samples(times_ns, values, values, times_ns)
 
     def _samples(self, place: Place) -> Samples:
         columns = self._contents.columns(place, ("time", "raw", "value", "arrival"))

@@ -68,7 +68,7 @@ def _line(reader: Reader, shift: int, most: int) -> tuple[Points, bool]:
 
 def _breaks(reader: Reader) -> Points:
     """A point with no value at the start of each silence that no other block's late samples fill."""
-    starts, ends, limits = [], [], []
+    starts, ends, limits = [], [], list[int]()
     for place in reader.places:
         extent = reader.extent(place)
         starts.append(extent.first_ns)
@@ -91,7 +91,7 @@ def _steps(reader: Reader) -> Points:
         parts = [reader.summary(place, "changes") or changes(reader.points(place)) for place in reader.places]
     else:
         # Where blocks overlap, a repeat within one may be a change once the other is sorted in.
-        parts = [changes(Points(samples.time_ns, samples.value)) for samples in reader.stream()]
+        parts = [changes(Points(samples.time_ns, samples.value)) for samples in reader.stream(lean=True)]
     points = joined(parts)
     start_ns, before = reader.span.start_ns, reader.before()
     if before is not None and not (len(points.time_ns) and points.time_ns[0] == start_ns):

@@ -24,19 +24,17 @@ _SAMPLES = """
     FROM read_parquet({files}, hive_partitioning = false) s
     JOIN channel_keys c ON c.run = {run} AND c.channel = s.channel
 """
-_RUNS = pa.schema(
-    {
-        "run": pa.string(),
-        "started": TIME,
-        "duration_s": pa.float64(),
-        "status": pa.string(),
-        "simulated": pa.bool_(),
-        "profile": pa.string(),
-        "description": pa.string(),
-        "source": pa.string(),
-    }
-)
-_STATES = pa.schema({"run": pa.string(), "id": pa.int64(), "name": pa.string()})
+_RUNS: dict[str, pa.DataType] = {
+    "run": pa.string(),
+    "started": TIME,
+    "duration_s": pa.float64(),
+    "status": pa.string(),
+    "simulated": pa.bool_(),
+    "profile": pa.string(),
+    "description": pa.string(),
+    "source": pa.string(),
+}
+_STATES: dict[str, pa.DataType] = {"run": pa.string(), "id": pa.int64(), "name": pa.string()}
 
 
 @contextmanager
@@ -78,8 +76,8 @@ def _add_tables(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> N
 
     states = [{"run": run.id, "id": id_, "name": name} for run in runs for id_, name in run.states.items()]
     tables = {
-        "runs": pa.Table.from_pylist([_about(run) for run in runs], _RUNS),
-        "states": pa.Table.from_pylist(states, _STATES),
+        "runs": pa.Table.from_pylist([_about(run) for run in runs], pa.schema(_RUNS)),
+        "states": pa.Table.from_pylist(states, pa.schema(_STATES)),
         "channel_keys": pa.concat_tables(of_run(run, channels_table(run.channels.stored)) for run in runs),
         "event_lines": pa.concat_tables(of_run(run, events_table(run.contents().events)) for run in runs),
     }
@@ -97,7 +95,7 @@ def _about(run: Run) -> dict[str, object]:
     summary = summarize(run.path)
     values = (run.id, utc_time(run.started_utc_ns), summary.duration_s, summary.status, run.simulated)
     texts = (run.profile_name, summary.description, run.source and run.source.path)
-    return dict(zip(_RUNS.names, (*values, *texts), strict=True))
+    return dict(zip(_RUNS, (*values, *texts), strict=True))
 
 
 def _add_samples(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run], scratch: Path) -> None:
