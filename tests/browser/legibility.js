@@ -46,5 +46,8 @@
 
   window.paintedStyles = () => painted.size;
   window.illegible = () =>
-    [...written(), ...painted.values()].map(measure).filter(({ px, contrast }) => px < 13 || contrast < 7);
+    [...written(), ...painted.values()]
+      .filter(({ element }) => element.isConnected)
+      .map(measure)
+      .filter(({ px, contrast }) => px < 13 || contrast < 7);
 })();

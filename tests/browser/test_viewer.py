@@ -76,7 +76,6 @@ def test_from_the_list_to_a_zoomed_burn_an_overlay_and_a_csv_that_matches_the_pl
     page.get_by_label("Search runs").fill("simulated")
     expect(link(page, viewer.imported)).to_be_hidden()
     link(page, run.id).click()
-    expect(page.get_by_label("Detail")).to_contain_text("Thinned")
 
     button(page, "Burn 1").click()
     expect(page.get_by_label("Span", exact=True)).to_contain_text("T-1.")
@@ -111,7 +110,7 @@ def test_from_the_list_to_a_zoomed_burn_an_overlay_and_a_csv_that_matches_the_pl
     assert [t - run.started_utc_ns / 1e9 for t in times_s] == pytest.approx(series["times_s"], abs=1e-5)
     assert values == pytest.approx(series["values"], rel=1e-8)
     assert values == pytest.approx(run.read("Chamber", start_s, end_s)["value"].to_pylist(), rel=1e-8)
-    assert 200 < max(values) == pytest.approx(peak(mate, "A: Chamber"), rel=1e-5)
+    assert 200 < max(values) == pytest.approx(peak(mate, "A: Chamber"), abs=0.005)
     picture = download(mate, "PNG")
     assert picture[1:4] == b"PNG"
     assert min(struct.unpack(">II", picture[16:24])) > 500
@@ -125,7 +124,9 @@ def test_wheel_cursors_clock_and_names(viewer, new_page):
     page.goto(viewer.link)
     page.goto(f"{viewer.url}/runs/{viewer.imported}?ch=Fuel+Tank&ch=Gone&span=1_9&cursors=2_4")
     cells = page.get_by_label("Between the cursors").get_by_role("row", name="Fuel Tank").get_by_role("cell")
-    expect(cells).to_contain_text(["490", "480", "-10", "480", "490", "485", "2.9", "201", "0"])
+    expect(cells).to_contain_text(
+        ["490.00", "480.00", "-10.00", "480.00", "490.00", "485.00", "2.9", "201", "0"]
+    )
     expect(page.get_by_text("Not in this run: Gone")).to_be_visible()
     drag(page, 3 / 8, 5 / 8)
     page.mouse.up()

@@ -11,7 +11,7 @@ from hotfire.sim.example import EXAMPLE
 from tests.diablo.recordings import START_US, Recording
 from tests.serving import Server, is_running, wait_for
 from tests.web.clients import operator, wait_until_operable
-from tests.web.viewing import wide_columns
+from tests.web.viewing import stuck_run, wide_columns
 
 LENGTH_S, T0_S, SPIKE_S = 3 * 3600, 9000, 4321.04
 CHANNELS = ["Chamber", "Thrust", "Fuel Main command"]
@@ -88,11 +88,11 @@ def test_v1_abort_works_during_a_large_export_which_ends_when_its_reader_leaves(
     assert all(process.restarts == 0 for process in server.runtime.host().processes)
 
 
-def test_a_slow_viewer_leaves_a_browser_its_connections_and_ends_with_its_parent(stand):
-    server, client, run = stand
-    web = server.child("web")
+def test_a_stuck_viewer_leaves_a_browser_its_connections_and_ends_with_its_parent(stand):
+    server, client, _ = stand
+    web, run = server.child("web"), stuck_run(server.data)
     with ThreadPoolExecutor(3) as threads:
-        asked = [threads.submit(client.get, f"{run}/report") for _ in range(3)]
+        asked = [threads.submit(client.get, f"/api/runs/{run}") for _ in range(3)]
         assert next(as_completed(asked)).result().status_code == 429
         assert client.get("/api/runs").status_code == 429
         assert client.post("/api/abort").json()["outcome"] == "done"

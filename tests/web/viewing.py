@@ -36,6 +36,13 @@ class Viewer:
         self.process.communicate(timeout=30)
 
 
+def stuck_run(data):
+    """The id of a run whose reading never ends, as on a disk that hangs."""
+    (data / "runs" / "stuck").mkdir(parents=True)
+    os.mkfifo(data / "runs" / "stuck" / "run.json")
+    return "stuck"
+
+
 def wide_columns(text):
     """The (Unix time, value) pairs of a wide CSV, by role."""
     _, roles, *rows = csv.reader(io.StringIO(text))

@@ -12,20 +12,16 @@ interface Page {
   Content: ComponentType<StandProps>;
 }
 
-const calibration = import.meta.glob<{ CalibrationPage: Page["Content"] }>(
-  "../calibration/CalibrationPage.tsx",
-);
+const Calibration = lazy(async () => ({
+  default: (await import("../calibration/CalibrationPage")).CalibrationPage,
+}));
 const Viewer = lazy(async () => ({ default: (await import("../viewer/Viewer")).Viewer }));
 const viewer = <Viewer />; // one element, so that React does not draw it again for every status
 
 const STAND: Page = { name: "Stand", path: "/", Content: StandPage };
 const PAGES: Page[] = [
   STAND,
-  ...Object.values(calibration).map((load) => ({
-    name: "Calibration",
-    path: "/calibration",
-    Content: lazy(async () => ({ default: (await load()).CalibrationPage })),
-  })),
+  { name: "Calibration", path: "/calibration", Content: Calibration },
   { name: "Runs", path: "/runs", Content: () => viewer },
 ];
 

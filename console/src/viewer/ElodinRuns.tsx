@@ -5,7 +5,7 @@ import { usePolled } from "../live/polling";
 import { formatDuration } from "../model/format";
 import { once } from "../ui/clicks";
 import { Files } from "./ConfigTab";
-import { Problem } from "./parts";
+import { Headings, Problem } from "./parts";
 import { refresh, useAnswer, useChange } from "./requests";
 import { formatDate, formatSize, matches } from "./text";
 import type { ElodinRun, ImportProgress } from "./types";
@@ -92,17 +92,7 @@ export function ElodinRuns({ search, mayChange }: { search: string; mayChange: b
       {shown.length > 0 && (
         <table className="listing" aria-label="Elodin runs">
           <caption>Elodin runs, not yet imported</caption>
-          <thead>
-            <tr>
-              <th className="id">Run</th>
-              <th className="date">Started, local time</th>
-              <th className="length">Duration</th>
-              <th className="size">Size</th>
-              <th className="kind">Snapshot</th>
-              <th>Description</th>
-              <th className="acts" />
-            </tr>
-          </thead>
+          <Headings kind="Snapshot" />
           <tbody>{shown.map(row)}</tbody>
         </table>
       )}

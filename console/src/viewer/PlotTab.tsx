@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
-import { arrange, boundsOf, t0Of } from "./layers";
+import { arrange, boundsOf, isDiscrete, t0Of } from "./layers";
 import { useEvents, useLayers, useTraces } from "./loading";
 import { marksOf, Problem, Side } from "./parts";
 import { savePicture } from "./picture";
@@ -12,7 +12,8 @@ import { formatDate, formatLength, formatTime } from "./text";
 import { fitted, type Span, type TabProps } from "./view";
 
 const WHEEL_REST_MS = 120;
-const AXIS_PX = { values: 56, codes: 96 };
+const AXIS_PX = { narrow: 56, wide: 96 };
+const NARROW_UNITS = ["psi", "kg", "°C", "°", "%", "A"]; // others, such as raw codes, may have ten figures
 
 /** The span under a wheel that still turns. It reaches the URL, and the server, once the wheel rests. */
 function useWheel(span: Span, bounds: Span, settle: (span: Span) => void) {
@@ -44,9 +45,9 @@ export function PlotTab(props: TabProps) {
   const allEvents = useEvents(layers);
   const channels = layers[0]?.channels ?? [];
   const t0 = t0Of(info, view.firing ?? (view.overlays.length ? 1 : null));
-  const axisPx = channels.some(({ field, unit }) => field === "raw" || !unit || unit === "Pa")
-    ? AXIS_PX.codes
-    : AXIS_PX.values;
+  const axisPx = channels.some((channel) => !isDiscrete(channel) && !NARROW_UNITS.includes(channel.unit))
+    ? AXIS_PX.wide
+    : AXIS_PX.narrow;
   const ruler = useMemo(() => ({ span: shown, t0, axisPx }), [shown, t0, axisPx]);
   const { lanes, charts } = useMemo(
     () => arrange(layers, data.value?.traces ?? new Map(), shown),
@@ -117,7 +118,7 @@ export function PlotTab(props: TabProps) {
                   <Lane key={line.key} line={line} hover={hover} {...row} />
                 ))}
                 {[...charts].map(([unit, lines]) => (
-                  <Chart key={unit} unit={unit} lines={lines} hover={hover} {...row} />
+                  <Chart key={unit} unit={unit} lines={lines} isZoomed={!!view.span} hover={hover} {...row} />
                 ))}
                 <TimeAxis
                   events={events}

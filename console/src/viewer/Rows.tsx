@@ -38,11 +38,21 @@ export function Lane({ line, ruler, hover, hardware }: RowProps & { line: Line }
   );
 }
 
-export function Chart({ unit, lines, ruler, hover, hardware }: RowProps & { unit: string; lines: Line[] }) {
-  const peaks = useMemo(() => lines.map(({ trace }) => extentOf([trace])?.high), [lines]);
+interface ChartProps extends RowProps {
+  unit: string;
+  lines: Line[];
+  isZoomed: boolean;
+}
+
+export function Chart({ unit, lines, isZoomed, ruler, hover, hardware }: ChartProps) {
+  const extents = useMemo(() => lines.map(({ trace }) => extentOf([trace])), [lines]);
+  const largest = Math.max(...extents.map((extent) => (extent ? Math.max(-extent.low, extent.high) : 0)));
   return (
     <figure className="curves" aria-label={`Chart of ${unit}`} style={{ flexGrow: 3 + lines.length }}>
-      <Canvas ruler={ruler} scene={useMemo(() => chartScene(lines), [lines])} />
+      <Canvas
+        ruler={ruler}
+        scene={useMemo(() => chartScene(lines, unit, isZoomed), [lines, unit, isZoomed])}
+      />
       <figcaption>
         <p>
           <b>{unit}</b>
@@ -58,7 +68,9 @@ export function Chart({ unit, lines, ruler, hover, hardware }: RowProps & { unit
                   uncal
                 </abbr>
               )}
-              <span className="figure">{formatFigure(hover === null ? peaks[i] : valueAt(line, hover))}</span>
+              <span className="figure">
+                {formatFigure(hover === null ? extents[i]?.high : valueAt(line, hover), largest)}
+              </span>
             </li>
           ))}
         </ul>

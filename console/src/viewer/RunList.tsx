@@ -3,7 +3,7 @@ import { formatDuration } from "../model/format";
 import { once } from "../ui/clicks";
 import { Link } from "../ui/navigation";
 import { ElodinRuns } from "./ElodinRuns";
-import { Description, Marks, marksOf, Problem, pageUrl, Search, Switch } from "./parts";
+import { Description, Headings, Marks, marksOf, Problem, pageUrl, Search, Switch } from "./parts";
 import { refresh, runUrl, useAnswer, useChange } from "./requests";
 import { formatDate, formatSize, matches } from "./text";
 import type { RunEntry } from "./types";
@@ -38,17 +38,7 @@ function Runs({ discarded, search, mayChange }: { discarded: boolean; search: st
     <>
       <Problem>{problem ?? refusal}</Problem>
       <table className="listing" aria-label={discarded ? "Discarded runs" : "Runs"}>
-        <thead>
-          <tr>
-            <th className="id">Run</th>
-            <th className="date">Started, local time</th>
-            <th className="length">Duration</th>
-            <th className="size">Size</th>
-            <th className="kind">Profile</th>
-            <th>Description</th>
-            <th className="acts" />
-          </tr>
-        </thead>
+        <Headings kind="Profile" />
         <tbody>
           {shown.map((run) => (
             <tr key={run.id}>

@@ -14,6 +14,7 @@ import type { Ruler } from "./Canvas";
 import { formatLength, formatTime } from "./text";
 import { panned, type Span, zoomed } from "./view";
 
+const CURSORS = ["C1", "C2"]; // letters are for runs
 const LEAST_DRAG_PX = 6;
 const WHEEL_LINE_PX = 33;
 const WHEEL_DOUBLING_PX = 300;
@@ -109,13 +110,13 @@ export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, childre
             time >= from &&
             time <= to && (
               <div
-                key={"AB"[cursor]}
+                key={CURSORS[cursor]}
                 className="cursor"
                 data-cursor={cursor}
                 style={{ left: percent(time) }}
                 role="slider"
                 tabIndex={0}
-                aria-label={`Cursor ${"AB"[cursor]}`}
+                aria-label={`Cursor ${CURSORS[cursor]}`}
                 aria-valuenow={time}
                 aria-valuemin={from}
                 aria-valuemax={to}
@@ -126,7 +127,7 @@ export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, childre
                 }}
               >
                 <b className="filled" data-cursor={cursor}>
-                  {"AB"[cursor]}
+                  {CURSORS[cursor]}
                 </b>
               </div>
             ),

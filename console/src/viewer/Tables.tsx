@@ -10,12 +10,13 @@ import type { RunLine, Statistics } from "./types";
 import type { Span, View } from "./view";
 
 const MAX_EVENT_ROWS = 500;
-const COLUMNS = ["At A", "At B", "B − A", "Min", "Max", "Mean", "Std dev", "Samples", "Failed"];
+const COLUMNS = ["At C1", "At C2", "C2 − C1", "Min", "Max", "Mean", "Std dev", "Samples", "Failed"];
 
-function figuresOf(found: Statistics, isForwards: boolean): (number | null)[] {
+function figuresOf(found: Statistics, isForwards: boolean, largest: number): string[] {
   const [a, b] = isForwards ? [found.first, found.last] : [found.last, found.first];
   const difference = a === null || b === null ? null : b - a;
-  return [a, b, difference, found.min, found.max, found.mean, found.std, found.count, found.missing];
+  const figures = [a, b, difference, found.min, found.max, found.mean, found.std];
+  return [...figures.map((figure) => formatFigure(figure, largest)), `${found.count}`, `${found.missing}`];
 }
 
 interface BetweenProps {
@@ -36,13 +37,17 @@ export function Between({ layers, lines, view, cursors: [a, b], t0 }: BetweenPro
     const answers = await Promise.all(urls.map((url) => (url ? get<Statistics[]>(url) : [])));
     return new Map(layers.flatMap((layer, i) => answers[i]?.map((s) => [keyOf(layer, s.channel), s]) ?? []));
   });
+  const largestOf = (unit: string) => {
+    const found = lines.filter(({ channel }) => channel.unit === unit).map(({ key }) => value?.get(key));
+    return Math.max(...found.flatMap((each) => [-(each?.min ?? 0), each?.max ?? 0]));
+  };
   return (
     <section className="between" aria-label="Between the cursors" aria-busy={loading}>
       <Problem>{problem}</Problem>
       <table className={loading ? "dim" : undefined}>
         <thead>
           <tr>
-            <td>{`A ${formatTime(a, t0)}, B ${formatTime(b, t0)}: ${formatLength(b - a)}`}</td>
+            <td>{`C1 ${formatTime(a, t0)}, C2 ${formatTime(b, t0)}: ${formatLength(b - a)}`}</td>
             {COLUMNS.map((name) => (
               <th key={name}>{name}</th>
             ))}
@@ -51,6 +56,7 @@ export function Between({ layers, lines, view, cursors: [a, b], t0 }: BetweenPro
         <tbody>
           {lines.map((line) => {
             const found = value?.get(line.key);
+            const figures = found ? figuresOf(found, a <= b, largestOf(line.channel.unit)) : [];
             return (
               <tr key={line.key}>
                 <th>
@@ -58,7 +64,7 @@ export function Between({ layers, lines, view, cursors: [a, b], t0 }: BetweenPro
                   <span className="dim">{line.channel.unit}</span>
                 </th>
                 {COLUMNS.map((name, i) => (
-                  <td key={name}>{value && formatFigure(found && figuresOf(found, a <= b)[i])}</td>
+                  <td key={name}>{value && (figures[i] ?? "none")}</td>
                 ))}
               </tr>
             );

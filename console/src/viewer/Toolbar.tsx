@@ -131,11 +131,14 @@ export function Overlays({ view, change, layers, failed }: OverlayProps) {
     });
   return (
     <ul className="overlays" aria-label="Overlaid runs">
-      {layers.map(({ letter, info, firing, channels }, i) => {
+      {layers.map(({ letter, dashes, info, firing, channels }, i) => {
         const { id, description } = info.entry;
         const lacking = (layers[0]?.channels.length ?? 0) - channels.length;
         return (
           <li key={letter}>
+            <svg width="48" height="2" aria-hidden="true">
+              <path d="M0 1H48" stroke="currentColor" strokeWidth="2" strokeDasharray={dashes.join()} />
+            </svg>
             <b>{`${letter || "A"}: ${id}`}</b>
             <Marks run={info.entry} />
             {t0Of(info, firing) === null ? (

@@ -7,6 +7,7 @@ import { type Span, toMicrosecond } from "./view";
 
 export interface Layer {
   letter: string; // empty while there is only one
+  dashes: number[];
   info: RunInfo;
   firing: number;
   shiftS: number; // from its time to the first run's
@@ -47,6 +48,7 @@ export function layersOf(runs: [RunInfo, number][], channels: Channel[]): Layer[
   const zeros = runs.map(([info, firing]) => t0Of(info, firing) ?? 0);
   return runs.map(([info, firing], i) => ({
     letter: runs.length > 1 ? String.fromCharCode(65 + i) : "",
+    dashes: i ? [9, 5, ...Array.from({ length: i - 1 }, () => [1, 5]).flat()] : [], // a dash, then dots
     info,
     firing,
     shiftS: (zeros[0] as number) - (zeros[i] as number),
@@ -101,10 +103,16 @@ export function arrange(layers: Layer[], traces: Map<string, Trace>, span: Span)
       lanes.push({ key, layer, channel, trace, color: "#f2f2f2" });
     } else {
       const unit = channel.unit || (channel.field === "raw" ? "raw" : "no unit");
-      const lines = charts.get(unit) ?? [];
-      const color = PALETTE[lines.length % PALETTE.length] as string;
-      charts.set(unit, [...lines, { key, layer, channel, trace, color }]);
+      charts.set(unit, [...(charts.get(unit) ?? []), { key, layer, channel, trace, color: "" }]);
     }
+  }
+  // Where the colours do not go round, a channel has one for all runs, and dashes tell those apart.
+  for (const lines of charts.values()) {
+    const ranks = [...new Set(lines.map(({ channel }) => rank(channel)))];
+    lines.forEach((line, i) => {
+      const place = lines.length > PALETTE.length ? ranks.indexOf(rank(line.channel)) : i;
+      line.color = PALETTE[place % PALETTE.length] as string;
+    });
   }
   return { lanes, charts };
 }

@@ -57,6 +57,23 @@ export function Switch({ label, choices, on, onChange }: SwitchProps) {
   );
 }
 
+/** Of both tables of runs, so that their columns line up. */
+export function Headings({ kind }: { kind: string }) {
+  return (
+    <thead>
+      <tr>
+        <th className="id">Run</th>
+        <th className="date">Started, local time</th>
+        <th className="length">Duration</th>
+        <th className="size">Size</th>
+        <th className="kind">{kind}</th>
+        <th>Description</th>
+        <th className="acts" />
+      </tr>
+    </thead>
+  );
+}
+
 export function marksOf({ simulated, status, source }: RunEntry): [text: string, tone: string][] {
   const tones = { live: "filled", interrupted: "caution", unreadable: "danger" };
   const marks: ([string, string] | false)[] = [

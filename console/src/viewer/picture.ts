@@ -8,7 +8,7 @@ const MARGIN_PX = 10;
 export function savePicture(stack: HTMLElement, title: string[], name: string): void {
   const scale = devicePixelRatio;
   const rows = [...stack.querySelectorAll("figure")];
-  const titlePx = title.length * LINE_PX + MARGIN_PX;
+  const titlePx = (title.length + 1) * LINE_PX;
   const canvas = document.createElement("canvas");
   canvas.width = (stack.offsetWidth + MARGIN_PX) * scale;
   canvas.height = rows.reduce((height, row) => height + row.offsetHeight, titlePx) * scale;
@@ -38,7 +38,7 @@ export function savePicture(stack: HTMLElement, title: string[], name: string): 
   for (const cursor of stack.querySelectorAll<HTMLElement>(".cursor")) {
     const x =
       cursor.getBoundingClientRect().left - stack.getBoundingClientRect().left + cursor.offsetWidth / 2;
-    write(cursor.textContent, "#f2f2f2", x + 3, titlePx - 4, LINE_PX);
+    write(cursor.textContent, "#f2f2f2", x + 3, titlePx - 7, LINE_PX);
     ctx.fillRect(Math.round(x * scale), (titlePx - MARGIN_PX) * scale, scale, canvas.height);
   }
 

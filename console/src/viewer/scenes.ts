@@ -1,7 +1,7 @@
 /** What each kind of row paints. */
 
 import uPlot from "uplot";
-import { extentOf } from "../model/trace";
+import { axisRange, extentOf } from "../model/trace";
 import { drawTags, pathOf } from "../ui/plot";
 import { type Ruler, type Scene, xOf } from "./Canvas";
 import { type Line, stepName } from "./layers";
@@ -21,20 +21,26 @@ function write(ctx: CanvasRenderingContext2D, text: string, x: number, y: number
   return shown.length * letterPx;
 }
 
-export function chartScene(lines: Line[]): Scene {
+/** Until it is zoomed, a chart keeps the console's least range, so that noise at rest does not fill it. */
+export function chartScene(lines: Line[], unit: string, isZoomed: boolean): Scene {
   const traces = lines.map(({ trace }) => trace);
-  const { low, high } = extentOf(traces) ?? { low: 0, high: 0 };
-  const margin = (high - low) * 0.05 || 1;
+  const extent = extentOf(traces);
+  const margin = isZoomed && extent ? (extent.high - extent.low) * 0.05 : 0;
   const paint = (plot: uPlot, { t0 }: Ruler) => {
-    Object.assign(plot.ctx, { lineCap: "round", lineJoin: "bevel", lineWidth: 1.25 * uPlot.pxRatio });
-    for (const { trace, color } of lines.toReversed()) {
+    // A wider line of noise takes many times as long to paint, and a click on Abort would wait for it.
+    Object.assign(plot.ctx, { lineCap: "round", lineJoin: "bevel", lineWidth: uPlot.pxRatio });
+    for (const { trace, color, layer } of lines.toReversed()) {
       plot.ctx.strokeStyle = color;
+      plot.ctx.setLineDash(layer.dashes.map((length) => length * uPlot.pxRatio));
       plot.ctx.stroke(pathOf(plot, trace, (t0 ?? 0) * 1000));
     }
     const colors = lines.map(({ color }) => color);
     drawTags(plot, traces, colors);
   };
-  return { range: [low - margin, high + margin], paint };
+  return {
+    range: extent && margin ? [extent.low - margin, extent.high + margin] : axisRange(extent, unit),
+    paint,
+  };
 }
 
 /** A valve is a step up while it is open. Any other value is a box. Each has its name. */
@@ -47,6 +53,14 @@ export function laneScene(line: Line): Scene {
     const endS = Math.min(ruler.span[1], layer.info.end_s + layer.shiftS);
     const edges = [...trace.timesMs.map((ms) => ms / 1000), endS].map((seconds) =>
       Math.round(xOf(plot, ruler, Math.max(seconds, ruler.span[0]))),
+    );
+    ctx.fillStyle = INKS.dim;
+    write(
+      ctx,
+      "UNKNOWN",
+      bbox.left + 4 * px,
+      bbox.height / 2 + px,
+      (edges[0] as number) - bbox.left - 6 * px,
     );
     let first = 0;
     trace.values.forEach((value, i) => {
@@ -69,12 +83,12 @@ export function laneScene(line: Line): Scene {
   return { paint };
 }
 
-function weightOf({ kind, level }: RunLine): number {
-  if (level === "alarm") return 3;
+function weightOf({ kind, level, text }: RunLine): number {
+  if (level === "alarm") return /^(.: )?abort/.test(text) ? 4 : 3;
   return kind === "note" ? 2 : level === "warning" ? 1 : 0;
 }
 
-/** The time axis, with a tick for each event. Alarms, notes and warnings get their words, in that order. */
+/** The time axis, with a tick for each event. Aborts, alarms, notes and warnings get words, in that order. */
 export function axisScene(events: RunLine[]): Scene {
   const paint = (plot: uPlot, ruler: Ruler) => {
     const { ctx, bbox } = plot;

@@ -14,7 +14,12 @@ test("a filtered line keeps its heading, and a heading that matches keeps its se
 });
 
 test("figures", () => {
-  expect([2147483647, 301.23456, null].map(formatFigure)).toEqual(["2147483647", "301.235", "none"]);
+  expect([301.236, -0.001, null].map((value) => formatFigure(value, 500))).toEqual([
+    "301.24",
+    "0.00",
+    "none",
+  ]);
+  expect(formatFigure(2147483647, 2 ** 31)).toBe("2147483647");
   expect([0, 999, 1500, 2.5e8].map(formatSize)).toEqual(["0 B", "999 B", "1.5 kB", "250 MB"]);
   expect([9.5, 9.9999, 12].map((time) => formatTime(time, 10, 1))).toEqual(["T-0.5", "T-0", "T+2.0"]);
   expect(formatTime(-0.0001, null)).toBe("0.000 s");

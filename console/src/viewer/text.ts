@@ -1,9 +1,10 @@
 /** Figures and text as the viewer shows them. */
 
-/** Six significant figures, but all of a whole number: a raw code is exact. */
-export function formatFigure(value: number | null | undefined): string {
+/** With the decimals that give the largest of its column five figures. A raw code stays exact. */
+export function formatFigure(value: number | null | undefined, largest: number): string {
   if (value == null) return "none";
-  return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+  const decimals = Math.min(7, Math.max(0, 4 - Math.floor(Math.log10(largest || 1))));
+  return value.toFixed(decimals).replace(/^-(?=[0.]+$)/, "");
 }
 
 export function formatSize(bytes: number): string {
@@ -56,7 +57,10 @@ export function filteredLines(name: string, content: string, search: string): Nu
     const isHeading = isTable ? index === 0 : /^\s*\[\[?[^[\],]+\]\]?\s*(#.*)?$/.test(text);
     const line = { number: index + 1, text, isHeading };
     const found = text.toLowerCase().includes(wanted);
-    if (isHeading) [unshown, wholeSection] = [found ? null : line, found && !isTable];
+    if (isHeading) {
+      unshown = found ? null : line;
+      wholeSection = !isTable && text.replace(/#.*/, "").toLowerCase().includes(wanted);
+    }
     if (!found && !wholeSection) continue;
     kept.push(...(unshown ? [unshown, line] : [line]));
     unshown = null;

@@ -14,7 +14,7 @@ export interface View {
   span: Span | null; // null: the whole run
   firing: number | null; // whose T-0 the axis counts from
   overlays: Overlay[];
-  cursors: Span | null; // A and B, in either order
+  cursors: Span | null; // in either order
   arrival: boolean;
   hardware: boolean;
   file: string | null; // on the config tab

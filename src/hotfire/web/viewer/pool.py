@@ -18,48 +18,45 @@ BUSY = 429
 OnPart = Callable[[bytes], Awaitable[None]]
 
 
-def _spawn() -> tuple[subprocess.Popen[bytes], socket.socket]:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        # It gets only the three standard descriptors, and a process group that Ctrl-C does not reach.
-        process = subprocess.Popen(
-            ["nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker"],
-            stdin=theirs.fileno(),
-            process_group=0,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process, ours
-
-
 class _Worker:
-    def __init__(
-        self, process: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
-        self._process, self._reader, self._writer = process, reader, writer
-
-    @classmethod
-    async def start(cls) -> "_Worker":
-        process, link = await asyncio.to_thread(_spawn)  # starting a program waits for the disk
-        return cls(process, *await asyncio.open_connection(sock=link))
+    def __init__(self) -> None:
+        self._link, theirs = socket.socketpair()
+        self._link.setblocking(False)
+        with theirs:
+            # It gets only the three standard descriptors, and a process group that Ctrl-C does not reach.
+            self._process = subprocess.Popen(
+                ["nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker"],
+                stdin=theirs.fileno(),
+                process_group=0,
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            )
+        threading.Thread(target=self._process.wait, daemon=True).start()
 
     @property
     def is_alive(self) -> bool:
-        return not self._reader.at_eof()
+        return self._process.returncode is None
 
     async def do(self, job: Job, on_part: OnPart | None) -> tuple[int, bytes]:
         """The next part is not read until `on_part` returns, so a slow taker makes the worker wait."""
-        self._writer.write(pickle.dumps(job))
+        await asyncio.get_running_loop().sock_sendall(self._link, pickle.dumps(job))
         while True:
-            kind, length = HEADER.unpack(await self._reader.readexactly(HEADER.size))
-            content = await self._reader.readexactly(length)
+            kind, length = HEADER.unpack(await self._read(HEADER.size))
+            content = await self._read(length)
             if kind != Frame.PART or on_part is None:
                 return kind, content
             await on_part(content)
 
+    async def _read(self, size: int) -> bytes:
+        content = bytearray()
+        while len(content) < size:
+            await asyncio.sleep(0)  # while data is waiting, `sock_recv` gives nothing else a turn
+            if not (more := await asyncio.get_running_loop().sock_recv(self._link, size - len(content))):
+                raise ConnectionResetError
+            content += more
+        return bytes(content)
+
     def end(self) -> None:
-        self._process.kill()
-        self._writer.close()
+        self._link.close()  # which it takes as it would our death
 
 
 class Pool:
@@ -84,7 +81,7 @@ class Pool:
                 status, content = await self._in_a_worker(job, on_part)
         except TimeoutError:
             raise JobError(504, "that took too long, and was given up") from None
-        except (OSError, asyncio.IncompleteReadError) as error:
+        except OSError as error:
             raise JobError(500, "the process that did this work ended, or could not start") from error
         finally:
             self._room += 1
@@ -95,7 +92,8 @@ class Pool:
     async def _in_a_worker(self, job: Job, on_part: OnPart | None) -> tuple[int, bytes]:
         while self._idle and not self._idle[-1].is_alive:
             self._idle.pop().end()
-        worker = self._idle.pop() if self._idle else await _Worker.start()
+        # Starting a program waits for the disk, so a thread does it.
+        worker = self._idle.pop() if self._idle else await asyncio.to_thread(_Worker)
         with contextlib.ExitStack() as ending:
             ending.callback(worker.end)
             answer = await worker.do(job, on_part)

@@ -15,8 +15,8 @@ from hotfire.web.viewer.library import entry_of, folder_of
 # What a run opens on: of each unit or kind, the best few, by the first of these patterns that a role matches.
 _FIRST_SHOWN = (
     ("state", 1, [""]),
-    ("valve", 4, [r"\bmain\b"]),
-    ("psi", 6, [r"chamber|\bpc\b", "inject", "tank", r"^(?!.*(copv|bottle|high|\bhp))"]),
+    ("valve", 4, [r"\bmain\b", "^(ACT|BV)_CMD"]),
+    ("psi", 6, [r"chamber|\bpc\b", "inject", r"tank|\b[fo]t\b", r"^(?!.*(copv|bottle|high|\bhp))"]),
     ("kg", 3, ["thrust", "^(?!.*(scale|mass|tank))"]),
 )
 

@@ -6,23 +6,35 @@ import queue
 import signal
 import socket
 import threading
+import time
 import traceback
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 import msgspec
 
 from hotfire.runs.store import RunError
 from hotfire.web.viewer.jobs import HEADER, Frame, Job, JobError
 
+_TIDY_UP_S = 2
+
 
 def _listen(parent: socket.socket, jobs: queue.SimpleQueue[Job]) -> None:
-    """In a thread, so that the parent's death ends even a job that never writes."""
+    """In a thread, so that even a job that hangs ends. One that can first removes its scratch files."""
     try:
         with parent.makefile("rb") as incoming:
             while True:
                 jobs.put(pickle.load(incoming))
     finally:
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_TIDY_UP_S)
         os._exit(0)
+
+
+def _end(*_: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, lambda *_: None)  # a second one would cut the tidying short
+    raise SystemExit
 
 
 def _do(job: Job, parent: socket.socket) -> None:
@@ -30,7 +42,7 @@ def _do(job: Job, parent: socket.socket) -> None:
         try:
             parent.sendall(HEADER.pack(kind, len(content)) + content)
         except OSError:
-            os._exit(0)
+            _end()
 
     try:
         module, name = job.function.split(".")
@@ -46,12 +58,15 @@ def _do(job: Job, parent: socket.socket) -> None:
 
 
 def main() -> None:
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})  # the supervisor blocks them
     parent = socket.socket(fileno=0)
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
-    while True:
-        _do(jobs.get(), parent)
+    with suppress(SystemExit):
+        signal.signal(signal.SIGTERM, _end)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})  # the supervisor blocks it
+        threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
+        while True:
+            _do(jobs.get(), parent)
+    os._exit(0)
 
 
 if __name__ == "__main__":
