@@ -9,14 +9,14 @@ from hotfire.calibration.actions import Imported, Result
 from hotfire.calibration.capture import Capture
 from hotfire.calibration.entry import LARGEST, MAX_POINTS, CalibrationError, Entry, Point, Sensor
 from hotfire.calibration.fit import Fit, fit, fit_or_datasheet, same_references
+from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_SPAN_UA, MIN_DRIVE_UA
 
 Edited = tuple[Entry, Result]
 
 # Sound transducers read up to 3 % of full scale by their datasheets when vented.
-_ZERO_SHARE, _ZERO_MOST_PSI = 0.04, 50
+_ZERO_SHARE, _FITTED_ZERO_SHARE, _ZERO_MOST_PSI = 0.04, 0.02, 50
 _FAR_SHARE = 0.1  # of full scale
 _IMPORTED_GAIN = 1.5  # of a pressure sensor against its datasheet, either way
-_DRIVE_MA, _DRIVE_APART_MA = (3.8, 20.475), 1
 
 
 def check_reference(reference: float) -> None:
@@ -29,6 +29,7 @@ def add_point(sensor: Sensor, entry: Entry, got: Capture, reference: float, now_
         raise CalibrationError("a ball valve takes no points; capture its closed and open ends")
     if len(entry.points) >= MAX_POINTS:
         raise CalibrationError(f"it has {MAX_POINTS} points, which is the most; remove some, or clear it")
+    reference += 0.0  # never -0
     point = Point(got.code, reference, now_s, got.settled, entry.shift)
     new = replace(entry, points=(*entry.points, point), stand=sensor.blank.stand)
     found = fit(sensor, new)
@@ -65,7 +66,8 @@ def zero(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
     # Earlier zeros count too, or a series of small ones could hide any pressure.
     since = fmean(point.shift for point in entry.points) if entry.points and sensor.model != "physics" else 0
     unzeroed = old.curve.value_at(got.code + entry.shift - since)
-    limit = min(_ZERO_SHARE * sensor.full_scale, _ZERO_MOST_PSI if sensor.is_pressure else math.inf)
+    share = _FITTED_ZERO_SHARE if old.curve.fitted else _ZERO_SHARE
+    limit = min(share * sensor.full_scale, _ZERO_MOST_PSI if sensor.is_pressure else math.inf)
     if max(abs(before), abs(unzeroed)) > limit:
         state, advice = ("under pressure", "vent it") if sensor.is_pressure else ("loaded", "tare it instead")
         earlier = f" ({sensor.show(unzeroed)} without its earlier zeros)" if abs(before) <= limit else ""
@@ -128,12 +130,14 @@ def set_end(sensor: Sensor, entry: Entry, got: Capture, is_open: bool) -> Edited
 
 
 def set_drive(sensor: Sensor, entry: Entry, closed_ma: float, open_ma: float) -> Edited:
-    least, most = _DRIVE_MA
+    least, most = MIN_DRIVE_UA / 1000, MAX_DRIVE_UA / 1000
     if not (least <= closed_ma <= most and least <= open_ma <= most):
         raise CalibrationError(f"a drive current must be from {least} to {most} mA")
     closed_ua, open_ua = round(closed_ma * 1000), round(open_ma * 1000)
-    if open_ua - closed_ua < _DRIVE_APART_MA * 1000:
-        raise CalibrationError(f"the open current must be at least {_DRIVE_APART_MA} mA above the closed one")
+    if open_ua - closed_ua < MIN_DRIVE_SPAN_UA:
+        raise CalibrationError(
+            f"the open current must be at least {MIN_DRIVE_SPAN_UA / 1000:g} mA above the closed one"
+        )
     text = f"it is driven with {closed_ma:g} mA to close and {open_ma:g} mA to open"
     return replace(entry, drive_ua=(closed_ua, open_ua)), Result(sensor.name, True, text)
 

@@ -8,9 +8,11 @@ from msgspec import Meta, Struct
 from hotfire.calibration.datasheet import datasheet_curve
 from hotfire.profile.model import BallPosition, Channel, Profile
 from hotfire.profile.names import fold
+from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_UA
 
 LARGEST = 1e12  # of any code or value: far past every sensor, and far short of overflowing a fit
 MAX_POINTS = 200  # of one sensor
+Microamps = Annotated[int, Meta(ge=MIN_DRIVE_UA, le=MAX_DRIVE_UA)]
 Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
 
@@ -54,7 +56,7 @@ class Hardware(Struct, frozen=True):
 
     unit: str
     span: tuple[float, float]
-    codes: tuple[int, int]  # of the ends of its datasheet
+    codes: tuple[float, ...]  # of the ends of its datasheet
     reference: int  # the board's
 
     def __str__(self) -> str:
@@ -72,7 +74,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     tare: Point | None = None  # the code that is displayed as 0
     closed_code: Number | None = None
     open_code: Number | None = None
-    drive_ua: tuple[int, int] | None = None
+    drive_ua: tuple[Microamps, Microamps] | None = None
 
     @property
     def key(self) -> tuple[str, Hardware]:
@@ -96,7 +98,7 @@ class Sensor:
         self.datasheet = datasheet_curve(channel)
         self.full_scale = max(map(abs, channel.span))
         self.valve = next((v.name for v in profile.valves.values() if v.feedback == channel.name), None)
-        codes = round(self.datasheet.codes[0]), round(self.datasheet.codes[-1])
+        codes = tuple(float(f"{self.datasheet.codes[end]:.9g}") for end in (0, -1))
         hardware = Hardware(channel.unit, channel.span, codes, profile.boards[channel.board].reference)
         self.blank = Entry(role=channel.name, hardware=hardware, stand=profile.name)
 

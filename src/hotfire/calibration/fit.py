@@ -19,7 +19,9 @@ DEGREE_NAMES = ("constant", "line", "parabola", "cubic")
 
 _STEPS, _OUTER_STEPS = 64, 32  # within the points, and on each side of them: 129 knots at most
 _SAME_REFERENCE = 0.02  # references within this share of their span count as one
-_LEAST_SPAN = 1e-4  # and so do any within this share of full scale
+# So do any within this share of full scale, whose slope would be noise. Weights come smaller than pressures.
+_LEAST_PRESSURE_SPAN, _LEAST_SPAN = 0.005, 0.001
+_NARROW = 0.1  # of full scale
 _LEAST_SLOPE = 0.2  # of the mean slope, anywhere on a curve
 _MOST_GAIN = 100  # against the datasheet, either way
 _DRIFT = 0.005  # of the references' span
@@ -56,7 +58,14 @@ def fit(sensor: Sensor, entry: Entry) -> Fit:
     if found.polynomial and len(groups) > 1:
         kept = [residual for residual, out in zip(found.residuals, found.outliers, strict=True) if not out]
         found.uncertainty = regression.prediction_interval(kept, len(found.polynomial.coefficients))
-        found.warnings += _drift(sensor, entry, groups, found.residuals)
+        span = max(p.reference for p in entry.points) - min(p.reference for p in entry.points)
+        if span < _NARROW * sensor.full_scale:
+            found.warnings.append(
+                f"Its points span only {span / sensor.full_scale * 100:.1f} % of full scale."
+            )
+        if abs(drift := _drift(sensor, entry, groups, found.residuals)) > _DRIFT * span:
+            moved = f"{sensor.show(abs(drift))} {'higher' if drift > 0 else 'lower'}"
+            found.warnings.append(f"Drift: it now reads up to {moved} than at its earlier points.")
     return found
 
 
@@ -81,7 +90,8 @@ def same_references(sensor: Sensor, points: Sequence[Point]) -> list[list[int]]:
     """The points' indices, oldest first, in one group for each distinct reference."""
     references = [point.reference for point in points]
     span = max(references, default=0) - min(references, default=0)
-    near = max(_SAME_REFERENCE * span, _LEAST_SPAN * sensor.full_scale)
+    least = _LEAST_PRESSURE_SPAN if sensor.is_pressure else _LEAST_SPAN
+    near = max(_SAME_REFERENCE * span, least * sensor.full_scale)
     groups: list[list[int]] = []
     for index in sorted(range(len(points)), key=references.__getitem__):
         if groups and references[index] - references[groups[-1][0]] <= near:
@@ -193,8 +203,8 @@ def _spaced(start: float, end: float, steps: int) -> list[float]:
     return [start + (end - start) * step / steps for step in range(steps + 1)]
 
 
-def _drift(sensor: Sensor, entry: Entry, groups: list[list[int]], residuals: list[float]) -> list[str]:
-    """Whether new points disagree with old ones: at the same reference, or from one sitting to the next."""
+def _drift(sensor: Sensor, entry: Entry, groups: list[list[int]], residuals: list[float]) -> float:
+    """The most that new points differ from old: at the same reference, or from one sitting to the next."""
     points = entry.points
     moves = [median(residuals[i] for i in old) - residuals[new] for *old, new in groups if old]
     since_s = max(point.time_s for point in points) - _SITTING_S
@@ -203,11 +213,7 @@ def _drift(sensor: Sensor, entry: Entry, groups: list[list[int]], residuals: lis
         recent = [(entry.code_of(p), p.reference) for p in points if p.time_s >= since_s]
         low, high = line.fitted
         moves += [line.value_at(code) - reference for code, reference in recent if low <= code <= high]
-    worst = max(moves, key=abs, default=0)
-    if abs(worst) <= _DRIFT * (max(p.reference for p in points) - min(p.reference for p in points)):
-        return []
-    way = "higher" if worst > 0 else "lower"
-    return [f"Drift: it now reads up to {sensor.show(abs(worst))} {way} than at its earlier points."]
+    return max(moves, key=abs, default=0)
 
 
 def _plain_curve(sensor: Sensor, entry: Entry) -> Curve | None:

@@ -36,7 +36,7 @@ class Found:
     points: tuple[Point, ...] = ()
     polynomial: Polynomial | None = None  # of the code
     codes: tuple[float, float] | None = None  # between which the polynomial was fitted, where that is known
-    useless: str | None = None  # why it is no calibration
+    unusable: str | None = None  # why it is no calibration
 
     @property
     def unit(self) -> str:
@@ -105,7 +105,7 @@ def _from_json(text: str) -> Iterator[Found]:
 
 def _from_store(key: str, stored: _Stored) -> Found:
     if stored.raw_unit != "adc":
-        return Found(key, stored.kind, stored.role, useless="its points are volts, not ADC codes")
+        return Found(key, stored.kind, stored.role, unusable="its points are volts, not ADC codes")
     if not stored.points and any(stored.terms[1:]) and stored.scale:
         return Found(key, stored.kind, stored.role, (), Polynomial(stored.terms, stored.centre, stored.scale))
     return _of_points(key, stored.kind, stored.role, [Point(p.adc, p.psi, p.t) for p in stored.points])
@@ -123,18 +123,18 @@ def _from_older(key: str, file: _File) -> Found:
     if any((terms := file.calibration_poly_coeffs.get(key, ()))[1:]):
         least, scale = file.calibration_adc_norm_min.get(key), file.calibration_adc_norm_scale.get(key, 0)
         if least is None or scale < 1:
-            return Found(key, kind, useless="its polynomial lacks its minimum or its scale")
+            return Found(key, kind, unusable="its polynomial lacks its minimum or its scale")
         return Found(key, kind, polynomial=Polynomial(terms, least, scale), codes=(least, least + scale))
     raw = file.calibration_polynomials.get(key, _PLACEHOLDERS[0])
     if raw in _PLACEHOLDERS:
-        return Found(key, kind, useless="a placeholder, not a calibration")
+        return Found(key, kind, unusable="a placeholder, not a calibration")
     return Found(key, kind, polynomial=Polynomial(raw[::-1]))
 
 
 def _of_points(key: str, kind: str, role: str, points: list[Point]) -> Found:
     """The Diablo stack once stored every capture twice, which would make a fit look surer than it is."""
     once = tuple({(point.code, point.reference): point for point in points}.values())
-    return Found(key, kind, role, once, useless=None if once else "it has no points")
+    return Found(key, kind, role, once, unusable=None if once else "it has no points")
 
 
 def _from_csv(text: str) -> Iterator[Found]:
@@ -149,7 +149,7 @@ def _from_csv(text: str) -> Iterator[Found]:
     rows = [(start + 2 + n, row) for n, row in enumerate(body) if any(map(str.strip, row))]
     for line, row in rows:
         if len(row) < len(header) or any(map(str.strip, row[len(header) :])):
-            raise CalibrationError(f"line {line} has {len(row)} cells, and the header has {len(header)}")
+            raise CalibrationError(f"line {line} should have {len(header)} cells, and has {len(row)}")
     sensors: dict[tuple[str, str], dict[str, int]] = {}
     for index, title in enumerate(header):
         if match := _COLUMN.fullmatch(" ".join(title.upper().split())):
@@ -165,9 +165,9 @@ def _from_columns(
 ) -> Found:
     reference = next((columns[name] for name in _REFERENCES if name in columns), None)
     if "ADC CODE" not in columns:
-        return Found(key, kind, useless="it has no ADC codes; volts cannot be used")
+        return Found(key, kind, unusable="it has no ADC codes; volts cannot be used")
     if reference is None:
-        return Found(key, kind, useless=f"it has no column of references, such as {key} Pressure")
+        return Found(key, kind, unusable=f"it has no column of references, such as {key} Pressure")
     cells = [(line, row[columns["ADC CODE"]].strip(), row[reference].strip()) for line, row in rows]
     now_s = time.time()
     points = [

@@ -25,7 +25,7 @@ class Match:
     key: str
     role: str  # in the file
     holds: str
-    state: Literal["mapped", "undecided", "skipped", "refused", "useless"]
+    state: Literal["mapped", "undecided", "skipped", "refused", "unusable"]
     sensor: str | None
     note: str  # what it would do, or why not
     suggestions: list[str]
@@ -67,8 +67,8 @@ def _match(desk: Desk, book: Book, item: Found, chosen: Mapping[str, str | None]
     found = Match(item.key, item.role, holds, "undecided", None, "", suggestions, choices)
     by_role = next((name for name in desk.sensors if fold(name) == fold(item.role)), None)
     name = chosen.get(fold(item.key), by_role)
-    if item.useless:
-        found.state, found.note = "useless", item.useless
+    if item.unusable:
+        found.state, found.note = "unusable", item.unusable
     elif name is not None:
         sensor = desk.find(name)
         found.sensor = sensor.name
@@ -76,7 +76,7 @@ def _match(desk: Desk, book: Book, item: Found, chosen: Mapping[str, str | None]
             result = edits.take_import(sensor, book.entry(sensor), _imported(item, sensor))[1]
             found.state, found.note = (
                 "mapped",
-                " ".join([result.text.partition("; ")[2] + ".", *result.warnings]),
+                " ".join([result.text.partition("; now ")[2] + ".", *result.warnings]),
             )
         except CalibrationError as error:
             found.state, found.note = "refused", str(error)

@@ -1,0 +1,11 @@
+import type { components } from "../api/schema";
+
+type Schemas = components["schemas"];
+
+export type BallValve = Schemas["BallValveView"];
+export type Match = Schemas["Match"];
+export type Outcome = Schemas["Outcome"];
+export type Overview = Schemas["Overview"];
+export type Preview = Schemas["Preview"];
+export type Sensor = Schemas["SensorView"];
+export type SensorResult = Schemas["Result"];
