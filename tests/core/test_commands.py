@@ -168,10 +168,10 @@ def test_readings_after_a_self_test_have_no_value_until_the_reference_is_restore
     rig.hear(PT, packets.SelfTest(1, ((1, 1),)))
     assert [config.reference for _, config in rig.sent(packets.SensorConfig, start)] == [0, 1, 1]
     rig.codes["Tank"] = 2 * code(400)
-    rig.run(90)
+    rig.run(450)
     assert (rig.reading("Tank").value, rig.alarms) == (None, [])
     rig.set("Tank", 400)
-    rig.run(90)
+    rig.run(180)
     assert rig.reading("Tank").value == pytest.approx(400)
 
 

@@ -129,3 +129,13 @@ def test_a_shutdown_leaves_no_manual_valve_open(rig):
     rig.do(Shutdown("stop"))
     rig.run(10)
     assert (rig.core.stopped, rig.open) == (True, {"Tank Vent"})
+
+
+def test_a_shutdown_in_an_abort_state_leaves_none_open_either(rig):
+    rig.go("GSE Abort")
+    rig.run(4000)
+    rig.do(SetDebug(True))
+    rig.do(SetValve("Ox Main", True))
+    rig.do(Shutdown("stop"))
+    rig.run(10)
+    assert (rig.core.stopped, rig.open) == (True, {"Tank Vent"})

@@ -183,3 +183,31 @@ def test_passing_meop_latches_an_alarm_and_moves_nothing(rig):
     assert (rig.state, rig.alarms) == ("Armed", ["Tank read 801.0 psi, over its MEOP of 800 psi"])
     rig.do(Acknowledge())
     assert rig.alarms == []
+
+
+@pytest.mark.parametrize("raw", [code(900), 0])
+@pytest.mark.parametrize("abort_sensor", ["Tank", "Line"])
+def test_of_trips_that_come_together_an_abort_wins_over_a_retreat(build, abort_sensor, raw):
+    rig = build(redline(above=500, action="Vent") + redline(abort_sensor, above=700))
+    rig.go("Armed")
+    rig.codes = dict.fromkeys(rig.codes, raw)
+    rig.run(1500)
+    assert f"redline {abort_sensor} above 700" in rig.status.abort_cause
+
+
+@pytest.mark.parametrize("codes", [[LOW] * 8 + [HIGH], [0] * 9])
+def test_a_timer_is_not_refused_for_what_a_running_redline_would_ride_out(build, codes):
+    rig = armed(build, for_ms=500)
+    start = rig.go("Fire")
+    rig.run(2010)
+    rig.spikes = codes
+    rig.run(1000)
+    assert [state for _, state in rig.entries(start + 1)] == ["Purge", "Armed"]
+
+
+def test_each_onset_of_a_latched_alarm_is_told_but_chatter_is_not(rig):
+    for psi in (801, 802, 803):
+        send(rig, [code(psi), *[LOW] * 8])
+    rig.run(1000)
+    send(rig, [code(990), *[LOW] * 8])
+    assert [text.split()[2] for text in rig.events("alarm") + rig.alarms] == ["801.0", "990.0", "990.0"]

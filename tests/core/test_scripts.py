@@ -1,8 +1,10 @@
 """Scripts as the core runs them. The small stand's opens Press for 3 s at a time until Tank reads 300."""
 
+import pytest
+
 from hotfire.journal import records
 from hotfire.journal.commands import Abort, SetDebug, SetValve
-from tests.stands.small import PT, SMALL
+from tests.stands.small import PT, SMALL, code
 
 SCRIPT = (SMALL / "scripts/auto.script").read_text()
 
@@ -86,3 +88,12 @@ def test_a_spinning_script_yields_to_an_abort(build):
     assert rig.state == "Auto"
     rig.do(Abort())
     assert rig.state == "Abort Vent"
+
+
+@pytest.mark.parametrize(("raw", "state"), [(0, "Auto"), (code(-100), "Vent")])
+def test_a_reading_skips_a_failed_read_but_not_a_broken_sensor(rig, raw, state):
+    rig.go("Armed", "Auto")
+    rig.run(3300)
+    rig.codes["Tank"] = raw
+    rig.run(300)
+    assert rig.state == state

@@ -135,6 +135,7 @@ def test_a_flow_test(rig, hold_ms, plan, fuel, ox):
         (Transition("Flow", None, (("Ox Main", 1), ("OX MAIN", 2))), "twice"),
         (Transition("Flow", None, (("Ox Main", None), ("Fuel Main", None))), "shuts every valve"),
         (Transition("Flow", None, (("Ox Main", 1050),)), "the hold ends at 1050 ms"),
+        (Transition("Flow", None, (("Fuel Main", 25_000),)), "over the longest flow, 5000 ms"),
         (Transition("Flow", None, (("Fuel Main", 60_001),)), "from 0 to 60000"),
     ],
 )

@@ -46,6 +46,10 @@ Chamber = 2
 Tank = "physics"
 Chamber = "physics"
 
+[calibration_full_scale_pt]
+"Tank" = 1000
+"Chamber" = 1000
+
 [actuator_roles]
 Main = ["NC", 1, 12]
 Press = ["NC", 2, 12]

@@ -134,7 +134,8 @@ def test_a_mistake_is_an_error_on_its_own_line(bench, old, new, words):
         ("[valves.Mian]", 'Did you mean "Main"'),
         ("[valves.Main]\ncolour = 1", "travel_ms, energised_amps"),
         ("[pressure_limits.Tank]\nmeop = 600", "Did you mean `MEOP`"),
-        ("[calibration_full_scale_pt]\nTank = 0", "above 0"),
+        ("[calibration_pga_pt]\nTank = 0", "above 0"),
+        ("[calibration_fullscale_pt]", "Did you mean [calibration_full_scale_pt]"),
         ("[database]\nport = 70000", "65535"),
         ("[display]\nabove = 3", "[[redlines]]"),
         (board("cells", "LC", 41, "active_connectors = [1, 4]"), "cannot read connector 4"),
@@ -175,7 +176,7 @@ def test_a_config_packet_holds_71_solenoid_valves_and_no_more(bench):
         ('[boards.far]\ntype = "ENVIRONMENTAL"\nboard_id = 25\n[heartbeat_service]\nenabled = true\n'
          'broadcast_ip = "10.0.0.255"', "do not reach"),
         ("[sensor_roles_pt_2]\nLine = 1", "[sensor_roles_pt]"),
-        ("[calibration_full_scale_pt]\nTnak = 500", 'Did you mean "Tank"'),
+        ("[calibration_pga_pt]\nTnak = 500", 'Did you mean "Tank"'),
         ("[abort_pts]\nBottle = 40", "no sensor's role"),
         ("[pressure_limits.Bottle]\nNOP = 1", "attach to no pressure sensor"),
         ("[pressure_limits.Tank]\nNOP = 700\nMEOP = 660", "MEOP (660 psi) is below NOP"),

@@ -105,3 +105,16 @@ def test_a_burn_with_no_gate_must_still_be_ended_by_the_next_state(bench):
     assert messages(bench.swap('gate_actuator = "Main"', "")) == ""
     bench.cell(POSITIONS, "Main", "Purge", "OPEN").cell(POSITIONS, "Press", "Purge", "OPEN")
     bench.expect("warning", "the burn goes on", at="Main", file=POSITIONS)
+
+
+def test_an_abort_that_opens_the_burns_gate(bench):
+    assert '"Abort" opens the burn\'s gate, "Main"' in messages(
+        bench.cell(POSITIONS, "Main", "Abort", "OPEN")
+    )
+
+
+def test_a_datasheet_sensor_with_no_full_scale(bench):
+    assert (
+        messages(bench.swap('"Tank" = 1000\n', ""))
+        == '"Tank" has no full scale, so it is taken for a 1000 psi sensor.'
+    )

@@ -114,6 +114,8 @@ class Checker:
         gate, cap_ns = self.burn_limit()
         scripted = self.state.script and name in self.state.script.program.valves
         capped = name == gate and not is_open and (self.now_ns >= cap_ns or self.wire.get(name) is False)
+        if self.state.is_abort and is_open == position and not isinstance(self.command, commands.SetValve):
+            self.manual.pop(name, None)  # a fault may end Debug there
         if name in self.manual:
             assert is_open == self.manual[name], "a manual valve stays as it was put"
         else:

@@ -3,6 +3,7 @@
 import signal
 import time
 
+import httpx
 import pytest
 
 from hotfire import open_run
@@ -161,3 +162,21 @@ def test_the_core_loads_nothing_heavy(server):
     assert "msgspec" in libraries
     assert not any(name in libraries for name in ("numpy", "pydantic", "pyarrow", "psutil"))
     assert server.child("core").num_threads() == 1
+
+
+def test_an_abort_state_asked_for_by_name_goes_ahead_of_the_queue(server, boards):
+    server.go("Armed")
+    core = server.child("core")
+    server.process.send_signal(signal.SIGSTOP)  # or it would replace the core
+    core.suspend()
+    wait_for(lambda: core.status() == "stopped")
+    headers = {"Authorization": f"Bearer {server.token}"}
+    with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as web:
+        for state in ("Fire", "gse abort"):
+            with pytest.raises(httpx.ReadTimeout):
+                web.post("/api/transition", json={"state": state}, timeout=0.4)
+    core.resume()
+    wait_for(lambda: server.status().abort_cause)
+    server.process.send_signal(signal.SIGCONT)
+    server.go("Vent")
+    assert boards.told_ns("Ox Main", True) is None

@@ -132,6 +132,8 @@ def test_the_operators_commands(load):
         '{ bypass = "Fuel Tank above 600 psi" }',
         "{ abort = true }",
         '{ expect = { abort_cause = "called by a test", alarm = "abort" } }',
+        '{ go = "Engine Abort" }',
+        '{ go = "Idle" }',
         "{ acknowledge = true }",
         "{ expect = { no_alarms = true } }",
         "{ abort = true }",
@@ -140,5 +142,5 @@ def test_the_operators_commands(load):
         "{ expect = { no_alarms = true } }",
     )
     problem, stand = play(scenario)
-    assert problem.startswith("at step 17 of 17: expected no alarms")
+    assert problem.startswith("at step 19 of 19: expected no alarms")
     assert stand.status().redlines[0].bypassed_by == "a test"

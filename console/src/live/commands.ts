@@ -41,6 +41,11 @@ export function abort(): void {
   void follow("Abort", post("/api/abort"));
 }
 
+/** The same, for an abort state that is asked for by name. */
+export function abortTo(state: string): void {
+  void follow(state, post("/api/transition", { state }));
+}
+
 /** Sends a request with no deadline, which is only right for the simulator. */
 export async function request<P extends keyof Posts>(what: string, path: P, body?: Posts[P]): Promise<void> {
   if (unanswered >= MAX_UNANSWERED) return decline(what, "earlier commands are still unanswered");

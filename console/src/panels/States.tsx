@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { StateInfo } from "../api/types";
-import { command, decline } from "../live/commands";
+import { abortTo, command, decline } from "../live/commands";
 import { formatDuration } from "../model/format";
 import { footnotes, placeStates } from "../model/states";
 import { Confirm } from "../ui/Confirm";
@@ -12,7 +12,8 @@ import type { StandProps } from "./props";
 const BURN_LAPSE_MS = 15_000;
 
 function enter(state: StateInfo): void {
-  command(state.name, "/api/transition", { state: state.name });
+  if (state.is_abort) abortTo(state.name);
+  else command(state.name, "/api/transition", { state: state.name });
 }
 
 function BurnConfirm({ state, onClose }: { state: StateInfo; onClose: () => void }) {

@@ -3,6 +3,7 @@
 from hotfire.core.outbox import Outbox
 from hotfire.core.refusal import RefusedError
 from hotfire.core.status import Alarm
+from hotfire.journal.records import SECOND
 
 
 class Alarms:
@@ -10,18 +11,19 @@ class Alarms:
         self._out = out
         self.latched: dict[str, Alarm] = {}
 
-    def sound(self, key: str, text: str) -> None:
-        """For something that happened and is over."""
-        self.latched[key] = Alarm(key, text, self._out.now_ns, active=False)
+    def sound(self, key: str, text: str, active: bool = False) -> None:
+        """For something that has happened."""
+        self.latched[key] = Alarm(key, text, self._out.now_ns, active)
         self._out.event("alarm", "alarm", text)
 
     def hold(self, key: str, text: str | None) -> None:
-        """For a condition: its text while it lasts, then None. One that comes and goes sounds only once."""
+        """For a condition: its text while it lasts, then None. Each onset sounds, up to once a second."""
         alarm = self.latched.get(key)
         if text is not None:
-            if alarm is None:
-                self.sound(key, text)
-            self.latched[key].active = True
+            if alarm is None or (not alarm.active and self._out.now_ns - alarm.raised_ns >= SECOND):
+                self.sound(key, text, active=True)
+            elif not alarm.active:
+                alarm.text, alarm.active = text, True
         elif alarm is not None:
             alarm.active = False
             if alarm.acknowledged:

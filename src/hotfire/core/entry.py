@@ -29,6 +29,10 @@ def plan_entry(profile: Profile, state: State, hold_ms: int | None = None, plan:
     planned = {} if plan is None else _planned_moves(state, plan)
     moves = tuple(planned.get(move.valve, move) for move in state.moves)
     gate = _gate(hold, moves)
+    if (
+        gate and gate.valve in planned and gate.delay_ms > hold.max_ms
+    ):  # the others would be open all that time
+        raise RefusedError(f"the delay of {gate.valve} is over the longest flow, {hold.max_ms} ms")
     total_ms = hold_ms or hold.duration_ms
     if gate:
         total_ms = max(1, total_ms + gate.delay_ms - profile.states[hold.then].delay_ms(gate.valve))

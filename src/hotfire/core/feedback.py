@@ -13,6 +13,7 @@ from hotfire.journal.records import MS
 from hotfire.profile.model import Profile, Valve
 
 _CLOSED_PERCENT, _OPEN_PERCENT = 5, 95
+_LEAST_PERCENT, _MOST_PERCENT = -10, 110  # a real valve that was closed has read -7
 
 
 def position(open_: bool) -> Position:
@@ -31,10 +32,12 @@ class Feedback:
 
     def sensed(self, valve: Valve, now_ns: int) -> Position | Literal["between"] | None:
         sensor = self._sensors.get(valve.name)
-        if sensor is None or sensor.problem(now_ns) or (valve.is_ball and sensor.value == float("inf")):
+        if sensor is None or sensor.problem(now_ns):
             return None
         if not valve.is_ball:
             return position(int(sensor.value > valve.energised_amps) == valve.level(True))
+        if not _LEAST_PERCENT <= sensor.value <= _MOST_PERCENT:
+            return None
         if _CLOSED_PERCENT < sensor.value < _OPEN_PERCENT:
             return "between"
         return position(sensor.value >= _OPEN_PERCENT)

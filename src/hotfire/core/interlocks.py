@@ -1,4 +1,8 @@
-"""What stands in the way of entering a state, whoever asks. The transition table is not among these."""
+"""What stands in the way of entering a state, whoever asks. The transition table is not among these.
+
+An operator who is refused can ask again, but a timer that is refused aborts the stand. So timers are
+`patient`: they ride out what a running redline would, a failed read or a limit that has not held for long.
+"""
 
 from collections.abc import Mapping
 
@@ -25,13 +29,13 @@ class Interlocks:
         self._redlines = redlines
         self._out = out
 
-    def unfit(self, state: State, now_ns: int) -> str | None:
+    def unfit(self, state: State, now_ns: int, patient: bool = False) -> str | None:
         """Why the state itself cannot do its job."""
         if state.lock:
             return f"{state.name} is locked: {state.lock}"
-        return blind_sensor(state.script, self._sensors, now_ns) if state.script else None
+        return blind_sensor(state.script, self._sensors, now_ns, patient) if state.script else None
 
-    def unsafe(self, state: State, now_ns: int) -> str | None:
+    def unsafe(self, state: State, now_ns: int, patient: bool = False) -> str | None:
         """Why the stand is not fit for the state."""
         if state.is_safing or state.is_abort:
             return None
@@ -41,4 +45,4 @@ class Interlocks:
             for watch in self._valve_boards:
                 if trouble := watch.trouble(now_ns):
                     return trouble
-        return self._redlines.refusal(state, now_ns)
+        return self._redlines.refusal(state, now_ns, patient)

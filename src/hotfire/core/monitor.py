@@ -1,7 +1,7 @@
 """Everything that boards send, and their silence: readings, board health, redlines and valve feedback."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hotfire.core.alarms import Alarms
 from hotfire.core.beacon import Beacon
@@ -46,6 +46,8 @@ class Monitor:
             id_: BoardNews(watch.board, watch.label, {n: s.name for n, s in self._sensors[id_].items()}, out)
             for id_, watch in boards.items()
         }
+        self._abort_states = {name for name, state in profile.states.items() if state.is_abort}
+        self._trips: list[Trip] = []
         self._derived = derived
         self._sequencer = sequencer
         self._redlines = redlines
@@ -116,7 +118,8 @@ class Monitor:
             self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
         derived = self._sensors[NO_BOARD].values()
         self._check_sensors(derived, any(sensor.sampled_ns is not None for sensor in derived))
-        self._act(self._redlines.blind_trips())
+        self._trips += self._redlines.blind_trips()
+        self._act()
         self._sequencer.check_script_sensors()
 
     def _reject(self, cause: str) -> None:
@@ -166,6 +169,8 @@ class Monitor:
                     inputs[sensor] = codes
         for results in self._derived.take(times_ns, inputs) if inputs else ():
             self._judge(*results, self._derived.fresh_for_ns[results.sensor.name])
+        if self._trips:
+            self._act()
 
     def _judge(
         self, sensor: Sensor, times_ns: list[int], codes: Sequence[float], overtaken: bool, fresh_for_ns: int
@@ -175,16 +180,19 @@ class Monitor:
             if sensor.stale_ns < self.deadline_ns or sensor.was_stale:
                 self._reconsider(sensor)
         if sensor.name in self._redlines.watched:
-            self._act(self._redlines.scan(sensor, times_ns, codes, overtaken))
+            self._trips += self._redlines.scan(sensor, times_ns, codes, overtaken)
 
     def _reconsider(self, sensor: Sensor) -> None:
         if sensor.stale_ns > self._out.now_ns:
             self.deadline_ns = self._out.now_ns if sensor.was_stale else sensor.stale_ns
 
-    def _act(self, trips: Iterator[Trip]) -> None:
-        for trip in trips:
-            if not self._sequencer.started:
-                continue
+    def _act(self) -> None:
+        """On the gravest of the trips that came together, since a retreat would disarm the others."""
+        trips, self._trips = self._trips, []
+        if trips and self._sequencer.started:
+            trip = min(
+                trips, key=lambda trip: (trip.target is not None, trip.target not in self._abort_states)
+            )
             if trip.target is None:
                 self._sequencer.fault(trip.cause)
             else:

@@ -89,14 +89,14 @@ class Redlines:
         news = f"is bypassed by {by}" if by else "is in force again"
         self._out.event("redline", "warning", f"redline {watch.redline.name} {news}")
 
-    def refusal(self, state: State, now_ns: int) -> str | None:
+    def refusal(self, state: State, now_ns: int, patient: bool = False) -> str | None:
         for watch in self.watches:
             if not watch.can_stop(state):
                 continue
-            redline, blind = watch.redline, watch.sensor.blind(now_ns)
+            redline, blind = watch.redline, watch.sensor.blind(now_ns, patient)
             if blind and state.name != self._boot_state:
                 return f"redline {redline.name} is blind: {blind}"
-            if not redline.after_ms and watch.is_over(now_ns):
+            if not (redline.after_ms or (patient and redline.for_ms)) and watch.is_over(now_ns):
                 return f"redline {redline.name} is already over its limit"
         return None
 

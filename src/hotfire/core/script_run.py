@@ -20,10 +20,12 @@ class Ending(NamedTuple):
     is_fault: bool = False
 
 
-def blind_sensor(script: Script, sensors: Mapping[str, Sensor], now_ns: int) -> str | None:
+def blind_sensor(
+    script: Script, sensors: Mapping[str, Sensor], now_ns: int, patient: bool = False
+) -> str | None:
     """Why a script cannot start."""
     for name in script.program.sensors:
-        if blind := sensors[name].blind(now_ns):
+        if blind := sensors[name].blind(now_ns, patient):
             return f"its script cannot read {name}: {blind}"
     return None
 
@@ -72,4 +74,4 @@ class ScriptRun:
 
     def _pressure(self, name: str) -> float | str:
         sensor = self._sensors[name]
-        return sensor.blind(self._out.now_ns) or sensor.smoothed
+        return sensor.blind(self._out.now_ns, patient=True) or sensor.smoothed

@@ -7,6 +7,7 @@ from hotfire.calibration.curve import Calibration, Curve
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import ColdJunction
 
+_FAILED, _NO_RESULT = "failed read", "no result"
 _JUNCTION_RANGE_C = (-200, 850)
 
 
@@ -44,9 +45,7 @@ class Sensor:
                 self.stale_ns = times_ns[chunk] + fresh_for_ns
                 return
         broken = codes[-1] != self.failed_code and not math.isnan(codes[-1])
-        self.fault = (
-            "broken: below its range" if broken else "no result" if self.is_derived else "failed read"
-        )
+        self.fault = "broken: below its range" if broken else _NO_RESULT if self.is_derived else _FAILED
 
     def _smooth_over(self, times_ns: Sequence[int], codes: Sequence[float]) -> None:
         for time_ns, code in zip(times_ns, codes, strict=True):
@@ -112,9 +111,16 @@ class Sensor:
         stale = f"stale for {(now_ns - self.sampled_ns) / SECOND:.1f} s"
         return f"{stale} ({self.fault})" if self.fault else stale
 
-    def blind(self, now_ns: int) -> str | None:
-        """Why its reading cannot be acted on at this moment."""
-        return self.problem(now_ns) if self.curve.calibrated else "not calibrated"
+    def blind(self, now_ns: int, patient: bool = False) -> str | None:
+        """Why its reading cannot be acted on at this moment. If `patient`, failed reads are skipped."""
+        if not self.curve.calibrated:
+            return "not calibrated"
+        return None if patient and self._is_usable(now_ns) else self.problem(now_ns)
+
+    def _is_usable(self, now_ns: int) -> bool:
+        is_fresh = self.sampled_ns is not None and now_ns < self.stale_ns
+        is_sound = self.curve.calibrated and self.fault in (None, _FAILED, _NO_RESULT)
+        return is_fresh and is_sound and all(source._is_usable(now_ns) for source in self.sources)
 
     def gone_blind(self, now_ns: int) -> str | None:
         """The same, but riding out bad samples until the last good one is stale."""

@@ -114,9 +114,9 @@ class Sequencer:
     def proceed(self, name: str, cause: str) -> None:
         state, now_ns = self._profile.states[name], self._out.now_ns
         reason = (
-            self._interlocks.unfit(state, now_ns)
+            self._interlocks.unfit(state, now_ns, patient=True)
             or self._second_burn(state)
-            or self._interlocks.unsafe(state, now_ns)
+            or self._interlocks.unsafe(state, now_ns, patient=True)
         )
         if reason:
             self.fault(f"{cause}, but {name} cannot be entered: {reason}")
@@ -126,22 +126,23 @@ class Sequencer:
             self._enter(plan_entry(self._profile, state), cause)
 
     def fault(self, cause: str) -> None:
-        """Abort of the stand's own accord, unless it is aborted already or has nowhere to abort to."""
+        """Abort of the stand's own accord. Once aborted, this only ends Debug."""
         name = self._profile.abort_state
         if name is None or self._profile.states[name].lock:
             self.stop_timer()  # the profile has no valves, or none was ever commanded
         elif not self.state.is_abort:
             self.abort(self._profile.states[name], cause)
+        elif self.debug:
+            self._repeat_abort(cause)
 
     def abort(self, state: State, cause: str) -> None:
         self.aborted_ns = self._out.now_ns
         if state.name in self.abort_path and self.state in self._profile.chain(state.name):
-            self.debug = False
-            self._valves.apply(self.state.moves, cause)
+            self._repeat_abort(cause)
             return
         if self.abort_cause is None:
             self.abort_cause = cause
-            self._alarms.sound("abort", f"abort: {cause}")
+            self._alarms.sound("abort", f"abort: {cause}", active=True)
         self._enter(plan_entry(self._profile, state), cause)
 
     def extend_burn(self) -> None:
@@ -202,6 +203,10 @@ class Sequencer:
         if self._script:
             self._end_script(self._script.lost_sensor())
 
+    def _repeat_abort(self, cause: str) -> None:
+        self.debug = False
+        self._valves.apply(self.state.moves, cause)
+
     def _enter(self, entry: Entry, cause: str) -> None:
         state, previous, now_ns = entry.state, self.state, self._out.now_ns
         if self._script:
@@ -218,6 +223,7 @@ class Sequencer:
         self._broadcast.cancel()
         if not state.is_abort:
             self.abort_cause, self.abort_path = None, []
+            self._alarms.hold("abort", None)
             return
         self.debug = False
         if state.name not in self.abort_path:

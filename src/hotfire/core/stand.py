@@ -86,9 +86,8 @@ class Core:
         if now_ns >= parts.beacon.deadline_ns:
             parts.beacon.tick(parts.sequencer.state.engine_state)
         if now_ns >= parts.drive.deadline_ns:
-            parts.drive.follow(
-                stopping=parts.shutdown is not None
-            )  # so that no trial is repeated after an abort
+            # First, so that no trial is repeated after an abort.
+            parts.drive.follow(stopping=parts.shutdown is not None)
             parts.drive.tick()
         if now_ns >= parts.stacklight.deadline_ns:
             parts.stacklight.tick()

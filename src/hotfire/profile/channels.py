@@ -8,7 +8,7 @@ from hotfire.profile import model, schema
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, show
-from hotfire.profile.lookup import Namespace, closest
+from hotfire.profile.lookup import Namespace, closest, near_miss
 from hotfire.profile.model import Board, Channel, Datasheet, Valve
 from hotfire.profile.names import fold
 from hotfire.profile.valves import Valves
@@ -140,6 +140,8 @@ class _Reader:
             given = {what: values[role] for what, values in overrides.items() if role in values}
             chosen = models.get(role, usual_model)
             name = self._add(entry, board, connector, role, self._datasheet(entry, given), chosen, table)
+            if role and chosen == "physics" and "full_scale" not in given:
+                self._check_full_scale(entry, role, table.at(role))
             fix = self._root.child(f"calibration_model_{entry.key}").setting(role, "physics")
             self.channels.unblind[name] = fix if role else 'Give it a role, with the model "physics".'
 
@@ -175,6 +177,21 @@ class _Reader:
             )
             self._check_model(entry, self.channels.by_name[name])
         return name
+
+    def _check_full_scale(self, entry: BoardEntry, role: str, place: Place) -> None:
+        """A datasheet value counts as calibrated, so its scale must not be a guess."""
+        match self._datasheet(entry, {}):
+            case model.Ratiometric(full_scale):
+                unit = "psi"
+            case model.CurrentLoop(full_scale) if "hp_pt_full_scale_psi" not in entry.table.data:
+                unit = "psi"
+            case model.LoadCell(full_scale) if "full_scale_value" not in self._lc.model_fields_set:
+                unit = "kg"
+            case _:
+                return
+        fix = self._root.child(f"calibration_full_scale_{entry.key}").setting(role, full_scale)
+        message = f"{show(role)} has no full scale, so it is taken for a {full_scale:g} {unit} sensor."
+        self._report.warn(place, message, f"{fix} Use the figure on its datasheet.")
 
     def _check_model(self, entry: BoardEntry, channel: Channel) -> None:
         if channel.model != "physics" and not channel.can_be_fitted:
@@ -265,9 +282,14 @@ def _is_other_entity(role: str, entity: str) -> bool:
 
 def _check_board_tables(root: Table) -> None:
     boards = root.child("boards").data
+    prefixes = ("sensor_roles", "calibration_model", *(f"calibration_{what}" for what in _OVERRIDES))
+    known = [f"{prefix}_{board}" for prefix in prefixes for board in boards]
     for key in root.data:
         match = _BOARD_TABLE.fullmatch(key)
         if match and match[2] not in boards and root.data[key]:
             guess = closest(match[2], boards)
             fix = f"Did you mean [{match[1]}_{guess}]? If so, write that." if guess else "Remove this table."
             root.report.warn(root.at(key), f"There is no board {show(match[2])}, so this has no effect.", fix)
+        elif not match and key != "sensor_roles" and (guess := near_miss(key, known)):
+            fix = f"Did you mean [{guess}]? If so, write that."
+            root.report.error(root.at(key), f"[{key}] is not a known table.", fix)

@@ -138,6 +138,13 @@ class _Explorer:
             self._report.warn(
                 self._cell(loose[0]), message, f"Write OPEN or CLOSE for each under {show(abort.name)}."
             )
+        gates = {state.hold.gate for state in self._profile.states.values() if state.hold and state.is_burn}
+        for move in abort.moves:
+            if move.open and move.valve in gates:
+                message = (
+                    f"{show(abort.name)} opens the burn's gate, {show(move.valve)}, so it may not end a burn."
+                )
+                self._report.warn(self._cell(move.valve), message, f"Write CLOSE under {show(abort.name)}.")
         if sealed_tanks:
             self._check_sealed(chain, frozenset(loose), sealed_tanks)
 

@@ -20,7 +20,7 @@ _LONE_LOAD_CELL_PACKET_MS = 300
 _LONE_LOAD_CELL_CHUNKS = 6
 
 _FAST_SELF_TEST_MS, _SLOW_SELF_TEST_MS = 50, 700  # for each channel
-_LEAST_SETTLE_MS = 100
+_LEAST_SETTLE_MS = 500  # room for a slow network
 _RESTORING_PACKETS = 3  # see `Beacon.restore_reference`
 _ABORT_PACKETS, _ABORT_BURSTS_APART_MS = 4, 3000
 

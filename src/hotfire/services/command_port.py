@@ -5,13 +5,11 @@ import select
 import socket
 import threading
 
-from hotfire.journal import commands
 from hotfire.journal.records import MS, SECOND
-from hotfire.profile.names import fold
 from hotfire.services import text_protocol
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
-from hotfire.services.core_link import CoreLink
+from hotfire.services.core_link import CoreLink, is_abort
 
 _MAX_CLIENTS = 64
 _IDLE_NS = 5 * SECOND
@@ -52,7 +50,6 @@ class CommandPort:
     def __init__(self, child: Child) -> None:
         self._child = child
         self._profile = child.launch.profile
-        self._abort_states = {fold(name) for name, state in self._profile.states.items() if state.is_abort}
         self._places = threading.Semaphore(_MAX_CLIENTS)
 
     def run(self) -> None:
@@ -108,13 +105,11 @@ class CommandPort:
             return f"ERR:{error}"
         if isinstance(command, str):
             return self._query(command)
-        is_abort = isinstance(command, commands.Abort) or (
-            isinstance(command, commands.Transition) and fold(command.state) in self._abort_states
-        )
+        urgent = is_abort(command, self._profile)
         sender = self._profile.peers.get(address)
-        if sender is None and not is_abort:
+        if sender is None and not urgent:
             return f'ERR:you may only read and abort; to command, add "{address}" = "a name" under [peers]'
-        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent=is_abort)
+        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent)
         return text_protocol.reply(command, answer, self._profile.network.command_deadline_ms)
 
     def _query(self, query: text_protocol.Query) -> str:

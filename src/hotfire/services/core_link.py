@@ -8,13 +8,22 @@ from typing import Self
 
 from msgspec import msgpack
 
-from hotfire.journal.commands import Abort, Answer, Command, Request
+from hotfire.journal.commands import Abort, Answer, Command, Request, Transition
 from hotfire.journal.records import MS
+from hotfire.profile.model import Profile
+from hotfire.profile.names import fold
 from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Runtime
 
 MAX_MESSAGE_BYTES = 120 * 1024  # room for a whole set of calibrations
 _answers = msgpack.Decoder(Answer)
+
+
+def is_abort(command: Command, profile: Profile) -> bool:
+    """Asking for an abort state by name is as urgent as an abort."""
+    if not isinstance(command, Transition):
+        return isinstance(command, Abort)
+    return any(state.is_abort and fold(name) == fold(command.state) for name, state in profile.states.items())
 
 
 class CoreLink:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Command, Refusal
 from hotfire.services.clock import now_ns
-from hotfire.services.core_link import CoreLink
+from hotfire.services.core_link import CoreLink, is_abort
 from hotfire.web.backend import Backend, Sender, TheBackend
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -83,7 +83,15 @@ class Commander:
     """Speaks to the core for one request."""
 
     def __init__(self, backend: Backend, sender: str, response: Response) -> None:
-        self._runtime, self._sender, self._response = backend.runtime, sender, response
+        self._backend, self._sender, self._response = backend, sender, response
+
+    async def abort(self, command: Command) -> Reply:
+        self._backend.scenarios.stop()  # or its next step could lead out of the abort state
+        own_thread = ThreadPoolExecutor(1, "abort")
+        try:
+            return await self.ask(command, on=own_thread)
+        finally:
+            own_thread.shutdown(wait=False)
 
     async def ask(self, command: Command, issued_ns: int | None = None, on: Executor = _threads) -> Reply:
         loop = asyncio.get_running_loop()
@@ -96,8 +104,8 @@ class Commander:
         return Reply("refused", reason, "other")
 
     def _ask(self, command: Command, issued_ns: int) -> Answer:
-        with CoreLink(self._runtime) as link:
-            return link.ask(self._sender, command, issued_ns)
+        with CoreLink(self._backend.runtime) as link:
+            return link.ask(self._sender, command, issued_ns, is_abort(command, self._backend.launch.profile))
 
 
 async def _commander(backend: TheBackend, sender: Sender, response: Response) -> Commander:
@@ -110,19 +118,16 @@ router = APIRouter(prefix="/api", responses=NOT_DONE)
 
 
 @router.post("/abort")
-async def abort(backend: TheBackend, core: Core) -> Reply:
+async def abort(core: Core) -> Reply:
     """Takes no body, never expires, and waits behind nothing."""
-    backend.scenarios.stop()  # or its next step could lead out of the abort state
-    own_thread = ThreadPoolExecutor(1, "abort")
-    try:
-        return await core.ask(commands.Abort(), on=own_thread)
-    finally:
-        own_thread.shutdown(wait=False)
+    return await core.abort(commands.Abort())
 
 
 @router.post("/transition")
-async def transition(core: Core, body: TransitionBody) -> Reply:
-    """Enter a state. The flow state may be given a duration and a valve plan."""
+async def transition(backend: TheBackend, core: Core, body: TransitionBody) -> Reply:
+    """Enter a state. The flow state may be given a duration and a valve plan. An abort state is an abort."""
+    if is_abort(commands.Transition(body.state), backend.launch.profile):
+        return await core.abort(commands.Transition(body.state))
     plan = None if body.plan is None else tuple((step.valve, step.delay_ms) for step in body.plan)
     return await core.ask(commands.Transition(body.state, body.hold_ms, plan), body.issued_ns)
 
