@@ -1,19 +1,42 @@
-"""The `hotfire` command. Each name below is a module beside this one, with a function `command`."""
+"""The `hotfire` command. Each name below is a module beside this one, with a function `command`
+or, if it has commands of its own, a Typer `app`.
+"""
 
 import sys
 from collections.abc import Iterable
 from importlib import import_module
+from keyword import iskeyword
 
 import typer
 
-COMMANDS = ("demo", "init", "check", "serve", "abort", "sim", "rehearse", "replay", "runs", "export")
+COMMANDS = (
+    "demo",
+    "init",
+    "check",
+    "serve",
+    "abort",
+    "sim",
+    "rehearse",
+    "calibration",
+    "view",
+    "runs",
+    "report",
+    "export",
+    "sql",
+    "import",
+    "replay",
+)
 
 
 def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Run a liquid rocket test stand.")(lambda: None)
     for name in names:
-        app.command(name)(import_module(f"hotfire.cli.{name}").command)
+        module = import_module(f"hotfire.cli.{name}_" if iskeyword(name) else f"hotfire.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
     return app
 
 
