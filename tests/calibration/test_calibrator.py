@@ -105,6 +105,12 @@ def test_a_capture_leaves_a_physics_sensor_as_it_reads_and_says_so(bench):
     (result,) = done(bench, a.Capture(("Fuel Tank",), 20)).results
     assert "STILL reads" in result.text
     assert bench.calibrations() == ()
+    done(bench, a.Zero(("Fuel Tank",)))
+    zeroed_curves = bench.calibrations()
+    points = entry_of(sensor(), (10, 0), (520, 500)).points
+    (result,) = done(bench, a.Import("x", (a.Imported("Fuel Tank", "psi", points, None),))).results
+    assert "filed and not used" in result.warnings[-1]
+    assert bench.calibrations() == zeroed_curves
 
 
 def zeroed(one, entry, read):
@@ -162,6 +168,10 @@ def test_a_ball_valves_ends_and_currents_reach_the_core(bench):
     assert bench.reading("Fuel Vent position").value == pytest.approx(87.5, abs=1)
     done(bench, a.CaptureEnd("fuel vent", "open"))
     assert bench.reading("Fuel Vent position").value == pytest.approx(100, abs=1)
+    done(bench, a.Undo())
+    done(bench, a.Undo())
+    bench.run_for(3000)
+    assert bench.stand.truth().positions["Fuel Vent"] == pytest.approx(1)
 
 
 def test_sets_swap_the_whole_calibration_and_are_undone(bench):

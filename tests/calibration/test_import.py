@@ -10,6 +10,7 @@ from hotfire.calibration.fit import fit
 from hotfire.calibration.import_files import read_calibrations
 from hotfire.calibration.store import Store
 from hotfire.cli.calibration import app
+from hotfire.cli.main import build_app
 from hotfire.profile.load import load_profile
 from hotfire.sim.example import EXAMPLE
 
@@ -145,3 +146,11 @@ def test_the_older_files_give_their_worked_values(shell, shared, file, key, code
     skips = [f"--skip={found.key}" for found in read_calibrations(content) if found.key != key]
     assert shell.take(content, "--map", f"{key}=Chamber", *skips).exit_code == 0
     assert shell.fit("Chamber").curve.value_at(code) == pytest.approx(psi, abs=0.005)
+
+
+def test_a_rehearsal_takes_datasheets_for_calibrations_and_says_so(shell):
+    result = CliRunner().invoke(
+        build_app(["rehearse"]), ["rehearse", str(shell.profile), "no-ignition", "--data", str(shell.folder)]
+    )
+    assert result.exit_code == 0, result.output
+    assert "on the stand they need points: Fuel Tank" in result.output

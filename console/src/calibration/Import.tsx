@@ -86,8 +86,8 @@ export function Import({ file, onClose }: { file: File; onClose: () => void }) {
 
   return (
     <Panel title="Import">
-      <p ref={title} className="headline">
-        {file.name}
+      <p ref={title}>
+        <b>{file.name}</b>
       </p>
       {seen?.preview.problem && <p className="danger">It cannot be imported: {seen.preview.problem}</p>}
       <ul className="list">

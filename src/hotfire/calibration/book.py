@@ -53,7 +53,8 @@ class Book(Struct, frozen=True, forbid_unknown_fields=True):
         return replace(self._holding(self.history[-1]), history=self.history[:-1])
 
     def _holding(self, change: Change) -> "Book":
-        entries = {entry.key: entry for entry in (*self.entries, *change.entries)}
+        new = (entry.in_place_of(entry_among(self.entries, entry)) for entry in change.entries)
+        entries = {entry.key: entry for entry in (*self.entries, *new)}
         return replace(
             self,
             entries=tuple(entry for entry in entries.values() if not entry.is_blank),

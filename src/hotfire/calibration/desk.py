@@ -176,7 +176,7 @@ class _Draft:
             raise CalibrationError(f"the set {show(name)} is for none of this stand's sensors")
         for sensor in sensors:
             old = self._book.entry(sensor)
-            new = replace(entry_among(saved, sensor.blank), tare=old.tare)
+            new = replace(entry_among(saved, sensor.blank), tare=old.tare).in_place_of(old)
             if replace(new, stand=old.stand) != old:
                 self.entries.append(new)
                 self.results.append(edits.described(sensor, new, "cleared" if new.is_blank else "loaded"))

@@ -150,7 +150,9 @@ def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
     sheet = sensor.datasheet
     if not all(sheet.low_code <= point.code <= sheet.high_code for point in item.points):
         raise CalibrationError("those points have codes that this sensor cannot give")
-    new = replace(sensor.blank, points=item.points, formula=item.formula, tare=entry.tare)
+    shift = entry.shift if sensor.model == "physics" else 0  # whose value must stay as it is
+    points = tuple(replace(point, shift=shift) for point in item.points)
+    new = replace(sensor.blank, points=points, formula=item.formula, shift=shift, tare=entry.tare)
     # Checked as a fit even under physics, since the model may change.
     curve = fit(sensor.fitted() if sensor.model == "physics" else sensor, new).curve
     if sensor.is_pressure:
@@ -164,7 +166,7 @@ def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
                 "sensor's full scale in the profile"
             )
     result = described(sensor, new, f"{contents(item.points, item.formula is not None)} imported")
-    if entry.points or entry.formula or entry.shift:
+    if entry.points or entry.formula or entry.shift != new.shift:
         result.warnings.append("This takes the place of the calibration that it had.")
     if sensor.model == "physics":
         result.warnings.append("Its model is physics, so this is filed and not used.")

@@ -4,6 +4,7 @@ from copy import copy
 from typing import Annotated, Self
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from hotfire.calibration.datasheet import datasheet_curve
 from hotfire.profile.model import BallPosition, Channel, Profile
@@ -12,6 +13,7 @@ from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_UA
 
 LARGEST = 1e12  # of any code or value: far past every sensor, and far short of overflowing a fit
 MAX_POINTS = 200  # of one sensor
+IDEAL_DRIVE_UA = (4000, 20_000)
 Microamps = Annotated[int, Meta(ge=MIN_DRIVE_UA, le=MAX_DRIVE_UA)]
 Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
@@ -83,6 +85,10 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     @property
     def is_blank(self) -> bool:
         return self == Entry(role=self.role, hardware=self.hardware, stand=self.stand)
+
+    def in_place_of(self, old: "Entry") -> "Entry":
+        """A board keeps the drive currents that it was last sent, so going back means sending the ideal."""
+        return replace(self, drive_ua=IDEAL_DRIVE_UA) if old.drive_ua and not self.drive_ua else self
 
     def code_of(self, point: Point) -> float:
         """The code that the sensor would give for that point today."""

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 from hotfire.calibration.book import Book
 from hotfire.calibration.desk import Desk
-from hotfire.calibration.entry import Sensor
+from hotfire.calibration.entry import IDEAL_DRIVE_UA, Sensor
 from hotfire.calibration.fit import fit_or_datasheet
 from hotfire.profile.model import Model
-
-_IDEAL_DRIVE_UA = (4000, 20_000)
 
 
 @dataclass(slots=True)
@@ -86,7 +84,7 @@ def _view(sensor: Sensor, book: Book) -> SensorView:
     entry, by_sheet = book.entry(sensor), sensor.datasheet.value_at
     found = fit_or_datasheet(sensor, entry)
     curve, codes = found.curve, [entry.code_of(point) for point in entry.points]
-    closed_ua, open_ua = entry.drive_ua or _IDEAL_DRIVE_UA
+    closed_ua, open_ua = entry.drive_ua or IDEAL_DRIVE_UA
     ends = entry.closed_code, entry.open_code
     return SensorView(
         name=sensor.name,

@@ -202,8 +202,10 @@ def delete(client: Client, name: SetName) -> None:
 def import_(
     client: Client,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
-    pairs: Annotated[list[str] | None, typer.Option("--map", metavar="KEY=SENSOR")] = None,
-    skips: Annotated[list[str] | None, typer.Option("--skip", metavar="KEY")] = None,
+    pairs: Annotated[
+        list[str] | None, typer.Option("--map", metavar="KEY=SENSOR", help="Repeatable.")
+    ] = None,
+    skips: Annotated[list[str] | None, typer.Option("--skip", metavar="KEY", help="Leave it out.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would happen.")] = False,
 ) -> None:
