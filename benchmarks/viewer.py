@@ -21,7 +21,10 @@ POINTS = 2 * DESKTOP["width"]  # as the page asks
 FIRST_PLOT = """async () => {
     const frame = () => new Promise(requestAnimationFrame);
     const drawn = () => /^[0-9-]/.test(document.querySelector(".curves li .figure")?.textContent ?? "");
-    while (!drawn()) await frame();
+    while (!drawn()) {
+        if (performance.now() > 30_000) throw new Error("no plot within 30 s");
+        await frame();
+    }
     await frame();
     return performance.now();
 }"""
