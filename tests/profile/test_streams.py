@@ -69,7 +69,7 @@ def test_a_fault_is_an_error_that_names_it(bench, text, words):
 
 def test_a_redline_on_a_derived_channel_is_as_blind_as_its_inputs(bench):
     bench.add(derived("X", "TANK - PT1_CH3") + redline("X", above=5)).expect(
-        "warning", '"PT1.CH3" has no calibration'
+        "warning", '"PT1.CH3" is blind until it has been calibrated'
     )
 
 

@@ -55,13 +55,17 @@ class Channels:
         return f"{show(written)} {reason}", fix
 
     def why_blind(self, name: str) -> tuple[str, str] | None:
-        """Why nothing can act on a channel's readings, and the fix."""
+        """Why nothing may be able to act on a channel's readings, and the fix."""
         channel = self.by_name[name]
         if isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None:
-            return f"the thermocouple {show(name)} has no cold junction", "Give its board a `cold_junction`."
+            return (
+                f"{show(name)} is blind, since it has no cold junction",
+                "Give its board a `cold_junction`.",
+            )
         if channel.model == "physics":
             return next(filter(None, map(self.why_blind, channel.sources)), None)
-        return f"{show(name)} has no calibration", self.unblind[name]
+        fix = f"Calibrate it, if that is not done yet. Or rely on its datasheet: {self.unblind[name]}"
+        return f"{show(name)} is blind until it has been calibrated", fix
 
 
 def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Channels:

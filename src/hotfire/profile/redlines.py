@@ -114,8 +114,12 @@ def _unique_name(redline: Redline, keys: RedlineKeys, taken: Mapping[str, Redlin
 def _check_limits(table: Table, redline: Redline, channels: Channels, limits: Limits) -> None:
     report, channel = table.report, channels.by_name[redline.sensor]
     if blind := channels.why_blind(channel.name):
-        effect = "it never alarms" if redline.action == "alarm" else "the states that it guards are refused"
-        report.warn(table.at("sensor"), f"This redline is blind, so {effect}: {blind[0]}.", blind[1])
+        effect = (
+            "this redline never alarms"
+            if redline.action == "alarm"
+            else "the states that this redline guards are refused"
+        )
+        report.warn(table.at("sensor"), f"The sensor {blind[0]}; while it is, {effect}.", blind[1])
     low, high = channel.span
     for key, limit in (("above", redline.above), ("below", redline.below)):
         if limit is not None and not low < limit < high:

@@ -110,7 +110,9 @@ def _check_program(draft: Draft, program: Program, channels: Channels) -> None:
     for sensor in program.sensors:
         if blind := channels.why_blind(sensor):
             report.warn(
-                place, f"The script of {show(draft.name)} is blind, and cannot start: {blind[0]}.", blind[1]
+                place,
+                f"The sensor {blind[0]}; while it is, the script of {show(draft.name)} cannot start.",
+                blind[1],
             )
     if draft.name in program.targets:
         message = f"The script of {show(draft.name)} can enter its own state, which restarts its timeout."
