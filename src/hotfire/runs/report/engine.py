@@ -103,12 +103,13 @@ class Engine:
     def _timed(self) -> tuple[Interval, float, Trace]:
         """The burn, by whichever trace places its two ends best; how well; and that trace."""
         found, reasons = [], []
-        for read, time_up in (
+        ways: list[tuple[Callable[[], Trace], Callable[[], Interval | None]]] = [
             (lambda: self.chamber, self._chamber_up),
             (lambda: self.thrust, self._thrust_up),
-        ):
+        ]
+        for read, time_up in ways:
             try:
-                trace: Trace = read()
+                trace = read()
                 if span := time_up():
                     rows = np.searchsorted(trace.time_s, span)
                     found.append(

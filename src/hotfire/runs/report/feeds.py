@@ -125,9 +125,8 @@ class FeedFlow:
             return Lag(tap.name, problem="it shows no rise")
         row = int(np.argmax(during.value > (before.median + during.median) / 2))
         least_s = during.time_s[row - 1] if row else span.start_s
-        return Lag(
-            tap.name, *(float(time_s - span.start_s) * 1000 for time_s in (least_s, during.time_s[row]))
-        )
+        least_ms, most_ms = (float(at_s - span.start_s) * 1000 for at_s in (least_s, during.time_s[row]))
+        return Lag(tap.name, least_ms, most_ms)
 
     def _scale(self) -> Trace:
         if not self.feed.scale:

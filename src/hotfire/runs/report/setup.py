@@ -189,7 +189,7 @@ class _Stand:
             scale=_chosen(None, self.first_on(tank, "kg")),
             valve=_chosen(None, self._valves.get(fold(valves[-1])) if valves else None),
             taps=_chosen(None, tuple(filter(None, taps))),
-            density_kg_m3=_chosen(None, liquid and liquid.density_kg_m3),
+            density_kg_m3=_chosen(None, liquid.density_kg_m3 if liquid else None),
         )
 
     def _route(self, tank: str, goal: str) -> tuple[list[str], list[str]] | None:

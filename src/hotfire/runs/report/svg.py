@@ -99,7 +99,7 @@ def _figure(title: str, keys: Sequence[str], height: int, parts: Sequence[str]) 
 def _ticks(low: float, high: float, most: int) -> Column:
     power = 10.0 ** math.floor(math.log10((high - low) / most))
     step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= most)
-    return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
+    return np.arange(math.ceil(low / step), math.floor(high / step) + 1, dtype=np.float64) * step
 
 
 def _pieces(trace: Trace, span: Interval) -> Iterator[Trace]:

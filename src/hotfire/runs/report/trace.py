@@ -102,7 +102,8 @@ def combined(name: str, traces: Sequence[Trace], weights: Sequence[float]) -> Tr
 
 def read_steps(run: Run, name: str, span: Interval | None = None) -> list[tuple[float, int]]:
     """A state or a commanded position: its level at the span's start, if it had one, and each change."""
-    (series,) = run.series([name], *(span or ()), points=50_000)
+    start_s, end_s = span or (None, None)
+    (series,) = run.series([name], start_s, end_s, points=50_000)
     steps: list[tuple[float, int]] = []
     for time_s, value in zip(series.time_s.tolist(), series.value.tolist(), strict=True):
         if np.isfinite(value) and (not steps or steps[-1][1] != int(value)):

@@ -49,6 +49,5 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
         return Lag(channel.name, problem=f"no response within {after.time_s[-1] - move.time_s:.2f} s")
     row = int(np.argmax(arrived))
     least_s = after.time_s[row - 1] if row else move.time_s
-    return Lag(
-        channel.name, *(max(float(time_s - move.time_s), 0) * 1000 for time_s in (least_s, after.time_s[row]))
-    )
+    least_ms, most_ms = (max(float(at_s - move.time_s), 0) * 1000 for at_s in (least_s, after.time_s[row]))
+    return Lag(channel.name, least_ms, most_ms)
