@@ -19,6 +19,7 @@ class Checker:
         self.manual = {}
         self.wire = {}  # valve: open
         self.burn_opened_ns = None
+        self.soonest_cap_ns = 2**63
         self.locked_boards = set()
         self.heard_ns = {}
         self.seen = Counter()  # what the run has exercised
@@ -91,6 +92,8 @@ class Checker:
         self.state, self.entered_ns, self.started, self.manual = state, self.now_ns, True, {}
         self.seen[f"entered by {type(record).__name__}"] += 1
         self.seen["burn"] += state.is_burn
+        if state.is_burn:
+            self.soonest_cap_ns = self.now_ns + state.hold.max_ms * MS
         if state.is_burn and self.wire.get(state.hold.gate):
             self.burn_opened_ns = self.now_ns
 
@@ -111,11 +114,20 @@ class Checker:
 
     def check_valve(self, name, is_open):
         position, not_before_ns = self.column.get(name, (None, 0))
-        gate, cap_ns = self.burn_limit()
+        gate, _ = self.burn_limit()
         scripted = self.state.script and name in self.state.script.program.valves
-        capped = name == gate and not is_open and (self.now_ns >= cap_ns or self.wire.get(name) is False)
-        if self.state.is_abort and is_open == position and not isinstance(self.command, commands.SetValve):
-            self.manual.pop(name, None)  # a fault may end Debug there
+        capped = (
+            name == gate
+            and not is_open
+            and (self.now_ns >= self.soonest_cap_ns or self.wire.get(name) is False)
+        )
+        # A fault may end manual valves in an abort state, and so may a crash in the boot state.
+        crashed_at_rest = (
+            self.state.name == self.profile.boot_state and self.core_started_ns > self.entered_ns
+        )
+        by_hand = isinstance(self.command, commands.SetValve) and self.command.valve == name
+        if (self.state.is_abort or crashed_at_rest) and is_open == position and not by_hand:
+            self.manual.pop(name, None)
         if name in self.manual:
             assert is_open == self.manual[name], "a manual valve stays as it was put"
         else:
