@@ -134,7 +134,7 @@ def _through_points(sensor: Sensor, entry: Entry, groups: list[list[int]]) -> Fi
     spared = max(1, min(3, (distinct - 1) // 2))
     wanted = spared if sensor.model == "robust" else wanted
     for degree in range(wanted, 0, -1):
-        polynomial, outliers = regression.least_squares(xs, ys, degree), list[int]()
+        polynomial, outliers = regression.least_squares(xs, ys, degree), list[bool]()
         if sensor.model in ("robust", "blend"):
             resistant, outliers = regression.robust(xs, ys, min(degree, spared), _recency(entry, groups))
             share = _ROBUST_SHARE if sensor.model == "blend" else 1
