@@ -4,11 +4,11 @@ import contextlib
 import time
 
 from playwright.sync_api import sync_playwright
-from tests.browser.chromium import launch
 
 from benchmarks.harness import echo, report, running, stand
 from hotfire.wire import packets
 from hotfire.wire.codec import encode
+from tests.browser.chromium import launch
 from tests.serving import TextClient
 from tests.stands.small import PT, code, redline
 
