@@ -133,6 +133,10 @@ class FakeBoards:
     def open(self):
         return {name for name, (*place, opens) in WIRING.items() if self.levels[tuple(place)] == opens}
 
+    def tank_codes_since(self, packet):
+        """Those sent from one packet on, but for the last, which may still be on its way."""
+        return {code for _, codes in self.tank_codes_sent[packet:-1] for code in codes}
+
     def times_ns(self, kind, since_ns=0):
         return [h.time_ns for h in self.heard[:] if isinstance(h.packet, kind) and h.time_ns >= since_ns]
 

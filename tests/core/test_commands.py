@@ -138,7 +138,7 @@ def test_with_no_interface_nothing_is_sent_and_senders_are_told(rig):
     rig.feed(records.LinkChanged(rig.now_ms * MS, "no cable"))
     rig.run(1)
     assert rig.refusal("Press") == "no cable"
-    assert rig.ask(Abort()).reason == "no valve command could be sent: no cable"
+    assert rig.ask(Abort()).reason == "no valve was commanded, since no cable"
     rig.run(500)
     assert rig.sent(packets.Packet, start) == []
     rig.feed(records.LinkChanged(rig.now_ms * MS, None))

@@ -19,10 +19,10 @@ def test_a_killed_core_resumes_an_untimed_state_and_the_run_loses_nothing(server
     server.wait_until_ready()
     assert (server.status().state, boards.open) == ("Press", {"Press"})
     server.go("Vent")
-    sent = [code for _, codes in boards.tank_codes_sent[first:-1] for code in codes]
+    sent = boards.tank_codes_since(first)
     server.stop()
     assert sent
-    assert set(sent) <= set(open_run(server.run).read("Tank")["raw"].to_pylist())
+    assert sent <= set(open_run(server.run).read("Tank")["raw"].to_pylist())
     replay = hotfire("replay", server.run, "--profile", boards.folder)
     assert (replay.returncode, "reproduced exactly" in replay.stdout) == (0, True), replay.stdout
 
@@ -107,10 +107,10 @@ def test_any_other_process_is_noticed_alarmed_and_restarted(server, boards, stro
     with TextClient(server.command_port) as client:
         assert client.ask("HEALTH") == "HEALTH:OK"
         assert (server.status().state, client.ask("TRANSITION:Vent")) == ("Press", "OK")
-    sent = [code for _, codes in boards.tank_codes_sent[first:-1] for code in codes]
+    sent = boards.tank_codes_since(first)
     server.stop()
     run = open_run(server.run)
-    assert set(sent) <= set(run.read("Tank")["raw"].to_pylist())
+    assert sent <= set(run.read("Tank")["raw"].to_pylist())
     assert (run.status, [event for event in run.events if event.kind == "gap"]) == ("finished", [])
 
 

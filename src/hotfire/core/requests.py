@@ -24,7 +24,7 @@ class Requests:
             return Answer(request.id, "refused", str(error), error.refusal)
         problem = self._parts.out.link_problem
         if problem and isinstance(request.command, commands.Abort | commands.Transition):
-            return Answer(request.id, "done", f"no valve command could be sent: {problem}")
+            return Answer(request.id, "done", f"no valve was commanded, since {problem}")
         return Answer(request.id, "done")
 
     def _carry_out(self, request: Request) -> None:
