@@ -5,7 +5,13 @@ import pytest
 from hotfire.journal.commands import Abort, Bypass, ExtendBurn
 from hotfire.runs.report.analyse import analyse
 from hotfire.sim.faults import Fault
+from tests.report.drawn import maker
 from tests.report.simulated import Day
+
+
+@pytest.fixture
+def make(tmp_path):
+    return maker(tmp_path)
 
 
 @pytest.fixture(scope="session")

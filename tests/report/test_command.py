@@ -49,4 +49,8 @@ def test_the_page_is_legible_whole_and_needs_nothing_else(day, tmp_path):
         assert page.get_by_role("img", name="Thrust, N").count() == 4
         assert page.evaluate("illegible()") == []
         assert page.evaluate("document.body.scrollWidth") == 700
+        page.set_viewport_size({"width": 360, "height": 740})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        edges = page.locator(".frame").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+        assert 300 < min(edges) <= max(edges) < 360
         browser.close()

@@ -6,27 +6,26 @@ from itertools import pairwise
 
 import numpy as np
 
+from hotfire.runs.report.decisions import Decisions
 from hotfire.runs.report.engine import Engine
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Measured, UnknownError, figure
-from hotfire.runs.report.firings import Firing, Stay, firings_in, stays_of
+from hotfire.runs.report.firings import AFTER_S, BEFORE_S, Stay, firings_in, stays_of
 from hotfire.runs.report.margins import margins
 from hotfire.runs.report.model import Abort, ChannelQuality, FiringReport, Line, Report
 from hotfire.runs.report.setup import Options, Setup, find_setup, words
 from hotfire.runs.report.stored import StoredProfile
 from hotfire.runs.report.trace import Interval
 from hotfire.runs.report.valves import valve_moves
-from hotfire.runs.report.window import AFTER_S, BEFORE_S, TRACE_LEAD_S, Window
+from hotfire.runs.report.window import TRACE_LEAD_S, Window
 from hotfire.runs.run import Run, RunEvent
-from hotfire.runs.store import RunError
+from hotfire.runs.store import RunError, changed_files
 
-_ABORT = "abort: "  # how the core's alarm for an abort's first cause begins
-_EXTENDED = " asked to extend the burn: done"
 _SAME_STEP_S = 0.001
 _IN_FLIGHT_S = 2.0  # at the end of a run, samples this recent may not have been sent yet
 _FOUND_BY = {
     "state name": "The run does not mark this state as a {kind} state; it is taken for one by its name.",
-    "trace": "No burn state was entered. This burn was found by its trace, and T-0 is when that rose.",
+    "trace": "No burn state was entered for it. This burn was found by its trace, and T-0 is when that rose.",
 }
 
 
@@ -43,6 +42,7 @@ def analyse(run: Run, options: Options | None = None) -> Report:
         raise RunError(
             f"a weighed mass belongs to one firing, and this run has {len(numbers)}: give --firing"
         )
+    firings = [analysis.firing(number) for number in numbers]  # first, as reading is what finds damage
     return Report(
         run=run.id,
         profile=run.profile_name,
@@ -51,11 +51,12 @@ def analyse(run: Run, options: Options | None = None) -> Report:
         status=run.status,
         simulated=run.simulated,
         imported=run.source is not None,
+        damage=list(dict.fromkeys([*run.damage, *changed_files(run.path, run.manifest)])),
         notes=list(analysis.notes()),
         setup=analysis.setup,
         aborts=analysis.aborts,
         journal_gaps=[_line(event) for event in analysis.events if event.kind == "gap"],
-        firings=[analysis.firing(number) for number in numbers],
+        firings=firings,
     )
 
 
@@ -63,12 +64,31 @@ class _Analysis:
     def __init__(self, run: Run, options: Options) -> None:
         self._run, self._stored, self._stays = run, StoredProfile(run), stays_of(run)
         self.setup: Setup = find_setup(run, self._stored, options)
-        self.firings = firings_in(run, self._stays, self._stored, self.setup)
+        self.firings, self._rise_notes = firings_in(run, self._stays, self._stored, self.setup)
         self.events = run.events
-        self.aborts = list(_aborts(run, self._stays, self.events))
+        entries = list(_abort_entries(run, self._stays))
+        times_s = {stay.start_s for _, stay in entries} | {
+            e.elapsed_s for e in self.events if self._is_decision(e)
+        }
+        self._decisions = Decisions(run, times_s)
+        self.aborts = [
+            Abort(at_s, before.state, state, self._decisions.causes.get((at_s, state)))
+            for before, (state, at_s, _) in entries
+        ]
+
+    def _is_decision(self, event: RunEvent) -> bool:
+        """Whether it may be a bypass or an extension."""
+        during = any(firing.t0_s <= event.elapsed_s <= firing.end_s for firing in self.firings)
+        return event.kind == "redline" or (event.kind == "command" and during)
 
     def notes(self) -> Iterator[str]:
         yield from self._stored.problems
+        yield from self._rise_notes
+        if unread_s := self._decisions.unread_s:
+            yield (
+                f"The journal cannot be read at {min(unread_s):.3f} s, so from there on an abort's cause, "
+                "an extension or a bypass may be missing. The events may still tell of it."
+            )
         if self._run.source:
             yield "Imported from the Diablo stack, which records no journal and no abort causes."
             yield from self._run.source.notes
@@ -87,7 +107,7 @@ class _Analysis:
         else:
             figures = {"duration": figure("Flow duration", "s", lambda: _flow_duration(flows))}
         feeds, valves = [flow.report() for flow in flows], valve_moves(window, flows)
-        redlines = list(margins(window, self._stored.config.redlines, self._stays, self.events))
+        redlines = list(margins(window, self._stored.config.redlines, self._stays, self._decisions.bypasses))
         events = [e for e in self.events if window.span.start_s <= e.elapsed_s <= window.span.end_s]
         during = Interval(firing.t0_s, max([firing.end_s, *(flow.stop_s for flow in flows)]) + _SAME_STEP_S)
         return FiringReport(
@@ -95,14 +115,9 @@ class _Analysis:
             firing=firing,
             t0=self._run.started + timedelta(seconds=firing.t0_s),
             window=window.span,
-            extended=any(
-                e.kind == "command"
-                and e.text.endswith(_EXTENDED)
-                and firing.t0_s <= e.elapsed_s <= firing.end_s
-                for e in events
-            ),
+            extended=any(firing.t0_s <= at_s <= firing.end_s for at_s in self._decisions.extensions_s),
             abort=next((a for a in self.aborts if during.start_s <= a.time_s <= during.end_s), None),
-            notes=list(_firing_notes(firing, events)),
+            notes=list(_firing_notes(window, events)),
             figures=figures,
             feeds=feeds,
             valves=valves,
@@ -121,15 +136,12 @@ class _Analysis:
         return Interval(start_s, max(end_s, firing.end_s))
 
 
-def _aborts(run: Run, stays: Sequence[Stay], events: Sequence[RunEvent]) -> Iterator[Abort]:
+def _abort_entries(run: Run, stays: Sequence[Stay]) -> Iterator[tuple[Stay, Stay]]:
+    """Each stay in an abort state that follows one in any other, after that one."""
     states = {state.name for state in run.state_layouts if state.is_abort}
-    states = states or {stay.state for stay in stays if "abort" in words(stay.state)}
-    causes = [event for event in events if event.kind == "alarm" and event.text.startswith(_ABORT)]
-    for before, stay in pairwise(stays):
-        if stay.state in states and before.state not in states:
-            own = (event for event in causes if abs(event.elapsed_s - stay.start_s) <= _SAME_STEP_S)
-            cause = next((event.text.removeprefix(_ABORT) for event in own), None)
-            yield Abort(stay.start_s, before.state, stay.state, cause)
+    if not states and run.source:  # a Diablo config need not mark them
+        states = {stay.state for stay in stays if "abort" in words(stay.state)}
+    return ((a, b) for a, b in pairwise(stays) if b.state in states and a.state not in states)
 
 
 def _flow_duration(flows: Sequence[FeedFlow]) -> Measured:
@@ -144,7 +156,10 @@ def _flow_duration(flows: Sequence[FeedFlow]) -> Measured:
     return Measured(max(span.end_s for span in spans) - min(span.start_s for span in spans))
 
 
-def _firing_notes(firing: Firing, events: Sequence[RunEvent]) -> Iterator[str]:
+def _firing_notes(window: Window, events: Sequence[RunEvent]) -> Iterator[str]:
+    firing = window.firing
+    if damaged := [name for name, trace in window.traces.items() if trace.damaged]:
+        yield f"Damage to the run's files has cost samples of {', '.join(damaged)}."
     if note := _FOUND_BY.get(firing.found_by):
         yield note.format(kind=firing.kind)
     if not firing.ended:
@@ -168,6 +183,7 @@ def _quality(window: Window, name: str) -> ChannelQuality:
         samples=len(values),
         no_value=int(np.isnan(values).sum()),
         gaps=trace.gaps(judged),
+        damaged=trace.damaged,
         calibrated=window.calibrated(name),
         extrapolated=window.extrapolated(name, window.span),
         recalibrated=len(window.curves(name)) > 1,

@@ -74,16 +74,14 @@ class FeedFlow:
         after = scale.within(settled_s, min(settled_s + max(_WEIGHING_S, scale.period_s), window.span.end_s))
         for when, part in (("just before", before), ("at rest after", after)):
             if not len(part) or not window.firing.ended:
-                raise UnknownError(
-                    f"{scale.name} has no reading {when} the firing: {self.feed.how_to_give('kg')}"
-                )
+                raise UnknownError(f"{scale} has no reading {when} the firing: {self.feed.how_to_give('kg')}")
         # The last half, since a fill may only just have ended.
         before = before.within(float(before.time_s[(len(before) - 1) // 2]), math.inf)
         used_kg = before.median - after.median
         spread_kg = float(np.ptp(before.value) + np.ptp(after.value)) / 2
         notes = window.doubts(window.span, scale.name) + self._pressurant()
         if spread_kg > 0.02 * abs(used_kg) and abs(used_kg) > 0.1:
-            notes += (f"{scale.name} was not steady before or after the firing",)
+            notes += (f"{scale} was not steady before or after the firing",)
         return Measured(used_kg, spread_kg, notes)
 
     def flowed(self) -> Measured:
@@ -98,16 +96,14 @@ class FeedFlow:
         scale = self._scale()
         samples = scale.within(span.start_s + scale.period_s, span.end_s)
         if len(samples) < 3:
-            raise UnknownError(
-                f"{scale.name} has {len(samples)} readings in the steady part, and 3 are needed"
-            )
+            raise UnknownError(f"{scale} has {len(samples)} readings in the steady part, and 3 are needed")
         return samples
 
     def rate(self, span: Interval) -> Measured:
         scale = self._scale()
         first_kg, last_kg = scale.at(np.array(span)).tolist()
         if first_kg <= last_kg:
-            raise UnknownError(f"{scale.name} did not fall during the burn")
+            raise UnknownError(f"{scale} did not fall during the burn")
         notes = self._window.doubts(span, scale.name) + self._pressurant()
         return Measured((first_kg - last_kg) / span.length_s, notes=notes)
 

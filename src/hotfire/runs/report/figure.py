@@ -58,7 +58,7 @@ def bridged(trace: Trace, span: Interval) -> tuple[str, ...]:
     missing_s = sum(gap.length_s for gap in trace.gaps(span))
     if not missing_s:
         return ()
-    text = f"{trace.name} has no value for {missing_s:.2f} s of {span.length_s:.2f} s"
+    text = f"{trace} has no value for {missing_s:.2f} s of {span.length_s:.2f} s"
     if missing_s > MOST_MISSING * span.length_s:
         raise UnknownError(f"{text}, which is too much to bridge")
     return (f"{text}; straight lines stand in",)

@@ -10,7 +10,7 @@ from hotfire.runs.report.engine import Engine
 from hotfire.runs.report.figure import UnknownError
 from hotfire.runs.report.model import FiringReport, Report
 from hotfire.runs.report.setup import AMBIENT, Setup, valve_name
-from hotfire.runs.report.svg import WIDTH, Plots
+from hotfire.runs.report.svg import GUTTER, Plots
 from hotfire.runs.report.trace import Interval
 from hotfire.runs.report.window import Command, Window
 from hotfire.runs.run import Run
@@ -24,7 +24,7 @@ _STYLE = f"""
   @bottom-right {{ content: counter(page) " of " counter(pages); font: 13px monospace; }}
 }}
 html {{ background: #fff; color: #000; font: 13px/1.4 ui-monospace, "DejaVu Sans Mono", Menlo, monospace; }}
-body {{ width: {WIDTH}px; margin: 24px auto; overflow-wrap: break-word; }}
+body {{ max-width: 700px; margin: 24px auto; overflow-wrap: break-word; }}
 td:last-child {{ overflow-wrap: anywhere; }}
 h1 {{ font-size: 20px; margin: 0; }}
 h2 {{ font-size: 17px; margin: 28px 0 6px; padding-top: 8px; border-top: 2px solid #000; }}
@@ -42,13 +42,22 @@ th, td {{ padding: 2px 14px 2px 0; text-align: left; vertical-align: top; border
 th {{ color: #444; font-weight: normal; border-color: #000; white-space: nowrap; }}
 .number {{ text-align: right; white-space: nowrap; }}
 figcaption {{ display: flex; flex-wrap: wrap; column-gap: 18px; }}
-figure > svg {{ display: block; }}
-svg path {{ fill: none; }}
+figure > svg {{ display: block; width: calc(100% - {GUTTER + 12}px); margin-left: {GUTTER}px; }}
+svg {{ overflow: visible; }}
+svg path {{ fill: none; vector-effect: non-scaling-stroke; }}
 .grid {{ stroke: #ddd; }}
 .frame {{ stroke: #000; }}
 .mark {{ stroke: #555; stroke-dasharray: 4 3; }}
 .trace {{ stroke-width: 1.6; stroke-linejoin: round; }}
 .bar {{ stroke: #333; stroke-width: 10; }}
+@media screen and (max-width: 716px) {{
+  body {{ margin: 12px 8px; }}
+  .table {{ overflow-x: auto; }}
+  th, td {{ padding-right: 6px; }}
+  th, .number {{ white-space: normal; }}
+  td:last-child {{ min-width: 7ch; }}
+  .minor {{ display: none; }}
+}}
 @media print {{ body {{ margin: 0 auto; }} section + section {{ break-before: page; }} }}
 """
 
@@ -56,12 +65,14 @@ svg path {{ fill: none; }}
 def render(run: Run, report: Report) -> str:
     parts = [f"<h1>Test report: {escape(report.run)}</h1>"]
     parts += [_paragraph(tables.about(report), "caution" if report.simulated else "")]
+    parts += [_paragraph(text, "danger") for text in tables.damage(report)]
     parts += [*map(_paragraph, report.notes), *map(_table, tables.overview(report))]
     for firing in report.firings:
         parts += ["<section>", *_firing(run, report, firing), "</section>"]
     parts += ["<h2>The whole run</h2>", *map(_table, tables.run_tables(report))]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"<title>Test report: {escape(report.run)}{' (simulated)' if report.simulated else ''}</title>"
         f"<style>{_STYLE}{_SIMULATED_STYLE if report.simulated else ''}</style></head><body>\n"

@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from hotfire.profile.names import fold
+from hotfire.runs.report.decisions import Bypassed
 from hotfire.runs.report.firings import Stay
 from hotfire.runs.report.model import Margin
 from hotfire.runs.report.stored import RedlineKeys
 from hotfire.runs.report.trace import Interval
 from hotfire.runs.report.window import Window
-from hotfire.runs.run import RunEvent
 
 _SHUT_DOWN_S = 1.0  # for this long afterwards, a redline that is still armed is still followed
-_BYPASSED, _RESTORED = " is bypassed by ", " is in force again"
 
 
 def margins(
-    window: Window, redlines: Sequence[RedlineKeys], stays: Sequence[Stay], events: Sequence[RunEvent]
+    window: Window, redlines: Sequence[RedlineKeys], stays: Sequence[Stay], bypasses: Sequence[Bypassed]
 ) -> Iterator[Margin]:
     names = {fold(name): name for name in window.run.channels}
     for redline in redlines:
@@ -29,7 +28,7 @@ def margins(
                 margin = Margin(sensor or redline.sensor, side, limit, "", None, None, None, [])
                 if sensor:
                     _measure(margin, window, span)
-                    margin.notes += _bypasses(margin, events, span)
+                    margin.notes += _bypasses(margin, bypasses, span)
                 else:
                     margin.notes.append("the run has no such channel")
                 yield margin
@@ -54,7 +53,7 @@ def _measure(margin: Margin, window: Window, span: Interval) -> None:
         return
     trace = window.trace(margin.sensor)
     if not len(armed := trace.within(*span)):
-        margin.notes.append("no reading while it was armed")
+        margin.notes.append(f"{trace} has no reading while it was armed")
         return
     sign = 1 if margin.side == "above" else -1
     row = (sign * armed.value).argmax()
@@ -63,19 +62,18 @@ def _measure(margin: Margin, window: Window, span: Interval) -> None:
     margin.margin = sign * (margin.limit - margin.worst)
     margin.notes += window.doubts(span, margin.sensor)
     if missing_s := sum(gap.length_s for gap in trace.gaps(span)):
-        margin.notes.append(f"no value for {missing_s:.2f} s, so the true margin may be less")
+        margin.notes.append(f"{trace} has no value for {missing_s:.2f} s, so the true margin may be less")
 
 
-def _bypasses(margin: Margin, events: Sequence[RunEvent], span: Interval) -> list[str]:
-    """The core names a redline after its sensor and limits."""
+def _bypasses(margin: Margin, bypasses: Sequence[Bypassed], span: Interval) -> list[str]:
+    """A redline has no id but its name, which is made of its sensor and limits."""
+    sensor, limit = fold(margin.sensor), f" {margin.side} {margin.limit:g} "
     own = [
-        event
-        for event in events
-        if event.kind == "redline"
-        and event.text.startswith((f"redline {margin.sensor} above ", f"redline {margin.sensor} below "))
-        and f" {margin.side} {margin.limit:g} " in event.text
-        and (_BYPASSED in event.text or event.text.endswith(_RESTORED))
+        bypass
+        for bypass in bypasses
+        if fold(bypass.redline).startswith((f"{sensor} above ", f"{sensor} below "))
+        and limit in f"{fold(bypass.redline)} "
     ]
-    in_effect = [event for event in own if event.elapsed_s < span.start_s][-1:]
-    in_effect += [event for event in own if span.start_s <= event.elapsed_s <= span.end_s]
-    return [f"bypassed by {e.text.partition(_BYPASSED)[2]}" for e in in_effect if _BYPASSED in e.text]
+    in_effect = [bypass for bypass in own if bypass.time_s < span.start_s][-1:]
+    in_effect += [bypass for bypass in own if span.start_s <= bypass.time_s <= span.end_s]
+    return [f"bypassed by {bypass.by}" for bypass in in_effect if bypass.by]

@@ -65,6 +65,7 @@ class ChannelQuality(Struct):
     samples: int
     no_value: int
     gaps: list[Interval]
+    damaged: bool  # samples were lost from the run's files
     calibrated: bool
     extrapolated: int  # samples outside the points of its fit
     recalibrated: bool
@@ -101,6 +102,7 @@ class Report(Struct, kw_only=True):
     status: str
     simulated: bool
     imported: bool
+    damage: list[str]  # to the run's files, as far as they were read
     notes: list[str]
     setup: Setup
     aborts: list[Abort]

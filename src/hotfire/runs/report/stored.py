@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct, field
 
 from hotfire.runs.run import Run
+from hotfire.runs.store import checksums_of
 
 
 class StateKeys(Struct):
@@ -63,15 +64,19 @@ File = TypeVar("File", Config, Plumbing)
 
 
 class StoredProfile:
-    """A file that is absent or unreadable counts as empty."""
+    """A file that is absent, unreadable or not as it was recorded counts as empty."""
 
     def __init__(self, run: Run) -> None:
-        self._files = run.profile_files()
+        self._files, self._checksums = run.profile_files(), run.manifest.checksums
         self.problems: list[str] = []
         self.config = self._read("config.toml", Config)
         self.plumbing = self._read("plumbing.toml", Plumbing)
 
     def _read(self, name: str, kind: type[File]) -> File:
+        # The earliest runs have no checksums.
+        if self._checksums and self._checksums.get(name) != checksums_of(self._files).get(name):
+            self.problems.append(f"The run's {name} is not as it was recorded, so nothing is taken from it.")
+            return kind()
         try:
             return msgspec.convert(tomllib.loads(self._files.get(name, b"").decode("utf-8-sig")), kind)
         except (ValueError, msgspec.ValidationError, RecursionError) as error:

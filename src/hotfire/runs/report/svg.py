@@ -1,4 +1,7 @@
-"""Plots as inline SVG, against time from T-0. They are drawn at their printed size, so text keeps its own."""
+"""Plots as inline SVG, against time from T-0.
+
+They stretch to the page's width, while text and strokes keep their size. So x is in per cent, y in pixels.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,8 +12,8 @@ import numpy as np
 
 from hotfire.runs.report.trace import Column, Interval, Trace
 
-WIDTH = 700
-_LEFT, _RIGHT = 112, WIDTH - 12
+GUTTER = 112  # pixels to the left of a plot, for its labels
+_PIXELS = 700  # across a plot, at most
 _TOP, _HEIGHT, _AXIS, _LANE = 22, 150, 24, 20
 _LANE_CHARS = 13
 _FEW_SAMPLES = 40  # a trace with no more has each of them marked
@@ -36,63 +39,72 @@ class Plots:
         def y_of(value: Column) -> Column:
             return _TOP + _HEIGHT * (high - value) / (high - low)
 
-        parts = []
+        paths, labels = self._frame(_HEIGHT)
         ticks = _ticks(low, high, 6)
         for tick, y in zip(ticks, y_of(ticks), strict=True):
-            parts.append(f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/>')
-            parts.append(f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick + 0.0:g}</text>')
-        parts += self._frame(_HEIGHT)
+            paths.insert(0, f'<path class="grid" d="M0 {y:.1f}H100"/>')
+            labels.append(f'<text x="-6" y="{y + 4:.1f}" text-anchor="end">{tick + 0.0:g}</text>')
         keys = []
         for index, trace in enumerate(shown):
             colour, dash = _STROKES[index % len(_STROKES)]
             stroke = f'class="trace" stroke="{colour}" stroke-dasharray="{dash or "none"}"'
             for piece in _pieces(trace, self._span):
                 points = list(zip(self._x(piece.time_s), y_of(piece.value), strict=True))
-                parts.append(f'<path {stroke} d="M{"L".join(f"{x:.1f} {y:.1f}" for x, y in points)}"/>')
+                paths.append(f'<path {stroke} d="M{"L".join(f"{x:.2f} {y:.1f}" for x, y in points)}"/>')
                 if len(trace) <= _FEW_SAMPLES or len(piece) == 1:
-                    parts += [
-                        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="{colour}"/>' for x, y in points
+                    labels += [
+                        f'<circle cx="{x:.2f}%" cy="{y:.1f}" r="2.5" fill="{colour}"/>' for x, y in points
                     ]
             swatch = f'<svg width="32" height="10" aria-hidden="true"><path {stroke} d="M0 5H32"/></svg>'
             keys.append(f"<span>{swatch} {escape(trace.name)}</span>")
-        return _figure(title, keys, _HEIGHT, parts)
+        return _figure(title, keys, _HEIGHT, paths, labels)
 
     def lanes(self, title: str, lanes: Sequence[tuple[str, Sequence[Interval]]]) -> str:
         height = _LANE * len(lanes)
-        parts = list(self._frame(height))
+        paths, labels = self._frame(height)
         for index, (name, spans) in enumerate(lanes):
             y = _TOP + index * _LANE
             short = name if len(name) <= _LANE_CHARS else f"{name[: _LANE_CHARS - 1]}…"
-            parts.append(f'<text x="{_LEFT - 6}" y="{y + 14}" text-anchor="end">{escape(short)}</text>')
+            labels.append(f'<text x="-6" y="{y + 14}" text-anchor="end">{escape(short)}</text>')
             for span in spans:
                 left, right = self._x(np.clip(span, *self._span))
                 if right > left:
-                    parts.append(f'<path class="bar" d="M{left:.1f} {y + 10}H{right:.1f}"/>')
-        return _figure(title, [], height, parts)
+                    paths.append(f'<path class="bar" d="M{left:.2f} {y + 10}H{right:.2f}"/>')
+        return _figure(title, [], height, paths, labels)
 
     def _x(self, time_s: Column) -> Column:
-        return _LEFT + (_RIGHT - _LEFT) * (time_s - self._span.start_s) / self._span.length_s
+        return 100 * (time_s - self._span.start_s) / self._span.length_s
 
-    def _frame(self, height: int) -> Iterator[str]:
+    def _frame(self, height: int) -> tuple[list[str], list[str]]:
+        """Its paths and its labels."""
+        paths, axis_y = [], _TOP + height + 17
+        labels = [f'<text x="-{GUTTER}" y="{axis_y}">s from T-0</text>']
         ticks = _ticks(self._span.start_s - self._t0_s, self._span.end_s - self._t0_s, 12)
         for tick, x in zip(ticks, self._x(ticks + self._t0_s), strict=True):
-            yield f'<path class="grid" d="M{x:.1f} {_TOP}v{height}"/>'
-            yield f'<text x="{x:.1f}" y="{_TOP + height + 17}" text-anchor="middle">{tick + 0.0:g}</text>'
-        yield f'<text x="0" y="{_TOP + height + 17}">s from T-0</text>'
-        yield f'<path class="frame" d="M{_LEFT} {_TOP}H{_RIGHT}v{height}H{_LEFT}z"/>'
+            kind = "minor" if round(tick / (ticks[1] - ticks[0])) % 2 else ""  # a phone has no room for all
+            paths.append(f'<path class="grid" d="M{x:.2f} {_TOP}v{height}"/>')
+            labels.append(
+                f'<text class="{kind}" x="{x:.2f}%" y="{axis_y}" text-anchor="middle">{tick + 0.0:g}</text>'
+            )
+        paths.append(f'<path class="frame" d="M0 {_TOP}H100v{height}H0z"/>')
         for index, (time_s, label) in enumerate(self._marks):
             (x,) = self._x(np.array([time_s]))
-            # The first label reads to the left and the last to the right, so that they never meet.
-            anchor, offset = ("start", 3) if index else ("end", -3)
-            yield f'<path class="mark" d="M{x:.1f} 4V{_TOP + height}"/>'
-            yield f'<text x="{x + offset:.1f}" y="15" text-anchor="{anchor}">{escape(label)}</text>'
+            # The first label reads to the left and the last to the right if it has room, so they never meet.
+            anchor, offset = ("start", 3) if index and x < 75 else ("end", -3)
+            paths.append(f'<path class="mark" d="M{x:.2f} 4V{_TOP + height}"/>')
+            labels.append(
+                f'<text x="{x:.2f}%" dx="{offset}" y="15" text-anchor="{anchor}">{escape(label)}</text>'
+            )
+        return paths, labels
 
 
-def _figure(title: str, keys: Sequence[str], height: int, parts: Sequence[str]) -> str:
-    size = f'width="{WIDTH}" height="{_TOP + height + _AXIS}"'
+def _figure(title: str, keys: Sequence[str], height: int, paths: Sequence[str], labels: Sequence[str]) -> str:
+    height += _TOP + _AXIS
     return (
         f"<figure><figcaption><b>{escape(title)}</b>{''.join(keys)}</figcaption>"
-        f'<svg {size} role="img" aria-label="{escape(title)}">{"".join(parts)}</svg></figure>'
+        f'<svg height="{height}" role="img" aria-label="{escape(title)}">'
+        f'<svg viewBox="0 0 100 {height}" preserveAspectRatio="none">{"".join(paths)}</svg>'
+        f"{''.join(labels)}</svg></figure>"
     )
 
 
@@ -108,7 +120,7 @@ def _pieces(trace: Trace, span: Interval) -> Iterator[Trace]:
     for start_s, end_s in pairwise(ends_s):
         piece = trace.within(start_s, end_s)
         if len(piece):
-            pixel = ((piece.time_s - span.start_s) / span.length_s * WIDTH).astype(np.int64)
+            pixel = ((piece.time_s - span.start_s) / span.length_s * _PIXELS).astype(np.int64)
             order = np.lexsort((piece.value, pixel))
             firsts = np.flatnonzero(np.diff(pixel[order], prepend=-1))
             rows = np.unique(order[np.concatenate([firsts, firsts - 1])])

@@ -31,6 +31,10 @@ def about(report: Report) -> str:
     return f"{stand}, profile {report.profile}, {started}, {report.duration_s:.0f} s, {report.status}"
 
 
+def damage(report: Report) -> list[str]:
+    return [f"This run is DAMAGED: {text}. `hotfire runs verify` checks all of it." for text in report.damage]
+
+
 def title(firing: FiringReport) -> str:
     kind = "Burn" if firing.firing.kind == "burn" else "Flow test"
     marks = [*(["extended"] if firing.extended else []), *(["ABORTED"] if firing.abort else [])]
@@ -56,7 +60,7 @@ def relative(after_t0_s: float) -> str:
 def number(value: float, digits: int = 4) -> str:
     """To so many significant digits, with no exponent, and no more than three decimals."""
     decimals = digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2])
-    return f"{value:.{min(max(decimals, 0), 3)}f}"
+    return f"{value:z.{min(max(decimals, 0), 3)}f}"
 
 
 def overview(report: Report) -> list[Table]:
@@ -192,7 +196,7 @@ def _margin(margin: Margin) -> Row:
 
 
 def _quality(quality: ChannelQuality, t0_s: float) -> Row:
-    remarks = []
+    remarks = ["damaged on disk"] if quality.damaged else []
     if quality.gaps:
         longest = max(quality.gaps, key=lambda gap: gap.length_s)
         count = "1 gap of" if len(quality.gaps) == 1 else f"{len(quality.gaps)} gaps, the longest"

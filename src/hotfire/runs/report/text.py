@@ -10,6 +10,7 @@ def lines(report: Report) -> Iterator[str]:
     """Names and notes are as the run has them, so the caller makes each line printable."""
     yield f"Run {report.run}"
     yield tables.about(report)
+    yield from tables.damage(report)
     yield from report.notes
     for table in tables.overview(report):
         yield from _table(table)

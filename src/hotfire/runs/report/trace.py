@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hotfire.journal.records import SECOND
 from hotfire.runs.run import Run
+from hotfire.telemetry.decoder import merged
 
 Column = NDArray[np.float64]
 
@@ -24,6 +25,9 @@ class Interval(NamedTuple):
     def length_s(self) -> float:
         return self.end_s - self.start_s
 
+    def overlaps(self, other: "Interval") -> bool:
+        return self.start_s <= other.end_s and other.start_s <= self.end_s
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -31,6 +35,11 @@ class Trace:
     time_s: Column  # of the samples that have a value
     value: Column
     period_s: float  # the usual time between samples; 0 if there are too few to tell
+    damaged: bool = False  # some of its samples were recorded, and cannot be read
+
+    def __str__(self) -> str:
+        """For remarks, which must not blame a sensor for what a file has lost."""
+        return f"{self.name} (damaged on disk)" if self.damaged else self.name
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -78,26 +87,29 @@ class Trace:
 
 
 def read_trace(run: Run, name: str, span: Interval) -> Trace:
-    samples = run.samples(name, *span)
+    (reader,) = run.readers([name], *span)
+    samples = merged(reader.stream())
     time_s = (samples.time_ns - run.started_utc_ns) / SECOND
     steps_s = np.diff(np.unique(time_s))
     known = np.isfinite(samples.value)
-    return Trace(
-        name, time_s[known], samples.value[known], float(np.median(steps_s)) if len(steps_s) else 0.0
-    )
+    period_s = float(np.median(steps_s)) if len(steps_s) else 0.0
+    trace = Trace(name, time_s[known], samples.value[known], period_s)
+    # A piece that is lost whole may be from another part of the run.
+    return replace(trace, damaged=reader.has_lost_samples and bool(trace.gaps(span)))
 
 
 def combined(name: str, traces: Sequence[Trace], weights: Sequence[float]) -> Trace:
     """A weighted sum, at the times of the slowest. A gap in any of them is a gap in the sum."""
     slowest = max(traces, key=lambda trace: trace.period_s)
+    damaged = any(trace.damaged for trace in traces)
     if not all(map(len, traces)):
-        return Trace(name, np.empty(0), np.empty(0), slowest.period_s)
+        return Trace(name, np.empty(0), np.empty(0), slowest.period_s, damaged)
     time_s = slowest.time_s
     for trace in traces:
         for gap in trace.gaps(Interval(-np.inf, np.inf)):
             time_s = time_s[(time_s <= gap.start_s) | (time_s >= gap.end_s)]
     value = np.sum([weight * t.at(time_s) for t, weight in zip(traces, weights, strict=True)], axis=0)
-    return Trace(name, time_s, value, slowest.period_s)
+    return Trace(name, time_s, value, slowest.period_s, damaged)
 
 
 def read_steps(run: Run, name: str, span: Interval | None = None) -> list[tuple[float, int]]:

@@ -38,7 +38,7 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
     trace, from_s = window.trace(channel.name), move.time_s - window.skew_s
     before, after = trace.within(from_s - 1, from_s), trace.within(from_s + 1e-6, end_s)
     if not len(before) or not len(after):
-        return Lag(channel.name, problem="it has no reading then")
+        return Lag(channel.name, problem=f"{trace} has no reading then")
     if channel.unit == "%":
         arrived = after.value >= _OPEN_PERCENT if move.open else after.value <= _CLOSED_PERCENT
     else:

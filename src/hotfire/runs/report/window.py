@@ -10,7 +10,6 @@ from hotfire.runs.report.firings import Firing
 from hotfire.runs.report.trace import Interval, Trace, read_steps, read_trace
 from hotfire.runs.run import Run
 
-BEFORE_S, AFTER_S = 3.0, 5.0
 TRACE_LEAD_S = 1.0  # a firing that was found by its trace began some time before that rose
 # A channel is read past both ends, so that a slow one has samples on either side of each.
 _MARGIN_S = 2.5
