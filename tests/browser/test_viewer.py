@@ -151,6 +151,16 @@ def test_wheel_cursors_clock_and_names(viewer, new_page):
     expect(page.get_by_label("Chart of psi").get_by_title("Fuel Tank")).to_have_text("PT1.CH5")
 
 
+def test_an_overlay_and_cursors_leave_every_chart_in_sight(viewer, new_page):
+    page, run = new_page(), viewer.rehearsed.id
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.goto(viewer.link)
+    page.goto(f"{viewer.url}/runs/{run}?with={run}&cursors=15_19")
+    expect(page.get_by_label("Between the cursors")).to_contain_text("B: Thrust")
+    chart, axis = (page.get_by_label(name).bounding_box() for name in ("Chart of kg", "Time axis"))
+    assert chart["y"] + chart["height"] <= axis["y"] + 1
+
+
 def test_an_elodin_run_is_imported_named_described_discarded_and_restored(viewer, new_page):
     page = new_page()
     page.goto(viewer.link)

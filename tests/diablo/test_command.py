@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from unittest.mock import Mock
 
@@ -13,7 +14,9 @@ from hotfire.cli.main import build_app
 from hotfire.runs import catalog
 from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import imported_as, list_sources, read_source
+from hotfire.runs.imported import ImportedRun
 from hotfire.runs.run import Run
+from hotfire.runs.store import new_draft
 from tests.diablo.recordings import CONFIG, RUN_ID, START_US, Recording, component_id, hot_fire, tare
 
 
@@ -168,6 +171,60 @@ def test_a_source_with_more_replaces_the_run(elodin, data, hotfire_import):
     hotfire_import(small(rows=6).save(elodin))
     assert len(only_run(data).samples("Thrust")) == 6
     assert catalog.summarize(only_run(data).path).description == "Mine"
+
+
+FORCE = "LC2_Cal.CH1.force_kg"
+BAD_COPIES = {
+    "cut short": lambda folder: os.truncate(part(folder, FORCE) / "data", 24 + 4),
+    "missing": lambda folder: shutil.rmtree(part(folder, FORCE)),
+    "zeroed": lambda folder: overwrite(part(folder, FORCE) / "index", 24 + 8, bytes(8)),
+    "no schema": lambda folder: (part(folder, FORCE) / "schema").unlink(),
+    "no name": lambda folder: (part(folder, FORCE) / "metadata").unlink(),
+    "no tares": lambda folder: (folder / "lc_tare.jsonl").unlink(),
+}
+
+
+@pytest.mark.parametrize("kind", BAD_COPIES)
+def test_a_bad_copy_gives_way_to_a_good_one_and_never_the_reverse(elodin, data, hotfire_import, kind):
+    bad, good = (small(tares=[tare(1, 1.0)]).save(elodin / name) for name in ("bad", "good"))
+    BAD_COPIES[kind](bad)
+    told = ["already" in hotfire_import(folder) for folder in (bad, bad, good, good, bad)]
+    assert told == [False, True, False, True, True]
+    assert only_run(data).samples("Thrust tared").value.tolist() == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["samples/000000000000.parquet", "channels.json", "profile/config.toml"])
+@pytest.mark.parametrize("discarded", [False, True])
+def test_a_damaged_run_is_imported_afresh(elodin, data, hotfire_import, name, discarded):
+    hotfire_import(small().save(elodin))
+    overwrite(only_run(data).path / name, 10, b"\xff")
+    if discarded:
+        catalog.discard(only_run(data).path)
+    hotfire_import(elodin)
+    assert (only_run(data).samples("Thrust").value.tolist(), only_run(data).damage) == ([1] * 4, [])
+
+
+def test_imports_at_the_same_time_make_one_run(elodin, data):
+    source = read_source(small().save(elodin))
+    with ThreadPoolExecutor() as threads:
+        assert set(threads.map(import_source, [source] * 3, [data] * 3)) == {only_run(data).path}
+
+
+def test_what_a_killed_import_left_goes_with_the_next_but_a_starting_servers_draft_stays(elodin, data):
+    source = read_source(small().save(elodin))
+    ImportedRun(data, None, started_utc_ns=0, simulated=False, profile_name="").__enter__()
+    starting = new_draft(data, ".new")
+    import_source(source, data)
+    assert list(data.glob("runs/.*")) == [starting]
+
+
+def test_each_channels_clock_is_told(elodin, hotfire_import):
+    recording = small().steps("SEQUENCER.state", "current_state", {0: 1}).add("Odd", [START_US], level=[1.0])
+    assert [line.strip() for line in hotfire_import(recording.save(elodin)).splitlines()[1:4]] == [
+        "Timed by the sensors' stamps: Thrust",
+        "Timed by the boot clock: State",
+        "Timed by write time: Odd.level",
+    ]
 
 
 def test_an_interrupted_import_leaves_nothing(elodin, data):

@@ -1,7 +1,10 @@
 """A small stand, and journals for it that are written by hand."""
 
+import re
 from datetime import UTC, datetime
+from pathlib import Path
 
+from hotfire import open_run
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal import frames
 from hotfire.journal.file import JournalWriter
@@ -94,3 +97,22 @@ def record_run(data, records=(), stand=None, simulated=False, utc_ns=START_UTC_N
     run = create_run(data, stand, FILES, datasheet_curves(stand), simulated, START_NS, utc_ns)
     append(run, [BEGIN, *records])
     return run
+
+
+def damage_block(run, name, position=0):
+    """Flip a bit among one channel's rows in the first piece."""
+    opened = open_run(run)
+    piece = opened.contents().pieces[0]
+    rows = piece.blocks(opened.channels[name].key)[position].rows
+    content = bytearray(piece.path.read_bytes())
+    content[rows.offset + rows.length // 2] ^= 1
+    piece.path.write_bytes(content)
+
+
+def by_the_manual(library):
+    """The names that the manual's lines for a library leave, when run in the current folder."""
+    manual = (Path(__file__).parents[2] / "docs" / "runs.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    (lines,) = [block for block in blocks if f"import {library}" in block]
+    exec(lines, found := {})
+    return found

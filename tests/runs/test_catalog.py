@@ -15,12 +15,18 @@ def test_a_summary(copy):
 
 @pytest.mark.parametrize(
     ("text", "stored"),
-    [(" first\n\tburn  ", "first burn"), ("é" * 200, "é" * 120), ("\ud800", "?"), (" ", "")],
+    [
+        (" first\n\tburn  ", "first burn"),
+        ("é" * 200, "é" * 120),
+        ("\ud800", "?"),
+        (" ", ""),
+        ("a\0 \x9b b", "a b"),
+    ],
 )
 def test_a_description_is_one_short_line_and_the_last_wins(tmp_path, text, stored):
     run = record_run(tmp_path)
     assert hotfire("runs", "describe", run, "old\x1b[2J").exit_code == 0
-    assert hotfire("runs", "--data", tmp_path).stdout.endswith("old\\x1b[2J\n")
+    assert hotfire("runs", "--data", tmp_path).stdout.endswith("old[2J\n")
     assert catalog.describe(run, text) == catalog.summarize(run).description == stored
 
 

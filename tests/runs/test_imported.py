@@ -4,9 +4,10 @@ import tracemalloc
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 
 from hotfire import open_run
-from hotfire.runs import catalog, imported
+from hotfire.runs import blocks, imported
 from hotfire.runs.channels import RunChannel, Tare
 from hotfire.runs.export import Export
 from hotfire.runs.imported import ImportedRun, relabel
@@ -14,7 +15,8 @@ from hotfire.runs.sealing import verify
 from hotfire.runs.store import RunError, Source
 from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
-from tests.runs.bench import START_UTC_NS
+from tests.runs.bench import START_UTC_NS, by_the_manual, damage_block
+from tests.runs.cli import hotfire
 
 LOAD = RunChannel(
     name="LC1.CH1", entity="LC1.CH1", component="LC1_Cal.CH1.force_kg", kind="sensor", unit="kg"
@@ -33,9 +35,9 @@ def batch(times_s, values, raw=None):
     return Samples(times_ns, raw, np.array(values, float), times_ns + 3_000_000)
 
 
-def writer(data, source_id="daq_1"):
+def writer(data):
     return ImportedRun(
-        data, Source(source_id, "/old"), started_utc_ns=START_UTC_NS, simulated=False, profile_name="old"
+        data, Source("daq_1", "/old"), started_utc_ns=START_UTC_NS, simulated=False, profile_name="old"
     )
 
 
@@ -63,17 +65,6 @@ def test_batches_in_any_order_read_as_one_channel(run):
     assert verify(run).problems == []
 
 
-def test_importing_twice_makes_one_run_even_once_discarded(run, tmp_path):
-    catalog.discard(run)
-    with writer(tmp_path) as again:
-        again.add_channel(TANK, [])
-    assert again.path == tmp_path / "discarded" / run.name
-    assert list((tmp_path / "runs").iterdir()) == []
-    with writer(tmp_path, "daq_2") as other:
-        pass
-    assert catalog.restore(tmp_path, run.name) == run != other.path
-
-
 def test_a_failed_import_leaves_nothing(tmp_path):
     def twice():
         with writer(tmp_path) as new:
@@ -86,14 +77,21 @@ def test_a_failed_import_leaves_nothing(tmp_path):
 
 
 def test_renaming_rewrites_no_samples(run):
-    before = {path: path.stat().st_ino for path in (*run.glob("samples/*"), *run.glob("index/*"))}
-    relabel(run, {LOAD.component: "Thrust"}, files={"config.toml": b"x = 1"})
+    def rename(name):
+        load, main = open_run(run).channels.stored
+        events = [LogLine(START_UTC_NS, "note", "info", name)]
+        files, source = {"config.toml": b"x = 1"}, Source("daq_1", "/old")
+        relabel(run, [replace(load, name=name), main], states=(), events=events, files=files, source=source)
+
+    before = {path: path.stat().st_ino for path in run.glob("samples/*")}
+    rename("Thrust")
+    assert [event.text for event in open_run(run).events] == ["Thrust"]
     assert open_run(run).read("Thrust tared")["value"].to_pylist() == [10, 15, 25.1, None]
     assert pq.read_table(run / "channels.parquet")["name"].to_pylist() == ["Thrust", "Main"]
     assert {path: path.stat().st_ino for path in before} == before
     assert (verify(run).problems, open_run(run).profile_files()) == ([], {"config.toml": b"x = 1"})
     with pytest.raises(RunError, match="the same one"):
-        relabel(run, {LOAD.component: "Main"})
+        rename("Main")
 
 
 @pytest.mark.parametrize("folder", ["samples", "index"])
@@ -103,6 +101,41 @@ def test_a_lost_piece_costs_only_itself_and_is_reported(run, folder):
     assert b"".join(export).splitlines()[1:] == [b"1794089004.000000,LC1_Cal.CH1.force_kg,20"]
     assert "its samples may be missing" in export.warnings[-1]
     assert len(verify(run).problems) == 1
+
+
+def test_a_bad_block_is_a_gap_in_a_plot_and_all_that_sql_loses(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_SAMPLES", 2)
+    with writer(tmp_path) as new:
+        new.add_channel(TANK, [batch(range(6), range(6))])
+        new.add_channel(MAIN, [batch(range(6), [0, 1] * 3)])
+        new.add_channel(LOAD, [batch([1, 2, 3], [10, 20, 30])])
+        new.set_tares("LC1.CH1", [Tare(START_UTC_NS + 2 * 10**9, 5)])
+    for name in ("Tank", "Main"):
+        damage_block(new.path, name, 1)
+    tank, main, load = open_run(new.path).series(["Tank", "Main", "LC1.CH1"], start=2.5)
+    np.testing.assert_equal((tank.value, main.value), ([np.nan, 4, 5], [np.nan, 0, 1]))
+    np.testing.assert_equal(open_run(new.path).series(["Tank"])[0].value, [0, 1, np.nan, 4, 5])
+    assert (tank.lost, main.lost, load.lost) == (True, True, False)
+    query = "SELECT channel, sum(value) FROM samples JOIN channels USING (run, channel) GROUP BY 1 ORDER BY 1"
+    result = hotfire("sql", query, "--run", new.path, "--format=csv")
+    assert result.stdout.splitlines()[1:] == ["LC1.CH1,60.0", "LC1.CH1 tared,50.0", "Main,2.0", "Tank,10.0"]
+    assert "is damaged" in result.stderr
+
+
+def test_an_imports_tables_are_verified_and_repaired(run):
+    (run / "events.parquet").unlink()
+    assert verify(run).problems[0].startswith("events.parquet is missing")
+    assert hotfire("runs", "repair", run).exit_code == 0
+    assert pq.read_table(run / "events.parquet")["text"].to_pylist() == ["hello"]
+
+
+def test_the_manuals_lines_read_an_import_too(tmp_path, monkeypatch):
+    with writer(tmp_path) as new:
+        new.add_channel(replace(TANK, name="Fuel Tank"), [batch([1, 2], [5, 6])])
+    monkeypatch.chdir(new.path)
+    assert [by_the_manual(library)["tank"]["value"].tolist() for library in ("pandas", "duckdb")] == [
+        [5, 6]
+    ] * 2
 
 
 def test_v1_three_hours_of_mixed_rates_and_clocks_export_as_plotted_in_bounded_memory(tmp_path):

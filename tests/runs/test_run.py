@@ -173,7 +173,8 @@ def test_format_1_still_opens(tmp_path, unsealed):
     """The files in that folder were written once, and are never to be made again."""
     folder = Path(__file__).parent / "format-1"
     run = open_run(shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns(*unsealed)))
-    assert verify(run.path) == ((0, 417, []) if unsealed else (1, 0, []))
+    pieces, unsealed_bytes, problems = verify(run.path)
+    assert (pieces, unsealed_bytes, len(problems)) == ((0, 417, 1) if unsealed else (1, 0, 0))
     assert (run.status, run.started, run.states) == ("finished", START, {1: "Idle", 16: "Fire"})
     assert (milliseconds(run), values(run), values(run, "Fuel Main")) == ([90, 100], [250, 500], [1])
     assert "pad asked to enter Fire: done" in [event.text for event in run.events]

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from hotfire import open_run
@@ -12,7 +13,7 @@ from hotfire.runs import contents, cutter
 from hotfire.runs.sealing import Sealer, seal, verify
 from hotfire.runs.store import hold_live, journal_path
 from tests.runs import troubled
-from tests.runs.bench import append, at, fuel, record_run
+from tests.runs.bench import append, at, by_the_manual, fuel, record_run
 from tests.runs.cli import hotfire
 from tests.stands import streams
 
@@ -135,6 +136,35 @@ def test_a_damaged_journal_costs_nothing_that_is_sealed(copy, expected):
     assert re.search(r"damaged bytes.*lacks 1 of its records.*lost its last", str(verify(copy).problems))
 
 
+@pytest.mark.parametrize("size", [None, 0, 50_000])
+def test_a_sealed_run_needs_no_journal(copy, expected, size):
+    journal_path(copy).unlink() if size is None else os.truncate(journal_path(copy), size)
+    run = open_run(copy)
+    troubled.assert_reads_as(run, expected)
+    assert (run.status, run.duration_s) == ("finished", 721)
+    assert run.damage == ["the journal is missing" if size is None else "the journal is cut short"]
+    assert ["journal" in problem for problem in verify(copy).problems] == [True]
+    assert not run.series(["Fuel Tank"])[0].lost
+    sorted(copy.glob("index/*"))[2].unlink()
+    assert run.series(["Fuel Tank"])[0].lost
+
+
+def test_verify_covers_what_other_tools_read(copy, sealed):
+    def problems():
+        return [problem.partition(";")[0] for problem in verify(copy).problems]
+
+    (copy / "channels.parquet").write_text("junk")
+    (copy / "events.parquet").unlink()
+    assert problems() == ["channels.parquet cannot be read", "events.parquet is missing"]
+    shutil.copy(sealed / "channels.parquet", copy)
+    pq.write_table(pq.read_table(sealed / "events.parquet").slice(1), copy / "events.parquet")
+    assert problems() == ["events.parquet is not as the run has it"]
+    shutil.rmtree(copy / "index")
+    assert problems() == [f"{journal_path(copy).stat().st_size} bytes of the journal are in no piece"]
+    assert hotfire("runs", "repair", copy).exit_code == 0
+    assert files(copy) == files(sealed)
+
+
 def test_a_piece_is_not_replaced_by_a_worse_one(copy):
     flip(journal_path(copy), 0.05)
     flip(first := min((copy / "samples").iterdir()), 0.3)
@@ -165,14 +195,8 @@ def test_a_live_run_verifies_but_is_not_repaired(tmp_path, journal):
 
 @pytest.mark.parametrize("library", ["pandas", "duckdb"])
 def test_the_manuals_lines_read_a_run_without_hotfire(sealed, expected, library, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "runs.md").read_text()
-    (lines,) = [
-        block
-        for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-        if f"import {library}" in block
-    ]
     monkeypatch.chdir(sealed)
-    exec(lines, found := {})
+    found = by_the_manual(library)
     times_ns, _, _, values = expected["Fuel Tank"]
     np.testing.assert_equal(found["tank"]["value"].to_numpy(), values)
     assert found["tank"]["time"].dt.as_unit("ns").astype("int64").tolist() == times_ns.tolist()

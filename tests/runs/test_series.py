@@ -83,6 +83,26 @@ def test_a_silence_is_judged_by_each_boards_own_rate(run):
     assert SILENCE_S[0] == pytest.approx(fast.time_s[np.isnan(fast.value)][0], abs=0.001)
 
 
+@pytest.mark.parametrize(
+    ("window", "before_s", "after_s"),
+    [
+        ((50.002, 50.008), 50, 50.01),
+        ((50, 50.02), 49.99, 50.03),
+        ((199.995, 200.005), 199.99, None),  # a silence begins
+        ((200.002, 201.005), None, 201.01),
+        ((200.4, 200.5), None, None),
+        ((410.015, 412.005), None, 412.01),  # failed reads
+    ],
+)
+def test_the_samples_beside_a_window_come_with_it_unless_a_gap_is_there(
+    run, expected, window, before_s, after_s
+):
+    values = dict(zip(*truth(expected, "Fuel Tank", "sample", 0, 500), strict=True))
+    (series,) = run.series(["Fuel Tank"], *window)
+    assert [series.before, series.after] == [s and (s, values[s]) for s in (before_s, after_s)]
+    assert all(window[0] <= time_s <= window[1] for time_s in series.time_s)
+
+
 def test_one_lost_packet_is_a_gap(tmp_path):
     run = open_run(record_run(tmp_path, [fuel(90 * n, *[5] * 9) for n in range(1, 20) if n != 7]))
     (series,) = run.series(["Fuel Tank"])

@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from hotfire import open_run
 from hotfire.journal.records import Event
 from tests.runs.bench import at, fuel, record_run
 from tests.runs.cli import hotfire
@@ -28,6 +29,13 @@ def test_all_runs_sealed_damaged_and_unsealed(sealed, expected, tmp_path):
     ]
     assert f"run {broken.name} is left out" in result.stderr
     assert "is damaged" in result.stderr.splitlines()[1]
+
+
+def test_tared_values_are_those_of_open_run(sealed):
+    query = "SELECT count(*) n, sum(value) total FROM samples WHERE channel = 'Fuel Tank tared'"
+    values = open_run(sealed).samples("Fuel Tank tared").value
+    (found,) = json.loads(hotfire("sql", query, "--run", sealed, "--format=json").stdout)
+    assert found == {"n": len(values), "total": pytest.approx(np.nansum(values), abs=0.01)}
 
 
 def test_formats_keep_text_as_text(tmp_path):

@@ -118,6 +118,12 @@ def test_listing_reads_only_the_end_of_a_journal(tmp_path, monkeypatch):
     assert 0 < sum(sizes) < store.journal_path(run).stat().st_size / 20
 
 
+def test_a_run_opens_by_its_id(tmp_path, monkeypatch):
+    run = record_run(tmp_path / "hotfire")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    assert open_run(run.name).path == open_run(run.name, data=tmp_path / "hotfire").path == run
+
+
 def test_listing_nothing_and_odd_names(tmp_path):
     assert listing(tmp_path) == [f"No runs in {tmp_path / 'runs'}"]
     path = record_run(tmp_path) / "run.json"

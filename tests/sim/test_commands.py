@@ -13,7 +13,8 @@ import pytest
 from hotfire.core.stand import Core
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import Input
-from hotfire.runs.store import journal_path, read_manifest, read_progress, stored_curves
+from hotfire.runs.progress import read_progress
+from hotfire.runs.store import journal_path, read_manifest, stored_curves
 from hotfire.sim.example import EXAMPLE
 from hotfire.wire import packets as p
 from hotfire.wire.codec import decode, encode

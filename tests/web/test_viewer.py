@@ -4,6 +4,7 @@ import re
 import socket
 import time
 
+import psutil
 import pytest
 
 from hotfire.calibration.curve import Calibration, Curve
@@ -13,8 +14,8 @@ from hotfire.web.base import new_api
 from hotfire.web.viewer.profiles import changes_between, diff
 from hotfire.web.viewer.service import DEFAULT_DOWNLOAD_BPS, download_bps
 from tests.diablo.recordings import CONFIG, RUN_ID, hot_fire
-from tests.runs.bench import fuel, record_run
-from tests.serving import free_port, hotfire
+from tests.runs.bench import damage_block, fuel, record_run
+from tests.serving import free_port, hotfire, wait_for
 from tests.web.clients import operator, stranger
 from tests.web.viewing import Viewer
 
@@ -64,6 +65,7 @@ def test_a_public_viewer_allows_reading_and_descriptions_and_nothing_else(folder
     proxied = {"host": "runs.example.org", "origin": "https://runs.example.org"}
     with viewer, stranger(viewer, headers=proxied, params={"channel": "Chamber", "other": run}) as client:
         assert viewer.link == f"http://127.0.0.1:{port}/"
+        wait_for(lambda: len(psutil.Process(viewer.process.pid).children()) == 2)  # before any request
         answers = {(m, p): client.request(m, filled(p, run), json={"text": "by\nanyone"}) for m, p in ROUTES}
         allowed = {route for route, answer in answers.items() if answer.is_success}
         assert allowed == {r for r in ROUTES if r[0] == "GET"} | {("PUT", "/api/runs/{run}/description")}
@@ -109,6 +111,19 @@ def test_statistics_are_over_every_sample(client, run):
     (found,) = client.get(f"/api/runs/{run}/statistics", params=query).json()
     assert (found["count"], found["first"], found["last"]) == (201, 490, 480)
     assert found["mean"] == pytest.approx(485)
+
+
+def test_damage_is_told_and_fails_only_the_downloads_that_it_cuts(client, folder):
+    run = import_source(read_source(hot_fire().save(folder / "old", "daq_20261107_160000")), folder / "data")
+    damage_block(run, "Thrust")
+    url, query = f"/api/runs/{run.name}", {"channel": ["Chamber", "Thrust"], "start": 1}
+    chamber, thrust = client.get(f"{url}/series", params=query).json()
+    assert (chamber["lost"], thrust["lost"]) == (False, True)
+    assert thrust["damage"] == ["samples/000000000000.parquet is damaged: a checksum does not match"]
+    assert client.get(f"{url}/statistics", params=query).json()[0]["damage"] == thrust["damage"]
+    assert len(client.get(f"{url}/export?channel=Chamber").text.splitlines()) == 1002
+    with pytest.raises(Exception, match="incomplete chunked read"):
+        client.get(f"{url}/export?channel=Thrust")
 
 
 def test_a_download_keeps_to_the_cap(client, run):

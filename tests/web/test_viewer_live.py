@@ -40,6 +40,8 @@ def stand(tmp_path_factory):
         patch.setenv("WEBVIEWER_MAX_DOWNLOAD_BPS", "100000")  # the whole run then takes minutes
         with Server(EXAMPLE, folder / "data") as server, operator(server) as client:
             assert server.child("web").children() == []
+            client.get("/runs")
+            wait_for(lambda: len(server.child("web").children()) == 2)
             wait_until_operable(server)
             yield server, client, f"/api/runs/{run.name}"
 

@@ -30,6 +30,19 @@ function useWheel(span: Span, bounds: Span, settle: (span: Span) => void) {
   return [turning ?? span, turn] as const;
 }
 
+function detailOf({ thinned, lost }: { thinned: boolean; lost: string[] }): string {
+  if (lost.length) return "Not every sample";
+  return thinned ? "Thinned, with every peak" : "Every sample";
+}
+
+function damageText(damage: string[], lost: string[]): string | null {
+  if (!damage.length) return null;
+  const cost = lost.length
+    ? `Samples are lost from ${lost.join(", ")}, so exports of them fail; \`hotfire export\` gives the rest.`
+    : "The plot lacks nothing for it.";
+  return `Damage: ${damage.join("; ")}. ${cost}`;
+}
+
 export function PlotTab(props: TabProps) {
   const { info, view, change } = props;
   const stack = useRef<HTMLDivElement>(null);
@@ -71,7 +84,10 @@ export function PlotTab(props: TabProps) {
       ];
       return parts.filter(Boolean).join("  ");
     });
-    savePicture(stack.current as HTMLElement, title, `${info.entry.id}.png`);
+    const losses = data.value?.lost.length
+      ? [`DAMAGED: samples are lost from ${data.value.lost.join(", ")}`]
+      : [];
+    savePicture(stack.current as HTMLElement, [...title, ...losses], `${info.entry.id}.png`);
   };
   const row = { ruler, hardware: view.hardware };
 
@@ -90,14 +106,13 @@ export function PlotTab(props: TabProps) {
         </div>
         {view.overlays.length > 0 && <Overlays {...props} layers={layers} failed={failed} />}
         <Problem>{data.problem ?? allEvents.problem}</Problem>
+        <Problem>{data.value && damageText(data.value.damage, data.value.lost)}</Problem>
         <p className="in-view">
           <output aria-label="Span">
             {`${formatTime(shown[0], t0)} to ${formatTime(shown[1], t0)}, ${formatLength(shown[1] - shown[0])}`}
           </output>
           <output className={!isBusy && data.value?.thinned ? "caution" : "dim"} aria-label="Detail">
-            {isBusy
-              ? "Loading"
-              : data.value && (data.value.thinned ? "Thinned, with every peak" : "Every sample")}
+            {isBusy ? "Loading" : data.value && detailOf(data.value)}
           </output>
           {unknown.length > 0 && <span className="caution">Not in this run: {unknown.join(", ")}</span>}
           <span className="hint dim">Drag or wheel to zoom; double-click for the whole run</span>

@@ -4,7 +4,7 @@ import { useMemo } from "react";
 import { formatClock } from "../model/format";
 import { extentOf } from "../model/trace";
 import { Canvas, type Ruler } from "./Canvas";
-import { type Line, namesOf, stepName, valueAt } from "./layers";
+import { CLOCKS, type Line, lettered, namesOf, stepName, valueAt } from "./layers";
 import { axisScene, chartScene, laneScene } from "./scenes";
 import { formatFigure, formatTime } from "./text";
 import type { RunLine } from "./types";
@@ -20,8 +20,18 @@ export function LineName({ line, hardware }: { line: Line; hardware: boolean }) 
   const [name, other] = namesOf(channel, layer.info, hardware);
   return (
     <span className="line-name" title={other} style={{ color }}>
-      {`${layer.letter && `${layer.letter}: `}${name}`}
+      {lettered(layer, name)}
     </span>
+  );
+}
+
+function ClockMark({ line: { layer, channel } }: { line: Line }) {
+  const [word, clock] = CLOCKS[channel.clock] ?? [];
+  if (!word || !layer.info.entry.source) return null;
+  return (
+    <abbr className="dim" title={`Timed by ${clock}`}>
+      {word}
+    </abbr>
   );
 }
 
@@ -32,6 +42,7 @@ export function Lane({ line, ruler, hover, hardware }: RowProps & { line: Line }
       <Canvas ruler={ruler} scene={useMemo(() => laneScene(line), [line])} />
       <figcaption>
         <LineName line={line} hardware={hardware} />
+        <ClockMark line={line} />
         {value !== null && <span className="figure">{stepName(line, value)}</span>}
       </figcaption>
     </figure>
@@ -63,6 +74,7 @@ export function Chart({ unit, lines, isZoomed, ruler, hover, hardware }: ChartPr
             <li key={line.key}>
               <span style={{ color: line.color }}>{i + 1}</span>
               <LineName line={line} hardware={hardware} />
+              <ClockMark line={line} />
               {!line.channel.calibrated && (
                 <abbr className="caution" title="uncalibrated for some or all of the run">
                   uncal

@@ -3,6 +3,7 @@ import { formatDuration } from "../model/format";
 import { Guard } from "../ui/Guard";
 import { go, Link } from "../ui/navigation";
 import { ConfigTab } from "./ConfigTab";
+import { CLOCKS } from "./layers";
 import { PlotTab } from "./PlotTab";
 import { Description, Marks, Problem, pageUrl } from "./parts";
 import { refresh, runUrl, useAnswer, useChange } from "./requests";
@@ -28,17 +29,21 @@ function ReportTab({ id }: { id: string }) {
 }
 
 /** What an import has to say, and the way to give it the snapshot that it lacks. */
-function Notes({ info: { entry }, mayChange }: { info: RunInfo; mayChange: boolean }) {
+function Notes({ info: { entry, channels }, mayChange }: { info: RunInfo; mayChange: boolean }) {
   const [change, problem] = useChange();
-  if (entry.has_config && !entry.notes.length) return null;
+  if (!entry.source) return null;
+  const clocks = Object.entries(CLOCKS).flatMap(([clock, [, words]]) => {
+    const timed = channels.filter((channel) => channel.field === "value" && channel.clock === clock);
+    return timed.length ? `Timed by ${words}: ${timed.map(({ name }) => name).join(", ")}` : [];
+  });
   return (
     <div className="tools run-notes">
       <details>
-        <summary className="caution">
-          {entry.has_config ? "" : "No config snapshot, so state names are a guess. "}Notes of the import:{" "}
-          {entry.notes.length}
+        <summary className={entry.notes.length ? "caution" : "dim"}>
+          {entry.has_config ? "" : "No config snapshot, so state names are a guess. "}Clocks, and notes of the
+          import: {entry.notes.length}
         </summary>
-        {entry.notes.map((note) => (
+        {[...clocks, ...entry.notes].map((note) => (
           <p key={note}>{note}</p>
         ))}
       </details>

@@ -2,7 +2,7 @@
 
 import { useState } from "react";
 import { Link } from "../ui/navigation";
-import { namesOf } from "./layers";
+import { CLOCKS, namesOf } from "./layers";
 import { Marks, Problem, pageUrl, Search, Switch } from "./parts";
 import { found } from "./RunList";
 import { useAnswer } from "./requests";
@@ -23,7 +23,6 @@ const FAMILIES: Record<string, string> = {
   ENC: "Encoders",
   ENV: "Environment",
 };
-const CLOCKS: Record<string, string> = { monotonic: "boot clock", db: "write time" };
 
 export function OtherRuns({ info, view, change }: TabProps) {
   const { value: runs, problem } = useAnswer<RunEntry[]>("/api/runs");
@@ -138,7 +137,7 @@ export function Picker({ info, view, change, chosen }: TabProps & { chosen: stri
                 </label>
                 {channels.map((channel) => {
                   const [name, other] = namesOf(channel, info, view.hardware);
-                  const clock = CLOCKS[channel.clock];
+                  const clock = info.entry.source && CLOCKS[channel.clock]?.[1];
                   return (
                     // biome-ignore lint/a11y/noLabelWithoutControl: `box` is one
                     <label key={channel.name} title={clock ? `${other}, timed by ${clock}` : other}>

@@ -2,6 +2,7 @@
 
 import { useState } from "react";
 import { isDiscrete, keyOf, type Layer, type Line, queryOf } from "./layers";
+import { damageOf } from "./loading";
 import { Problem, Search } from "./parts";
 import { LineName } from "./Rows";
 import { runUrl, useLoaded } from "./requests";
@@ -33,10 +34,18 @@ export function Between({ layers, lines, view, cursors: [a, b], t0 }: BetweenPro
     const query = queryOf({ ...layer, channels }, [Math.min(a, b), Math.max(a, b)], view.arrival);
     return query && runUrl(layer.info.entry.id, `/statistics?${query}`);
   });
-  const { value, problem, loading } = useLoaded(urls.join(), async (get) => {
+  const {
+    value: answer,
+    problem,
+    loading,
+  } = useLoaded(urls.join(), async (get) => {
     const answers = await Promise.all(urls.map((url) => (url ? get<Statistics[]>(url) : [])));
-    return new Map(layers.flatMap((layer, i) => answers[i]?.map((s) => [keyOf(layer, s.channel), s]) ?? []));
+    const found = layers.flatMap(
+      (layer, i) => answers[i]?.map((s) => [keyOf(layer, s.channel), s] as const) ?? [],
+    );
+    return { byKey: new Map(found), damage: damageOf(layers, answers) };
   });
+  const value = answer?.byKey;
   const largestOf = (unit: string) => {
     const found = lines.filter(({ channel }) => channel.unit === unit).map(({ key }) => value?.get(key));
     return Math.max(...found.flatMap((each) => [-(each?.min ?? 0), each?.max ?? 0]));
@@ -44,6 +53,9 @@ export function Between({ layers, lines, view, cursors: [a, b], t0 }: BetweenPro
   return (
     <section className="between" aria-label="Between the cursors" aria-busy={loading}>
       <Problem>{problem}</Problem>
+      <Problem>
+        {answer?.damage.length ? `These figures may lack samples: ${answer.damage.join("; ")}` : null}
+      </Problem>
       <table className={loading ? "dim" : undefined}>
         <thead>
           <tr>

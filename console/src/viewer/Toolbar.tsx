@@ -142,7 +142,7 @@ export function Overlays({ view, change, layers, failed }: OverlayProps) {
             <b>{`${letter || "A"}: ${id}`}</b>
             <Marks run={info.entry} />
             {t0Of(info, firing) === null ? (
-              <span className="caution">No T-0: placed by its start</span>
+              <span className="caution">{i ? "No T-0: starts when A does" : "No T-0"}</span>
             ) : i && info.firings.length > 1 ? (
               <select
                 aria-label={`T-0 of ${id}`}

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { arrange, keyOf, type Layer, type Line, layersOf, queryOf, valueAt } from "./layers";
-import type { Channel, RunInfo } from "./types";
+import { arrange, keyOf, type Layer, type Line, layersOf, queryOf, traceOf, valueAt } from "./layers";
+import type { Channel, RunInfo, Series } from "./types";
 
 function channel(name: string, entity: string, kind = "sensor"): Channel {
   return { name, entity, component: entity, kind, field: "value", unit: "psi" } as Channel;
@@ -30,4 +30,27 @@ test("a gap has no value, and a step holds from before the span", () => {
   const valuesOf = (line?: Line) => [2.2, 2.9, 8.5].map((time) => valueAt(line as Line, time));
   expect(valuesOf(charts.get("psi")?.[0])).toEqual([5, 6, null]);
   expect(valuesOf(lanes[0])).toEqual([1, 1, 0]);
+});
+
+test("a run with no T-0 starts when the first does, and the others still meet", () => {
+  const [early, late, bare] = [run("a", 30, []), run("b", 70, []), { ...run("c", 0, []), firings: [] }];
+  const shifts = (...runs: RunInfo[]) =>
+    layersOf(
+      runs.map((info) => [info, 1]),
+      [],
+    ).map(({ shiftS }) => shiftS);
+  expect(shifts(early, bare, late)).toEqual([0, 0, -40]);
+  expect(shifts(bare, early, late)).toEqual([0, 0, -40]);
+});
+
+test("the samples beside the span carry a line to its edges, and are not in view", () => {
+  const info = run("a", 0, [channel("Tank", "PT1.CH1")]);
+  const layer = layersOf([[info, 1]], info.channels)[0] as Layer;
+  const lineOf = (series: Partial<Series>) => {
+    const trace = traceOf({ times_s: [], values: [], ...series } as Series, layer);
+    return arrange([layer], new Map([[keyOf(layer, "Tank"), trace]]), [2, 3]).charts.get("psi")?.[0];
+  };
+  const between = lineOf({ before: [1, 10], after: [5, 50] });
+  expect([between?.trace.values, between?.drawn]).toEqual([[], { timesMs: [2000, 3000], values: [20, 30] }]);
+  expect(lineOf({ before: [1, 10], after: null })?.drawn.values).toEqual([]);
 });

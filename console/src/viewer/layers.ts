@@ -18,9 +18,17 @@ export interface Line {
   key: string;
   layer: Layer;
   channel: Channel;
-  trace: Trace;
+  trace: Trace; // its samples in view
+  drawn: Trace; // and where its line crosses the edges
   color: string;
 }
+
+/** How an imported channel was placed in time: a word for beside its name, and the same in full. */
+export const CLOCKS: Record<string, [string, string]> = {
+  sensor: ["", "the sensors' stamps"],
+  monotonic: ["boot", "the boot clock"],
+  db: ["write", "write time"],
+};
 
 export function t0Of(info: RunInfo, firing: number | null): number | null {
   return info.firings[(firing ?? 0) - 1]?.t0_s ?? null;
@@ -43,15 +51,16 @@ function counterpart(channel: Channel, other: RunInfo): Channel | undefined {
   return named ?? alike.find(({ kind, component }) => kind === "state" && component === channel.component);
 }
 
-/** Each run comes with the number of its firing. One that has none is placed by its start. */
+/** Each run comes with the number of its firing. One that has none starts when the first run does. */
 export function layersOf(runs: [RunInfo, number][], channels: Channel[]): Layer[] {
-  const zeros = runs.map(([info, firing]) => t0Of(info, firing) ?? 0);
+  const zeros = runs.map(([info, firing]) => t0Of(info, firing));
+  const zero = zeros.find((t0) => t0 !== null) ?? 0;
   return runs.map(([info, firing], i) => ({
     letter: runs.length > 1 ? String.fromCharCode(65 + i) : "",
     dashes: i ? [9, 5, ...Array.from({ length: i - 1 }, () => [1, 5]).flat()] : [], // a dash, then dots
     info,
     firing,
-    shiftS: (zeros[0] as number) - (zeros[i] as number),
+    shiftS: zero - (zeros[i] ?? zero),
     channels: i ? channels.flatMap((channel) => counterpart(channel, info) ?? []) : channels,
   }));
 }
@@ -74,12 +83,22 @@ export function queryOf(layer: Layer, span: Span, arrival: boolean): string | nu
   ]).toString();
 }
 
+export function lettered({ letter }: Layer, text: string): string {
+  return letter ? `${letter}: ${text}` : text;
+}
+
 export function keyOf({ info, firing, letter }: Layer, channel: string): string {
   return `${letter}/${info.entry.id}/${firing}/${channel}`;
 }
 
-export function traceOf({ times_s, values }: Series, { shiftS }: Layer): Trace {
-  return { timesMs: times_s.map((time) => (time + shiftS) * 1000), values };
+export function traceOf({ times_s, values, before, after }: Series, { shiftS }: Layer): Trace {
+  const [left, right] = [before ? [before] : [], after ? [after] : []];
+  return {
+    timesMs: [...left.map(([time]) => time), ...times_s, ...right.map(([time]) => time)].map(
+      (time) => (time + shiftS) * 1000,
+    ),
+    values: [...left.map(([, value]) => value), ...values, ...right.map(([, value]) => value)],
+  };
 }
 
 /** A trace's points within a span. A discrete one keeps the value that was in force before it. */
@@ -87,6 +106,27 @@ function within({ timesMs, values }: Trace, [from, to]: Span, discrete: boolean)
   const first = Math.max(0, firstAtOrAfter(timesMs, from * 1000 - 0.001) - Number(discrete));
   const last = firstAtOrAfter(timesMs, to * 1000 + 0.001);
   return { timesMs: timesMs.slice(first, last), values: values.slice(first, last) };
+}
+
+/** Where a trace's line passes an instant, or null if it is broken there. */
+function crossing({ timesMs, values }: Trace, ms: number): number | null {
+  const after = firstAtOrAfter(timesMs, ms);
+  const [a, b] = [values[after - 1], values[after]];
+  if (a == null || b == null) return null;
+  const [fromMs, toMs] = [timesMs[after - 1] as number, timesMs[after] as number];
+  return a + ((b - a) * (ms - fromMs)) / (toMs - fromMs);
+}
+
+/** The points in view, with the line carried on to each edge that it crosses. */
+function toEdges(inView: Trace, whole: Trace, span: Span): Trace {
+  const [left, right] = span.map((seconds) => {
+    const value = crossing(whole, seconds * 1000);
+    return value === null ? emptyTrace() : { timesMs: [seconds * 1000], values: [value] };
+  }) as [Trace, Trace];
+  return {
+    timesMs: left.timesMs.concat(inView.timesMs, right.timesMs),
+    values: left.values.concat(inView.values, right.values),
+  };
 }
 
 /** A lane for each discrete line, and a chart for each unit. A channel's runs stand together. */
@@ -98,12 +138,14 @@ export function arrange(layers: Layer[], traces: Map<string, Trace>, span: Span)
   const all = layers.flatMap((layer) => layer.channels.map((channel) => ({ layer, channel })));
   for (const { layer, channel } of all.sort((a, b) => rank(a.channel) - rank(b.channel))) {
     const key = keyOf(layer, channel.name);
-    const trace = within(traces.get(key) ?? emptyTrace(), span, isDiscrete(channel));
+    const whole = traces.get(key) ?? emptyTrace();
+    const trace = within(whole, span, isDiscrete(channel));
     if (isDiscrete(channel)) {
-      lanes.push({ key, layer, channel, trace, color: "#f2f2f2" });
+      lanes.push({ key, layer, channel, trace, drawn: trace, color: "#f2f2f2" });
     } else {
       const unit = channel.unit || (channel.field === "raw" ? "raw" : "no unit");
-      charts.set(unit, [...(charts.get(unit) ?? []), { key, layer, channel, trace, color: "" }]);
+      const line = { key, layer, channel, trace, drawn: toEdges(trace, whole, span), color: "" };
+      charts.set(unit, [...(charts.get(unit) ?? []), line]);
     }
   }
   // Where the colours do not go round, a channel has one for all runs, and dashes tell those apart.

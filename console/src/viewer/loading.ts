@@ -2,7 +2,7 @@
 
 import { useMemo } from "react";
 import type { Trace } from "../model/trace";
-import { keyOf, type Layer, layersOf, queryOf, traceOf } from "./layers";
+import { keyOf, type Layer, layersOf, lettered, queryOf, traceOf } from "./layers";
 import { runUrl, useLoaded } from "./requests";
 import type { RunInfo, RunLine, Series } from "./types";
 import type { Overlay, Span, View } from "./view";
@@ -40,6 +40,11 @@ export function useLayers(info: RunInfo, view: View) {
   }, [info, view, opened]);
 }
 
+/** What each layer's answer met. Every channel of one answer has the same. */
+export function damageOf(layers: Layer[], answers: { damage: string[] }[][]): string[] {
+  return layers.flatMap((layer, i) => answers[i]?.[0]?.damage.map((text) => lettered(layer, text)) ?? []);
+}
+
 export function useTraces(layers: Layer[], span: Span, arrival: boolean) {
   const urls = layers.map((layer) => {
     const query = queryOf(layer, span, arrival);
@@ -53,18 +58,22 @@ export function useTraces(layers: Layer[], span: Span, arrival: boolean) {
     layers.forEach((layer, i) => {
       for (const series of answers[i] ?? []) traces.set(keyOf(layer, series.channel), traceOf(series, layer));
     });
-    return { traces, thinned: answers.flat().some(({ thinned }) => thinned) };
+    const lost = layers.flatMap((layer, i) =>
+      (answers[i] ?? []).filter(({ lost }) => lost).map(({ channel }) => lettered(layer, channel)),
+    );
+    const thinned = answers.flat().some(({ thinned }) => thinned);
+    return { traces, thinned, lost, damage: damageOf(layers, answers) };
   });
 }
 
 /** Every run's events on the first one's axis, in order. */
 export function useEvents(layers: Layer[]) {
   return useLoaded(layers.map(({ info, shiftS }) => `${info.entry.id} ${shiftS}`).join(), async (get) => {
-    const ofLayer = async ({ info, letter, shiftS }: Layer) =>
-      (await get<RunLine[]>(runUrl(info.entry.id, "/events"))).map((event) => ({
+    const ofLayer = async (layer: Layer) =>
+      (await get<RunLine[]>(runUrl(layer.info.entry.id, "/events"))).map((event) => ({
         ...event,
-        time_s: event.time_s + shiftS,
-        text: letter ? `${letter}: ${event.text}` : event.text,
+        time_s: event.time_s + layer.shiftS,
+        text: lettered(layer, event.text),
       }));
     return (await Promise.all(layers.map(ofLayer))).flat().sort((a, b) => a.time_s - b.time_s);
   });

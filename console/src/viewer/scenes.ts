@@ -1,7 +1,7 @@
 /** What each kind of row paints. */
 
 import uPlot from "uplot";
-import { axisRange, extentOf } from "../model/trace";
+import { axisRange, extentOf, type Trace } from "../model/trace";
 import { drawTags, pathOf } from "../ui/plot";
 import { type Ruler, type Scene, xOf } from "./Canvas";
 import { type Line, stepName } from "./layers";
@@ -10,6 +10,7 @@ import type { RunLine } from "./types";
 const INKS = { text: "#f2f2f2", dim: "#a6a6a6", danger: "#ff7066", caution: "#ffb829" };
 const LEVEL_INKS = { info: INKS.dim, warning: INKS.caution, alarm: INKS.danger };
 const LEAST_LETTERS = 4;
+const MOST_DOTS = 50;
 
 /** Writes as much of a text as fits, if that is enough to read. Returns its width. */
 function write(ctx: CanvasRenderingContext2D, text: string, x: number, y: number, room: number): number {
@@ -21,18 +22,30 @@ function write(ctx: CanvasRenderingContext2D, text: string, x: number, y: number
   return shown.length * letterPx;
 }
 
+/** Where samples are few, it matters which points of the line were measured. */
+function markSamples(plot: uPlot, ruler: Ruler, { timesMs, values }: Trace, color: string): void {
+  const size = 4 * uPlot.pxRatio;
+  plot.ctx.fillStyle = color;
+  values.forEach((value, i) => {
+    if (value === null) return;
+    const [x, y] = [xOf(plot, ruler, (timesMs[i] as number) / 1000), plot.valToPos(value, "y", true)];
+    plot.ctx.fillRect(x - size / 2, y - size / 2, size, size);
+  });
+}
+
 /** Until it is zoomed, a chart keeps the console's least range, so that noise at rest does not fill it. */
 export function chartScene(lines: Line[], unit: string, isZoomed: boolean): Scene {
-  const traces = lines.map(({ trace }) => trace);
+  const traces = lines.map(({ drawn }) => drawn);
   const extent = extentOf(traces);
   const margin = isZoomed && extent ? (extent.high - extent.low) * 0.05 : 0;
-  const paint = (plot: uPlot, { t0 }: Ruler) => {
+  const paint = (plot: uPlot, ruler: Ruler) => {
     // A wider line of noise takes many times as long to paint, and a click on Abort would wait for it.
     Object.assign(plot.ctx, { lineCap: "round", lineJoin: "bevel", lineWidth: uPlot.pxRatio });
-    for (const { trace, color, layer } of lines.toReversed()) {
+    for (const { trace, drawn, color, layer } of lines.toReversed()) {
       plot.ctx.strokeStyle = color;
       plot.ctx.setLineDash(layer.dashes.map((length) => length * uPlot.pxRatio));
-      plot.ctx.stroke(pathOf(plot, trace, (t0 ?? 0) * 1000));
+      plot.ctx.stroke(pathOf(plot, drawn, (ruler.t0 ?? 0) * 1000));
+      if (trace.values.length <= MOST_DOTS) markSamples(plot, ruler, trace, color);
     }
     const colors = lines.map(({ color }) => color);
     drawTags(plot, traces, colors);

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,6 @@ from rich.progress import Progress
 
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
 from hotfire.profile.findings import printable
-from hotfire.runs.catalog import summarize
 from hotfire.runs.diablo.importer import apply_snapshot, bring_in
 from hotfire.runs.diablo.snapshot import Snapshot, read_snapshot
 from hotfire.runs.diablo.sources import read_source, source_folders
@@ -21,11 +21,12 @@ from hotfire.runs.store import RunError, find_run
 
 _RESULTS = {
     "imported": "imported as {}",
-    "replaced": "imported as {}; the run that held less of it is discarded",
+    "replaced": "imported as {}; the earlier run, which held less or was damaged, is discarded",
     "renamed": "already imported as {}, whose channels are now named by the config",
     "present": "already imported as {}",
     "discarded": "already imported as {}, which was discarded and can be restored",
 }
+_CLOCKS = {"sensor": "the sensors' stamps", "monotonic": "the boot clock", "db": "write time"}
 
 
 def command(
@@ -85,7 +86,14 @@ def _import(folder: Path, data: Path, snapshot: Snapshot | None) -> bool:
         typer.echo(printable(f"error: {folder.name}: {error}"), err=True)
         return False
     typer.echo(printable(f"{folder.name}: {_RESULTS[action].format(run.name)}"))
-    if action in ("imported", "replaced") and (source := summarize(run).source):
-        for note in source.notes:
-            typer.echo(printable(f"  {note}"))
+    if action in ("imported", "replaced"):
+        for line in _account(Run(run)):
+            typer.echo(printable(f"  {line}"))
     return True
+
+
+def _account(run: Run) -> Iterator[str]:
+    for clock, words in _CLOCKS.items():
+        if names := [name for name, channel in run.channels.items() if channel.clock == clock]:
+            yield f"Timed by {words}: {', '.join(names)}"
+    yield from run.source.notes if run.source else ()

@@ -10,7 +10,7 @@ import typer
 
 from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
 from hotfire.profile.findings import printable
-from hotfire.runs import catalog, store
+from hotfire.runs import catalog, sealing, store
 
 app = typer.Typer()
 
@@ -60,8 +60,6 @@ def verify(
     data: _Data = None,
 ) -> None:
     """Check every checksum of a run. Exits with 1 if anything is damaged."""
-    from hotfire.runs import sealing
-
     folder = data or context.obj
     with failing():
         paths = store.list_runs(folder) if run is None else [store.find_run(folder, run)]
@@ -84,13 +82,12 @@ def verify(
 @app.command()
 def repair(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
     """Write a run's missing or damaged pieces from its journal, for other tools to read."""
-    from hotfire.runs import sealing
-
     with failing():
         path = store.find_run(data or context.obj, run)
         typer.echo(f"Wrote {_count(sealing.repair(path))}")
         if problems := sealing.verify(path).problems:
-            raise store.RunError(f"this cannot be repaired: {'; '.join(problems)}")
+            advice = ". Import its source again" if store.read_manifest(path).source else ""
+            raise store.RunError(f"this cannot be repaired: {'; '.join(problems)}{advice}")
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The list of runs, and the few things that people may change about one. It reads no samples."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from hotfire.journal.file import sync_folder
 from hotfire.runs import store
+from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.store import RunError, Source
 
 MAX_DESCRIPTION = 120
@@ -15,7 +17,7 @@ MAX_DESCRIPTION = 120
 
 class RunSummary(Struct, frozen=True, kw_only=True):
     id: str
-    status: store.RunStatus | Literal["unreadable"]
+    status: RunStatus | Literal["unreadable"]
     started_utc_ns: int = 0
     duration_s: float = 0.0
     size_bytes: int = 0
@@ -34,7 +36,7 @@ def catalog(data: Path, discarded: bool = False) -> list[RunSummary]:
 def summarize(run: Path) -> RunSummary:
     try:
         manifest = store.read_manifest(run)
-        status, duration_s = store.read_progress(run, manifest)
+        status, duration_s = read_progress(run, manifest)
         with store.reading(run):
             size_bytes, description = _size_bytes(str(run)), _description(run)
     except RunError as error:
@@ -60,18 +62,20 @@ def _size_bytes(folder: str) -> int:
 
 def _description(run: Path) -> str:
     try:
-        return _one_line((run / "description.txt").read_text("utf-8-sig", "replace"))
+        return one_line((run / "description.txt").read_text("utf-8-sig", "replace"))
     except FileNotFoundError:
         return ""
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())[:MAX_DESCRIPTION].rstrip()
+def one_line(text: str) -> str:
+    """With no control characters, which a terminal would obey."""
+    words = (re.sub(r"[\x00-\x1f\x7f-\x9f]", "", word) for word in text.split())
+    return " ".join(filter(None, words))[:MAX_DESCRIPTION].rstrip()
 
 
 def describe(run: Path, text: str) -> str:
     """Returns the description as it was stored: one short line. Empty text removes it."""
-    line = _one_line(text).encode(errors="replace")
+    line = one_line(text).encode(errors="replace")
     with store.writing(run):
         if line:
             store.replace_file(run / "description.txt", line + b"\n")
@@ -86,17 +90,6 @@ def run_by_id(data: Path, run_id: str, discarded: bool = False) -> Path:
         if run.name == run_id:
             return run
     raise RunError(f"there is no {'discarded ' if discarded else ''}run {run_id!r}")
-
-
-def find_import(data: Path, source_id: str) -> Path | None:
-    for run in (*store.list_runs(data), *store.list_runs(data, discarded=True)):
-        try:
-            source = store.read_manifest(run).source
-        except RunError:
-            continue
-        if source and source.id == source_id:
-            return run
-    return None
 
 
 def discard(run: Path) -> None:

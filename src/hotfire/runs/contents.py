@@ -31,6 +31,8 @@ from hotfire.runs.pieces import (
 from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
 
+NO_JOURNAL = "the journal is missing"
+
 
 def style_of(manifest: store.Manifest, channels: Sequence[RunChannel] | None = None) -> Style:
     channels = list(layout_channels(manifest.layout)) if channels is None else channels
@@ -127,17 +129,18 @@ class Contents:
         """Whatever is found damaged, now or later, is added to the keys of `damage`."""
         self._run, self._manifest, self._damage = run, manifest, damage
         self.pieces: list[Piece] = []
+        self.lacks_pieces = False  # which nothing stands in for, so any channel may have lost samples
         with store.reading(run):
-            sealed, errors = stored_pieces(run)
+            sealed, errors = stored_pieces(run, manifest.imported_pieces)
             damage |= dict.fromkeys(map(str, errors))
             if manifest.source:
                 self.pieces += sealed
-                if missing := manifest.imported_pieces - len(sealed) - len(errors):
-                    damage[f"{missing} of its {manifest.imported_pieces} pieces cannot be found"] = None
-            else:
-                self._chain(sealed)
+                self.lacks_pieces = bool(errors)
+            elif not self._chain(sealed):
+                self.lacks_pieces |= bool(errors)
 
-    def _chain(self, sealed: list[StoredPiece]) -> None:
+    def _chain(self, sealed: list[StoredPiece]) -> bool:
+        """Returns whether the journal is there, and reaches as far as the pieces."""
         offset = 0
         for piece in sealed:
             stretch = piece.about.stretch
@@ -145,11 +148,27 @@ class Contents:
                 continue
             if stretch.start.offset > offset:
                 self._damage[f"the piece before index/{piece.index.name} cannot be used"] = None
-                self.pieces += _unsealed(self._run, stretch.start.offset).pieces(self._manifest, self.pieces)
+                made = self._from_journal(self.pieces, stretch.start.offset)
+                self.pieces += made
+                self.lacks_pieces |= not made or stretches(made)[-1].end != stretch.start
             self.pieces.append(piece)
             offset = stretch.end.offset
-        if store.journal_path(self._run).stat().st_size > offset:
-            self.pieces += _unsealed(self._run, None).pieces(self._manifest, self.pieces)
+        journal = store.journal_path(self._run)
+        if not journal.exists():
+            self._damage[NO_JOURNAL] = None
+            return False
+        size = journal.stat().st_size
+        if size > offset:
+            self.pieces += self._from_journal(self.pieces, None)
+        elif size < offset:
+            self._damage["the journal is cut short"] = None
+        return size >= offset
+
+    def _from_journal(self, earlier: Sequence[Piece], stop: int | None) -> list[Piece]:
+        with store.reading(self._run):
+            if not store.journal_path(self._run).exists():
+                return []
+            return _unsealed(self._run, stop).pieces(self._manifest, earlier)
 
     @property
     def events(self) -> list[LogLine]:
@@ -191,6 +210,4 @@ class Contents:
         stretch = self.pieces[number].about.stretch
         if stretch is None:
             return None
-        with store.reading(self._run):
-            unsealed = _unsealed(self._run, stretch.end.offset)
-            return next(iter(unsealed.pieces(self._manifest, self.pieces[:number])), None)
+        return next(iter(self._from_journal(self.pieces[:number], stretch.end.offset)), None)

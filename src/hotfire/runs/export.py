@@ -53,6 +53,11 @@ class Export:
                 yield chunk
         self.progress, self.warnings = 1.0, self._warnings()
 
+    @property
+    def damaged_channels(self) -> list[str]:
+        """Those that damage has cost samples so far."""
+        return [reader.channel.name for reader in self._readers if reader.has_lost_samples]
+
     def _counted(self, reader: Reader) -> Iterator[Samples]:
         for batch in reader.stream(lean=self._format != "parquet"):
             for start in range(0, len(batch), _SLICE_SAMPLES):
@@ -73,7 +78,9 @@ class Export:
             f"no samples from: {', '.join(silent)}": silent,
             f"the journal has gaps ({gaps}); samples and changes of state or valve may be missing": gaps,
         }
-        outcome = "its samples may be missing" if self._run.source else "the journal was read in its place"
+        outcome = (
+            "its samples may be missing" if self.damaged_channels else "this export lacks nothing for it"
+        )
         damage = [f"{text}; {outcome}" for text in self._run.damage]
         return [text for text, applies in warnings.items() if applies] + damage
 

@@ -3,7 +3,7 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as replace_fields
 from pathlib import Path
@@ -14,11 +14,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from hotfire.runs import store
-from hotfire.runs.catalog import describe, find_import
+from hotfire.runs.catalog import describe
 from hotfire.runs.channels import Channels, RunChannel, Tare, read_channels, write_channels
 from hotfire.runs.contents import style_of
-from hotfire.runs.parquet import channels_table, encode_table
-from hotfire.runs.pieces import MemoryPiece, write_piece
+from hotfire.runs.pieces import MemoryPiece, stored_pieces, write_piece
 from hotfire.runs.sealing import write_tables
 from hotfire.runs.store import Manifest, RunError, Source
 from hotfire.telemetry.decoder import Samples, merged
@@ -26,6 +25,7 @@ from hotfire.telemetry.events import LogLine
 from hotfire.telemetry.layout import ClockLayout, Layout, StateLayout
 
 PIECE_SAMPLES = 1_000_000
+_DRAFT = ".import"
 
 _NO_CLOCK = ClockLayout(
     use_board_clock=False, window_s=0, max_plausible_gap_s=0, max_batch_age_s=0, resync_threshold_ms=0
@@ -33,7 +33,10 @@ _NO_CLOCK = ClockLayout(
 
 
 class ImportedRun:
-    """A context manager. The run appears at `path`, whole, when the block ends without an error."""
+    """A context manager. The run appears at `path`, whole, when the block ends without an error.
+
+    Where another process may be importing too, use it within `only_import`.
+    """
 
     path: Path
 
@@ -61,7 +64,7 @@ class ImportedRun:
 
     def __enter__(self) -> Self:
         with store.writing(self._data):
-            self._draft = store.new_draft(self._data)
+            self._draft = store.new_draft(self._data, _DRAFT)
         return self
 
     def __exit__(
@@ -141,15 +144,20 @@ class ImportedRun:
         store.write_profile(self._draft, self.files)
         store.write_manifest(self._draft, manifest)
         describe(self._draft, self._description)
-        with _one_at_a_time(self._draft.parent):
-            self.path = find_import(self._data, self.source.id) or store.publish(self._draft, manifest)
+        self.path = store.publish(self._draft, manifest)
 
 
 @contextmanager
-def _one_at_a_time(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
+def only_import(data: Path) -> Iterator[None]:
+    """Waits for any other import into a data folder, and removes what a killed one has left."""
+    runs = data / "runs"
+    with store.writing(data):
+        runs.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(runs, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+        for draft in runs.glob(f"{_DRAFT}-*"):
+            shutil.rmtree(draft, ignore_errors=True)
         yield
     finally:
         os.close(descriptor)
@@ -157,33 +165,31 @@ def _one_at_a_time(folder: Path) -> Iterator[None]:
 
 def relabel(
     run: Path,
-    names: Mapping[str, str],
+    channels: Sequence[RunChannel],
     *,
-    states: Sequence[StateLayout] | None = None,
-    files: dict[str, bytes] | None = None,
-    source: Source | None = None,
-    profile_name: str | None = None,
+    states: Sequence[StateLayout],
+    events: Iterable[LogLine],
+    files: dict[str, bytes],
+    source: Source,
 ) -> None:
-    """Give an imported run's channels their roles, by component. No samples are rewritten."""
-    manifest = store.read_manifest(run)
-    if manifest.source is None:
-        raise RunError(f"run {run.name} was recorded here, and keeps the names that it was recorded with")
-    old = read_channels(run)
-    channels = [
-        replace(channel, name=name, role=name) if (name := names.get(channel.component)) else channel
-        for channel in old.stored
-    ]
+    """Put new names in an imported run. `channels` and `events` replace all that it has."""
+    manifest, old = store.read_manifest(run), read_channels(run)
     if len({channel.name for channel in channels}) < len(channels):
         raise RunError("those names would give two channels the same one")
     manifest = replace(
         manifest,
-        layout=manifest.layout if states is None else replace(manifest.layout, states=tuple(states)),
-        checksums=manifest.checksums | store.checksums_of(files or {}),
-        source=source or manifest.source,
-        profile_name=manifest.profile_name if profile_name is None else profile_name,
+        layout=replace(manifest.layout, states=tuple(states)),
+        checksums=manifest.checksums | store.checksums_of(files),
+        source=source,
     )
+    lines = sorted(events, key=lambda line: line.time_ns)
     with store.writing(run):
-        store.write_profile(run, files or {})
-        write_channels(run, channels, {c.key: tares for c in old.stored if (tares := old.tares(c))})
-        store.replace_file(run / "channels.parquet", encode_table(channels_table(channels)))
+        pieces, damage = stored_pieces(run, manifest.imported_pieces)
+        if damage:
+            raise RunError(f"run {run.name} is damaged, so it is left as it is: {damage[0]}")
+        pieces[-1].replace_events(lines)
+        write_channels(run, channels, {channel.key: old.tares(channel) for channel in old.stored})
+        write_tables(run, manifest, lines)
+        # Last, so that a renaming that is interrupted is done again when it is asked for again.
+        store.write_profile(run, files)
         store.write_manifest(run, manifest)

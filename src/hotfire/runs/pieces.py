@@ -19,6 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import DecodeError, Raw, Struct, msgpack
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from hotfire.journal.records import Calibrated
@@ -141,8 +142,12 @@ class MemoryPiece:
                 group, rows = next(numbered)
                 entries.append(Block(block.outline, group, rows, {n: _add_view(views, p) for n, p in found}))
             listed[key] = Raw(msgpack.encode(entries))
-        contents = msgpack.encode(_Contents(self.about, footer, listed))
-        return parquet, _HEAD.pack(_MAGIC, VERSION, crc32(contents), len(contents)) + contents + views
+        return parquet, _index(_Contents(self.about, footer, listed), bytes(views))
+
+
+def _index(contents: _Contents, views: bytes) -> bytes:
+    encoded = msgpack.encode(contents)
+    return _HEAD.pack(_MAGIC, VERSION, crc32(encoded), len(encoded)) + encoded + views
 
 
 def _ranges(parquet: bytes) -> Iterator[Range]:
@@ -209,6 +214,11 @@ class StoredPiece:
             table = file.read_row_group(block.group, list(names), use_threads=False)
         return [column_of(table[name]) for name in names]
 
+    def replace_events(self, events: list[LogLine]) -> None:
+        """Only the index is written. Open the piece again to read it."""
+        contents = replace(self._contents, about=replace(self.about, events=events))
+        replace_file(self.index, _index(contents, self.index.read_bytes()[self._views_offset :]))
+
     def check(self) -> None:
         blocks = [
             block
@@ -231,19 +241,21 @@ class StoredPiece:
 Piece = MemoryPiece | StoredPiece
 
 
-def stored_pieces(folder: Path) -> tuple[list[StoredPiece], list[DamagedError]]:
+def stored_pieces(folder: Path, expected: int = 0) -> tuple[list[StoredPiece], list[DamagedError]]:
     """Those whose index opens, in order, and what is wrong with the others."""
     try:
         with os.scandir(folder / "index") as entries:
             found = sorted((e.name, e.path, e.stat()) for e in entries if e.name.isdecimal())
     except FileNotFoundError:
-        return [], []
+        found = []
     pieces, damage = [], []
     for _, path, stat in found:
         try:
             pieces.append(_opened(path, stat.st_ino, stat.st_ctime_ns, stat.st_size))
         except DamagedError as error:
             damage.append(error)
+    if len(found) < expected:
+        damage.append(DamagedError(f"{expected - len(found)} of its {expected} pieces cannot be found"))
     return pieces, damage
 
 

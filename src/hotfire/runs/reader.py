@@ -1,9 +1,11 @@
 """One channel's samples within a span, on one clock, block by block."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from copy import copy
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotfire.runs.blocks import SHIFTS, Clock, Extent, Quantity, status_of, view_name
 from hotfire.runs.channels import RunChannel, Tare
@@ -34,12 +36,40 @@ class Reader:
         if channel.of and channel.field in ("raw", "status"):
             self.quantity = "raw" if channel.field == "raw" else "status"
         self._all = list(contents.places(channel.key))
-        extents = [self.extent(place) for place in self._all]
-        self.places = [
+        self.places = self._reaching(span)
+        self._lost: dict[tuple[int, int], Extent] = {}
+
+    def _reaching(self, span: Span) -> list[Place]:
+        extents = map(self.extent, self._all)
+        return [
             place
             for place, extent in zip(self._all, extents, strict=True)
             if extent.first_ns <= span.end_ns and extent.last_ns >= span.start_ns
         ]
+
+    def widened(self) -> Self:
+        """So as to hold the next sample on each side, unless a silence lies between."""
+        start_ns, end_ns = self.span
+        near = (
+            extent.silence_ns
+            for extent in map(self.extent, self._all)
+            if extent.first_ns - extent.silence_ns <= end_ns
+            and extent.last_ns + extent.silence_ns >= start_ns
+        )
+        margin_ns, wide = max(near, default=0), copy(self)
+        wide.span = Span(max(start_ns - margin_ns, Span().start_ns), min(end_ns + margin_ns, Span().end_ns))
+        wide.places = self._reaching(wide.span)
+        return wide
+
+    @property
+    def has_lost_samples(self) -> bool:
+        """To damage, as far as the reading so far can tell."""
+        return bool(self._lost) or self._contents.lacks_pieces
+
+    def losses(self) -> Points:
+        """A point with no value where each lost block that has been met begins."""
+        starts_ns = sorted(max(extent.first_ns, self.span.start_ns) for extent in self._lost.values())
+        return Points(np.array(starts_ns, np.int64), np.full(len(starts_ns), np.nan)).between(*self.span)
 
     def extent(self, place: Place) -> Extent:
         return place.block.outline.extent(self.clock)
@@ -111,7 +141,7 @@ class Reader:
         return Samples(times_ns, values, values, times_ns)
 
     def _samples(self, place: Place) -> Samples:
-        columns = self._contents.columns(place, ("time", "raw", "value", "arrival"))
+        columns = self._columns(place, ("time", "raw", "value", "arrival"))
         if columns is None:
             return NO_SAMPLES
         times_ns, raw, value, arrivals_ns = columns
@@ -131,11 +161,17 @@ class Reader:
         names: list[Column] = [_column(self.clock), "raw" if self.quantity == "raw" else "value"]
         if self.tared and self._tare_clock != self.clock:
             names.insert(1, _column(self._tare_clock))
-        columns = self._contents.columns(place, names)
+        columns = self._columns(place, names)
         if columns is None:
             return NO_POINTS
         points = Points(columns[0], self._shown(columns[-1], columns[-2]))
         return points if self.clock == "sample" else points.in_order()
+
+    def _columns(self, place: Place, names: Sequence[Column]) -> list[NDArray[Any]] | None:
+        columns = self._contents.columns(place, names)
+        if columns is None or len(columns[0]) < place.block.outline.count:
+            self._lost[place.piece, place.position] = self.extent(place)
+        return columns
 
     def _shown(self, stored: Values, tare_times_ns: Times) -> Values:
         if self.tared:

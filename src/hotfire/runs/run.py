@@ -14,6 +14,7 @@ from hotfire.runs import store
 from hotfire.runs.blocks import CLOCKS, Clock
 from hotfire.runs.channels import Channels, Tare, calibration_history, read_channels, recorded_channels
 from hotfire.runs.contents import Contents
+from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.reader import Reader
 from hotfire.runs.series import Series, Statistics, series_of, statistics_of
 from hotfire.runs.span import Moment, Span, span_of
@@ -47,6 +48,8 @@ class Run:
         self.started = store.utc_time(self.started_utc_ns)
         self.state_layouts = self.manifest.layout.states
         self.states = {state.id: state.name for state in self.state_layouts}
+        # The core's calibrations, tares among them, apply to the packets that arrive afterwards.
+        self.tare_clock: Clock = "sample" if self.source else "arrival"
         self._damage: dict[str, None] = {}
         self._channels: tuple[int, Channels] | None = None
 
@@ -54,12 +57,12 @@ class Run:
         return f"<Run {self.id}, profile {self.profile_name!r}, {len(self.channels)} channels>"
 
     @property
-    def status(self) -> store.RunStatus:
-        return store.read_progress(self.path, self.manifest).status
+    def status(self) -> RunStatus:
+        return read_progress(self.path, self.manifest).status
 
     @property
     def duration_s(self) -> float:
-        return store.read_progress(self.path, self.manifest).duration_s
+        return read_progress(self.path, self.manifest).duration_s
 
     @property
     def extent_s(self) -> tuple[float, float]:
@@ -73,7 +76,7 @@ class Run:
 
     @property
     def damage(self) -> list[str]:
-        """What the reading so far has found damaged. A recorded run's journal has stood in for it."""
+        """What the reading so far has found damaged. A recorded run's journal stands in where it can."""
         return list(self._damage)
 
     @property
@@ -160,11 +163,10 @@ class Run:
         if clock not in CLOCKS:
             raise store.RunError(f"the clock is 'sample' or 'arrival', not {clock!r}")
         channels = self._channels_in(contents)
-        # The core's calibrations, tares among them, apply to the packets that arrive afterwards.
-        tare_clock: Clock = "sample" if self.source else "arrival"
         found = [channels[name] for name in ([names] if isinstance(names, str) else names)]
         return [
-            Reader(contents, channel, span, clock, channels.tares(channel), tare_clock) for channel in found
+            Reader(contents, channel, span, clock, channels.tares(channel), self.tare_clock)
+            for channel in found
         ]
 
     def _channels_in(self, contents: Contents) -> Channels:

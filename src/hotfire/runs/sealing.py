@@ -1,18 +1,24 @@
 """Writing a recorded run's pieces, and checking and mending them afterwards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from hotfire.journal.file import check_journal
 from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import read_channels, recorded_channels
-from hotfire.runs.contents import Contents, stretches, style_of
+from hotfire.runs.contents import NO_JOURNAL, Contents, stretches, style_of
 from hotfire.runs.cutter import Cutter
 from hotfire.runs.parquet import channels_table, encode_table, events_table
-from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, stored_pieces, write_piece
+from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, Stretch, stored_pieces, write_piece
+from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.telemetry.events import LogLine
+
+_REPAIR = "`hotfire runs repair` mends that"
 
 
 class Sealer:
@@ -65,9 +71,15 @@ def write_tables(
     run: Path, manifest: store.Manifest, events: Sequence[LogLine], calibrated: Sequence[Calibrated] = ()
 ) -> None:
     """For other tools. hotfire itself takes both from the index."""
+    for name, table in _tables(run, manifest, events, calibrated).items():
+        store.replace_file(run / name, encode_table(table))
+
+
+def _tables(
+    run: Path, manifest: store.Manifest, events: Sequence[LogLine], calibrated: Sequence[Calibrated]
+) -> dict[str, pa.Table]:
     channels = read_channels(run) if manifest.source else recorded_channels(manifest, calibrated)
-    store.replace_file(run / "channels.parquet", encode_table(channels_table(channels.stored)))
-    store.replace_file(run / "events.parquet", encode_table(events_table(events)))
+    return {"channels.parquet": channels_table(channels.stored), "events.parquet": events_table(events)}
 
 
 class Verdict(NamedTuple):
@@ -77,24 +89,53 @@ class Verdict(NamedTuple):
 
 
 def verify(run: Path) -> Verdict:
-    """Check every checksum of a run."""
+    """Check every checksum of a run, and that other tools would read the same as hotfire."""
     manifest = store.read_manifest(run)
-    status = store.read_progress(run, manifest).status
+    status = read_progress(run, manifest).status
     with store.reading(run):
-        sealed, errors = stored_pieces(run)
+        sealed, errors = stored_pieces(run, manifest.imported_pieces)
         problems = [str(error) for error in errors] + [text for piece in sealed if (text := _damage(piece))]
-        if manifest.source:
-            read_channels(run)
-            if missing := manifest.imported_pieces - len(sealed) - len(errors):
-                problems.append(f"{missing} of its {manifest.imported_pieces} pieces cannot be found")
-            return Verdict(len(sealed), 0, problems + store.changed_files(run, manifest))
-        journal = check_journal(store.journal_path(run))
-    offset, reported = 0, {str(error).split()[0] for error in errors}
-    ends = {0: 0} | {stretch.end.offset: stretch.end.number for stretch in stretches(sealed)}
-    for stretch in stretches(sealed):
-        if stretch.start.offset > offset and (name := f"index/{ends[offset]:012}") not in reported:
-            problems.append(f"{name} is missing")
-        offset = stretch.end.offset
+        problems += _missing_pieces(stretches(sealed), errors)
+        unsealed_bytes, of_journal = (0, []) if manifest.source else _check_journal(run, sealed, status)
+    problems += of_journal + store.changed_files(run, manifest)
+    if status == "finished" and unsealed_bytes:
+        problems.append(f"{unsealed_bytes} bytes of the journal are in no piece; {_REPAIR}")
+    # Until a run is wholly sealed, its tables may lag or be absent.
+    are_due = status == "finished" and not problems
+    events = [line for piece in sealed for line in piece.about.events]
+    calibrated = [record for stretch in stretches(sealed) for record in stretch.calibrated]
+    for name, table in _tables(run, manifest, events, calibrated).items():
+        if problem := _table_problem(run / name, table if are_due else None):
+            problems.append(f"{name} {problem}; {_REPAIR}")
+    return Verdict(len(sealed), unsealed_bytes, problems)
+
+
+def _table_problem(path: Path, expected: pa.Table | None) -> str | None:
+    if not path.exists():
+        return None if expected is None else "is missing"
+    try:
+        with pq.ParquetFile(path) as file:
+            found = file.read()
+    except (OSError, ValueError, pa.ArrowException):
+        return "cannot be read"
+    return None if expected is None or found.equals(expected) else "is not as the run has it"
+
+
+def _missing_pieces(sealed: list[Stretch], errors: list[DamagedError]) -> Iterator[str]:
+    reported = {str(error).split()[0] for error in errors}
+    offset = number = 0
+    for stretch in sealed:
+        if stretch.start.offset > offset and (name := f"index/{number:012}") not in reported:
+            yield f"{name} is missing"
+        offset, number = stretch.end.offset, stretch.end.number
+
+
+def _check_journal(run: Path, sealed: list[StoredPiece], status: RunStatus) -> tuple[int, list[str]]:
+    """Its bytes that follow the last piece, and what is wrong with it."""
+    if not store.journal_path(run).exists():
+        return 0, [NO_JOURNAL]
+    journal, problems = check_journal(store.journal_path(run)), []
+    offset = max((stretch.end.offset for stretch in stretches(sealed)), default=0)
     if journal.damaged:
         problems.append(f"the journal has {journal.damaged} damaged bytes")
     if journal.missing:
@@ -103,7 +144,7 @@ def verify(run: Path) -> Verdict:
         problems.append(f"the journal has lost its last {offset - journal.end} bytes, which the pieces cover")
     elif journal.torn and status != "live":
         problems.append(f"the journal ends in {journal.torn} bytes that are no whole record")
-    return Verdict(len(sealed), max(0, journal.end - offset), problems + store.changed_files(run, manifest))
+    return max(0, journal.end - offset), problems
 
 
 def _damage(piece: StoredPiece) -> str | None:
@@ -115,11 +156,12 @@ def _damage(piece: StoredPiece) -> str | None:
 
 
 def repair(run: Path) -> int:
-    """Seal from the journal whatever is unsealed or damaged. Returns the number of pieces written."""
+    """Seal from the journal whatever is unsealed or damaged, and write the tables again.
+
+    Returns the number of pieces written.
+    """
     manifest = store.read_manifest(run)
-    if manifest.source:
-        raise store.RunError(f"run {run.name} was imported, so it has no journal to be repaired from")
-    if store.read_progress(run, manifest).status == "live":
+    if read_progress(run, manifest).status == "live":
         raise store.RunError(f"run {run.name} is being recorded; repair it once its server has stopped")
     run, style, written = run.resolve(), style_of(manifest), 0
     contents = Contents(run, manifest, {})
@@ -136,5 +178,6 @@ def repair(run: Path) -> int:
             else:
                 write_piece(run, piece.about.number, piece.encode(style))
             written += 1
-        write_tables(run, manifest, contents.events, contents.calibrated)
+        if not contents.lacks_pieces:  # or the tables may be the last copy of their events
+            write_tables(run, manifest, contents.events, contents.calibrated)
     return written

@@ -10,7 +10,7 @@ from hotfire.journal.records import SECOND
 from hotfire.runs.blocks import Moments, moments_of
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.reader import Reader
-from hotfire.runs.thinning import Points, Values, changes, joined, thinned
+from hotfire.runs.thinning import NO_POINTS, Points, Values, changes, joined, thinned
 
 _TICK_NS = 1000
 
@@ -20,6 +20,10 @@ class Series(NamedTuple):
     time_s: Values  # from the run's start
     value: Values  # NaN breaks the line
     thinned: bool
+    lost: bool  # damage has cost it samples
+    # The time and value of the sample on each side of the span, for a line to be drawn to.
+    before: tuple[float, float] | None = None
+    after: tuple[float, float] | None = None
 
 
 class Statistics(NamedTuple):
@@ -41,29 +45,40 @@ class Statistics(NamedTuple):
 def series_of(reader: Reader, length_ns: int, most: int, zero_ns: int) -> Series:
     """`length_ns` is the part of the reader's span that the run fills."""
     shift = (length_ns // max(most // 2, 1)).bit_length()
+    before = after = NO_POINTS
     if reader.channel.discrete:
         points = _steps(reader)
         # A status can change with every sample. A state or a valve keeps all of its changes.
         is_thinned = reader.channel.kind == "sensor" and len(points.time_ns) > most
         if is_thinned:
             points = changes(joined([thinned(points, shift), points.take(slice(-1, None))]))
-    else:
-        points, is_thinned = _line(reader, shift, most)
-    return Series(reader.channel, (points.time_ns - zero_ns) / SECOND, points.value, is_thinned)
-
-
-def _line(reader: Reader, shift: int, most: int) -> tuple[Points, bool]:
-    is_thinned = sum(place.block.outline.count for place in reader.places if reader.covers(place)) > most
-    if is_thinned:
+    elif sum(place.block.outline.count for place in reader.places if reader.covers(place)) > most:
         parts = [
             reader.summary(place, shift) or thinned(reader.points(place), shift) for place in reader.places
         ]
+        points, is_thinned = thinned(_line(reader, parts), shift), True
     else:
-        parts = [reader.points(place) for place in reader.places]
-        if is_thinned := sum(len(part.time_ns) for part in parts) > most:
-            parts = [thinned(part, shift) for part in parts]
-    points = joined([*parts, _breaks(reader)])
-    return (thinned(points, shift) if is_thinned else points), is_thinned
+        wide = reader.widened()
+        parts = [wide.points(place) for place in wide.places]
+        line = _line(wide, parts)
+        first = int(line.time_ns.searchsorted(reader.span.start_ns))
+        last = int(line.time_ns.searchsorted(reader.span.end_ns, "right"))
+        before, after = line.take(slice(max(first - 1, 0), first)), line.take(slice(last, last + 1))
+        points = line.take(slice(first, last))
+        if is_thinned := sum(len(part.between(*reader.span).time_ns) for part in parts) > most:
+            points = thinned(points, shift)
+    time_s, edges = (points.time_ns - zero_ns) / SECOND, (_edge(before, zero_ns), _edge(after, zero_ns))
+    return Series(reader.channel, time_s, points.value, is_thinned, reader.has_lost_samples, *edges)
+
+
+def _line(reader: Reader, parts: list[Points]) -> Points:
+    return joined([*parts, _breaks(reader), reader.losses()])
+
+
+def _edge(point: Points, zero_ns: int) -> tuple[float, float] | None:
+    if not len(point.value) or not np.isfinite(point.value[0]):
+        return None
+    return (int(point.time_ns[0]) - zero_ns) / SECOND, float(point.value[0])
 
 
 def _breaks(reader: Reader) -> Points:
@@ -92,8 +107,8 @@ def _steps(reader: Reader) -> Points:
     else:
         # Where blocks overlap, a repeat within one may be a change once the other is sorted in.
         parts = [changes(Points(samples.time_ns, samples.value)) for samples in reader.stream(lean=True)]
-    points = joined(parts)
     start_ns, before = reader.span.start_ns, reader.before()
+    points = joined([*parts, reader.losses()])
     if before is not None and not (len(points.time_ns) and points.time_ns[0] == start_ns):
         points = joined([Points(np.array([start_ns]), np.array([before])), points])
     return changes(points)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,11 +11,14 @@ import duckdb
 import pyarrow as pa
 
 from hotfire.runs.catalog import summarize
+from hotfire.runs.channels import RunChannel, Tare
 from hotfire.runs.contents import Contents, style_of
 from hotfire.runs.parquet import TIME, channels_table, events_table
 from hotfire.runs.pieces import DamagedError, MemoryPiece, Piece, StoredPiece
 from hotfire.runs.run import Run
+from hotfire.runs.span import Span
 from hotfire.runs.store import RunError, utc_time
+from hotfire.telemetry.decoder import Samples, merged
 
 VIEWS = ("runs", "channels", "states", "events", "samples")
 
@@ -24,6 +28,21 @@ _SAMPLES = """
     FROM read_parquet({files}, hive_partitioning = false) s
     JOIN channel_keys c ON c.run = {run} AND c.channel = s.channel
 """
+_TARED = """
+    SELECT {run} AS run, t.name AS channel, s.time, (epoch_us(s.time) - {started_us}) / 1e6 AS elapsed_s,
+        s.value::DOUBLE - t.tare AS value, s.raw, s.arrival
+    FROM read_parquet({files}, hive_partitioning = false) s
+    JOIN tare_spans t ON t.run = {run} AND t.channel = s.channel
+        AND t.from_ns <= epoch_ns(s.{clock}) AND epoch_ns(s.{clock}) < t.until_ns
+"""
+_TARES: dict[str, pa.DataType] = {
+    "run": pa.string(),
+    "channel": pa.string(),
+    "name": pa.string(),
+    "from_ns": pa.int64(),
+    "until_ns": pa.int64(),
+    "tare": pa.float64(),
+}
 _RUNS: dict[str, pa.DataType] = {
     "run": pa.string(),
     "started": TIME,
@@ -79,16 +98,32 @@ def _add_tables(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> N
         "runs": pa.Table.from_pylist([_about(run) for run in runs], pa.schema(_RUNS)),
         "states": pa.Table.from_pylist(states, pa.schema(_STATES)),
         "channel_keys": pa.concat_tables(of_run(run, channels_table(run.channels.stored)) for run in runs),
+        "tared_keys": pa.concat_tables(of_run(run, channels_table(_tared(run))) for run in runs),
+        "tare_spans": pa.Table.from_pylist([row for run in runs for row in _tares(run)], pa.schema(_TARES)),
         "event_lines": pa.concat_tables(of_run(run, events_table(run.contents().events)) for run in runs),
     }
     for name, table in tables.items():
         connection.from_arrow(table).create(name)
     connection.execute("""
-        CREATE VIEW channels AS SELECT run, name AS channel, * EXCLUDE (run, name, channel) FROM channel_keys;
+        CREATE VIEW channels AS SELECT run, name AS channel, * EXCLUDE (run, name, channel)
+            FROM (FROM channel_keys UNION ALL FROM tared_keys);
         CREATE VIEW events AS
             SELECT run, time, (epoch_us(time) - epoch_us(started)) / 1e6 AS elapsed_s, kind, level, text
             FROM event_lines JOIN runs USING (run) ORDER BY event_lines.rowid
     """)
+
+
+def _tared(run: Run) -> list[RunChannel]:
+    return [field for field in run.channels.fields if field.field == "tared" and field.of]
+
+
+def _tares(run: Run) -> Iterator[dict[str, object]]:
+    """The span for which each tare was in force, from a tare of 0 before the first."""
+    for channel in _tared(run):
+        tares = [Tare(Span().start_ns, 0), *run.tares(channel.name), Tare(Span().end_ns, 0)]
+        for tare, following in pairwise(tares):
+            values = (run.id, channel.key, channel.name, tare.from_utc_ns, following.from_utc_ns, tare.offset)
+            yield dict(zip(_TARES, values, strict=True))
 
 
 def _about(run: Run) -> dict[str, object]:
@@ -102,9 +137,13 @@ def _add_samples(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run], scr
     selects = []
     for number, run in enumerate(runs):
         files = ", ".join(_quoted(str(path)) for path in _files(run, scratch / str(number)))
-        selects.append(
-            _SAMPLES.format(run=_quoted(run.id), started_us=run.started_utc_ns // 1000, files=f"[{files}]")
-        )
+        terms = {
+            "run": _quoted(run.id),
+            "started_us": run.started_utc_ns // 1000,
+            "files": f"[{files}]",
+            "clock": "time" if run.tare_clock == "sample" else "arrival",
+        }
+        selects += [select.format(**terms) for select in ([_SAMPLES, _TARED] if _tared(run) else [_SAMPLES])]
     connection.execute(f"CREATE VIEW samples AS {' UNION ALL '.join(selects)}")
 
 
@@ -117,25 +156,36 @@ def _files(run: Run, folder: Path) -> list[Path]:
     contents, style = run.contents(), style_of(run.manifest)
     (folder / "none").write_bytes(MemoryPiece(0, {}, [], None).parquet(style))
     for number in range(len(contents.pieces)):
-        piece, path = _sound(contents, number), folder / f"{number:06}"
+        piece, path = _sound(run, contents, number), folder / f"{number:06}"
         if isinstance(piece, MemoryPiece):
             path.write_bytes(piece.parquet(style))
-        elif piece and piece.path.is_relative_to(run.path):
+        elif piece.path.is_relative_to(run.path):
             path.symlink_to(piece.path)
-        elif piece:
+        else:
             path.hardlink_to(piece.path)  # made from the journal, and gone once no reader holds it
     return sorted(folder.iterdir())
 
 
-def _sound(contents: Contents, number: int) -> Piece | None:
+def _sound(run: Run, contents: Contents, number: int) -> Piece:
     piece = contents.pieces[number]
     try:
         if isinstance(piece, StoredPiece):
             piece.check()
     except DamagedError as error:
         contents.note(error)
-        return contents.made_again(number)
+        return _salvaged(run, contents, number)
     return piece
+
+
+def _salvaged(run: Run, contents: Contents, number: int) -> MemoryPiece:
+    """A damaged piece's blocks that still read, or that the journal replaces."""
+    samples = {}
+    for channel in run.channels.stored:
+        places = (place for place in contents.places(channel.key) if place.piece == number)
+        blocks = (contents.columns(place, ("time", "raw", "value", "arrival")) for place in places)
+        if found := merged(Samples(*columns) for columns in blocks if columns):
+            samples[channel.key] = found
+    return MemoryPiece(number, samples, [], None)
 
 
 def _quoted(text: str) -> str:

@@ -12,14 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from zlib import crc32
 
 import msgspec
 
 from hotfire.calibration.curve import Curve
-from hotfire.journal.file import HEADER, JournalError, last_record, sync_folder
-from hotfire.journal.records import MS, SECOND, Stopped
+from hotfire.journal.file import HEADER, JournalError, sync_folder
+from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
 from hotfire.telemetry.layout import Layout, layout_of
 
@@ -34,7 +34,6 @@ PARTS = (
 )  # fmt: skip
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-RunStatus = Literal["live", "finished", "interrupted"]
 _Time = TypeVar("_Time", int, "NDArray[np.int64]")
 
 
@@ -48,6 +47,10 @@ class Source(msgspec.Struct, frozen=True):
     id: str
     path: str
     notes: tuple[str, ...] = ()
+    # How much it had, by which a fuller copy is known.
+    rows: int = 0  # by its headers
+    sound_rows: int = 0
+    tare_bytes: int = 0
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -78,11 +81,6 @@ class Manifest(_Versioned, frozen=True, kw_only=True):
         return self.started_utc_ns // 1000 * 1000 + (time_ns - self.started_ns) // 1000 * 1000
 
 
-class Progress(NamedTuple):
-    status: RunStatus
-    duration_s: float
-
-
 def journal_path(run: Path) -> Path:
     return run / "journal"
 
@@ -111,7 +109,7 @@ def create_run(
         layout=layout_of(profile, curves),
         checksums=checksums_of(files),
     )
-    draft = new_draft(data)
+    draft = new_draft(data, ".new")
     try:
         write_manifest(draft, manifest)
         replace_file(journal_path(draft), HEADER)
@@ -122,8 +120,8 @@ def create_run(
         raise
 
 
-def new_draft(data: Path) -> Path:
-    draft = data.absolute() / "runs" / f".new-{secrets.token_hex(8)}"
+def new_draft(data: Path, prefix: str) -> Path:
+    draft = data.absolute() / "runs" / f"{prefix}-{secrets.token_hex(8)}"
     (draft / "profile").mkdir(parents=True)
     return draft
 
@@ -265,20 +263,6 @@ def read_manifest(run: Path) -> Manifest:
         return msgspec.json.decode(text, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise RunError(f"{path} is damaged: {error}") from error
-
-
-def read_progress(run: Path, manifest: Manifest) -> Progress:
-    """Reads only the end of the journal."""
-    if manifest.source:
-        return Progress("finished", manifest.imported_ns / SECOND)
-    with reading(run):
-        # In this order, so that a run that finishes meanwhile is never called interrupted.
-        live = is_live(run)
-        last = last_record(journal_path(run))
-    duration_s = max(0, last.time_ns - manifest.started_ns) / SECOND if last else 0.0
-    if live:
-        return Progress("live", duration_s)
-    return Progress("finished" if isinstance(last, Stopped) and last.orderly else "interrupted", duration_s)
 
 
 def stored_curves(run: Path) -> dict[str, Curve]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, BackgroundTasks, Request
 from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 
 from hotfire.web.identity import cookie_name, matches, session_of
@@ -42,9 +42,14 @@ def sign_in_page(status: int) -> Response:
 
 @router.get("/", include_in_schema=False)
 @router.get("/calibration", include_in_schema=False)
+async def console(request: Request) -> Response:
+    return _page(request.app.state.site.page)
+
+
 @router.get("/runs", include_in_schema=False)
 @router.get("/runs/{rest:path}", include_in_schema=False)
-async def console(request: Request) -> Response:
+async def viewer(request: Request, afterwards: BackgroundTasks) -> Response:
+    afterwards.add_task(request.app.state.viewer.queries.warm_up)  # while the browser loads the scripts
     return _page(request.app.state.site.page)
 
 

@@ -25,6 +25,7 @@ class Extent(NamedTuple):
     """What a component's headers tell, with no look at its samples."""
 
     size_bytes: int
+    rows: int
     first_us: int
     last_us: int
 
@@ -33,6 +34,7 @@ class Component(ABC):
     def __init__(self, name: str, rows: int, width: int, damage: str | None = None) -> None:
         self.name, self.rows, self.width = name, rows, width
         self.damage = damage  # what was lost; reading may find more
+        self.sound_rows = rows  # and so fewer of these
 
     def blocks(self) -> Iterator[Block]:
         """Its rows, up to the first damage. Only the last block is short, so components pair by block."""
@@ -46,6 +48,7 @@ class Component(ABC):
                 if wrong.any():
                     raise DamageError("a write time is impossible")
         except (DamageError, OSError) as error:
+            self.sound_rows = done
             self.damage = f"only {done} of its {self.rows} rows can be read: {cause(error)}"
 
     @abstractmethod
@@ -55,6 +58,11 @@ class Component(ABC):
 class Contents(NamedTuple):
     components: list[Component]
     unreadable: dict[str, str]  # the cause, by the component's name
+
+    @property
+    def sound_rows(self) -> int:
+        """As far as they have been read. Rows whose component has lost its name are not sound."""
+        return sum(component.sound_rows for component in self.components if not component.name.isdecimal())
 
 
 def cause(error: Exception) -> str:

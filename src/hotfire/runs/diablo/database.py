@@ -104,10 +104,13 @@ def database_extents(folder: Path) -> Iterator[Extent]:
             index.seek(_HEADER.size + 8 * (rows - 1))
             last_us = int.from_bytes(_take(index, 8), "little")
             with (part / "data").open("rb", buffering=0) as data:
-                size_bytes = 8 * rows + _log(data).held_bytes + 2 * _HEADER.size
+                values = _log(data)
             if 0 < first_us < END_OF_TIME_US:
                 yield Extent(
-                    size_bytes, first_us, last_us if first_us < last_us < END_OF_TIME_US else first_us
+                    8 * rows + values.held_bytes + 2 * _HEADER.size,
+                    min(rows, values.held_bytes // max(values.sample_bytes, 1)),
+                    first_us,
+                    last_us if first_us < last_us < END_OF_TIME_US else first_us,
                 )
 
 

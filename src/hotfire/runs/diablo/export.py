@@ -61,7 +61,7 @@ def export_extents(folder: Path) -> Iterator[Extent]:
             if file.metadata.num_rows:
                 first_us, last_us = _time_range(file, 0)[0], _time_range(file, file.num_row_groups - 1)[1]
                 if 0 < first_us <= last_us < END_OF_TIME_US:
-                    yield Extent(path.stat().st_size, first_us, last_us)
+                    yield Extent(path.stat().st_size, file.metadata.num_rows, first_us, last_us)
 
 
 def _time_range(file: pq.ParquetFile, group: int) -> tuple[int, int]:

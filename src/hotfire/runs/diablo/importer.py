@@ -13,13 +13,13 @@ from hotfire.runs.diablo.component import Contents
 from hotfire.runs.diablo.database import read_database
 from hotfire.runs.diablo.events import step_events, tare_events
 from hotfire.runs.diablo.export import read_export
-from hotfire.runs.diablo.rename import rename
 from hotfire.runs.diablo.snapshot import Snapshot, read_small, read_snapshot
-from hotfire.runs.diablo.sources import TARE_LOG, Source, earlier_import
+from hotfire.runs.diablo.sources import TARE_LOG, Earlier, Source, earlier_imports
 from hotfire.runs.diablo.tares import read_tares
 from hotfire.runs.diablo.tracks import Track, tracks_of
-from hotfire.runs.imported import ImportedRun, relabel
+from hotfire.runs.imported import ImportedRun, only_import, relabel
 from hotfire.runs.run import Run
+from hotfire.runs.sealing import verify
 from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
 
@@ -44,22 +44,49 @@ def import_source(source: Source, data: Path, progress: Progress | None = None) 
 
 def bring_in(source: Source, data: Path, given: Snapshot | None, progress: Progress | None) -> Outcome:
     """Import what is not there yet. `given` stands in for the source's own snapshot."""
-    earlier = earlier_import(data, source)
-    if earlier is None or (earlier.discarded and not earlier.complete):
-        return Outcome(_write(source, data, given, progress), "imported")
-    if earlier.discarded:
-        return Outcome(data / "discarded" / earlier.id, "discarded")
-    run = Run(catalog.run_by_id(data, earlier.id))
-    kept = run.profile_files().get(CONFIG)
-    if not earlier.complete:
-        given = given or (read_snapshot(run.path / "profile" / CONFIG) if kept else None)
-        fuller = _write(source, data, given, progress)
-        if description := catalog.summarize(run.path).description:
+    if data.resolve().is_relative_to(source.path):
+        raise store.RunError(f"the data folder is inside {source.path}, which is never written to")
+    with only_import(data):
+        imports = list(earlier_imports(data, source))
+        if whole := next((earlier for earlier in imports if _holds_all(earlier, source)), None):
+            return Outcome(whole.run, "discarded") if whole.discarded else _name(whole.run, source, given)
+        if not imports or imports[0].discarded:
+            return Outcome(_write(source, data, given, progress), "imported")
+        old = imports[0].run
+        fuller = _write(source, data, given or _kept_snapshot(old), progress)
+        if description := catalog.summarize(old).description:
             catalog.describe(fuller, description)
-        catalog.discard(run.path)
+        catalog.discard(old)
         return Outcome(fuller, "replaced")
+
+
+def _holds_all(earlier: Earlier, source: Source) -> bool:
+    """Whoever is told so may delete the source, so this reads both as far as it takes to be sure."""
+    try:
+        if not earlier.complete or verify(earlier.run).problems:
+            return False
+    except store.RunError:
+        return False
+    if source.rows <= earlier.sound_rows:
+        return True
+    contents = _read(source)  # that import met damage which headers do not show, and this copy may have less
+    for component in contents.components:
+        for _ in component.blocks():
+            pass
+    return contents.sound_rows <= earlier.sound_rows
+
+
+def _kept_snapshot(run: Path) -> Snapshot | None:
+    path = run / "profile" / CONFIG
+    is_sound = path.exists() and not store.changed_files(run, store.read_manifest(run))
+    return read_snapshot(path) if is_sound else None
+
+
+def _name(path: Path, source: Source, given: Snapshot | None) -> Outcome:
+    run = Run(path)
+    kept = run.profile_files().get(CONFIG)
     snapshot = given or (None if kept else _own_snapshot(source)[0])
-    if snapshot is None or snapshot.text == kept:
+    if snapshot is None or snapshot.text is None or snapshot.text == kept:
         return Outcome(run.path, "present")
     apply_snapshot(run, snapshot)
     return Outcome(run.path, "renamed")
@@ -76,25 +103,26 @@ def apply_snapshot(run: Run, snapshot: Snapshot) -> None:
             events += step_events(channel, [run.samples(channel.component)], snapshot)
     for channel in channels:
         events += tare_events(channel, run.channels.tares(channel))
-    rename(run.path, channels, events)
     notes = [note for note in run.source.notes if not note.startswith((_NO_SNAPSHOT, _NO_STATES))]
-    # Last, so that a renaming that is interrupted is done again when it is asked for again.
     relabel(
         run.path,
-        {},
+        channels,
         states=snapshot.states,
+        events=events,
         files={CONFIG: snapshot.text},
         source=replace(run.source, notes=(*_snapshot_notes(snapshot), *notes)),
     )
 
 
+def _read(source: Source) -> Contents:
+    with store.reading(source.path):
+        return (read_database if source.form == "database" else read_export)(source.path)
+
+
 def _write(source: Source, data: Path, given: Snapshot | None, progress: Progress | None) -> Path:
-    if data.resolve().is_relative_to(source.path):
-        raise store.RunError(f"the data folder is inside {source.path}, which is never written to")
     snapshot, problem = (given, "") if given else _own_snapshot(source)
     files, notes = _side_files(source)
-    with store.reading(source.path):
-        contents = (read_database if source.form == "database" else read_export)(source.path)
+    contents = _read(source)
     tracks = tracks_of(contents.components, snapshot.loop_floors)
     if not tracks or not source.first_us:
         damage = next(_damage_notes(contents), None)
@@ -104,7 +132,7 @@ def _write(source: Source, data: Path, given: Snapshot | None, progress: Progres
     for track, channel in zip(tracks, snapshot.named(track.channel for track in tracks), strict=True):
         track.channel = channel
 
-    origin = store.Source(source.mark, str(source.path))
+    origin = store.Source(source.mark, str(source.path), rows=source.rows, tare_bytes=source.tare_bytes)
     with ImportedRun(
         data,
         origin,
@@ -118,7 +146,9 @@ def _write(source: Source, data: Path, given: Snapshot | None, progress: Progres
         notes += _add_tares(new, tracks, files.get(TARE_LOG, b""))
         notes += [*_damage_notes(contents), *_track_notes(tracks)]
         new.files = files if snapshot.text is None else {CONFIG: snapshot.text, **files}
-        new.source = replace(origin, notes=(*_snapshot_notes(snapshot, problem), *notes))
+        new.source = replace(
+            origin, notes=(*_snapshot_notes(snapshot, problem), *notes), sound_rows=contents.sound_rows
+        )
     return new.path
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,12 +11,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hotfire.runs import store
+from hotfire.runs.catalog import one_line
 from hotfire.runs.diablo.database import database_extents, is_database
 from hotfire.runs.diablo.export import export_extents, is_export
 
 TARE_LOG = "lc_tare.jsonl"
 _RUN_ID = re.compile(r"daq_(sim_)?\d{8}_\d{6}")
-_MARK = re.compile(r"(.*) \((database|export), (\d+)-(\d+)\)", re.DOTALL)
+_MARK = re.compile(r"(.*) \((?:database|export), (\d+)-(\d+)\)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Source:
     last_us: int
     started: datetime
     size_bytes: int  # in use, which is far less than a database's files claim
+    rows: int
+    tare_bytes: int
     description: str
     config: Path | None
 
@@ -45,11 +49,12 @@ class Source:
 
 
 class Earlier(NamedTuple):
-    """The run that a source has been imported as."""
+    """A run that a source has been imported as."""
 
-    id: str
+    run: Path
     discarded: bool
-    complete: bool  # else the source has more than that import had
+    complete: bool  # else the source's headers show more than that import's did
+    sound_rows: int
 
 
 def source_folders(path: Path) -> list[Path]:
@@ -77,7 +82,7 @@ def read_source(path: Path) -> Source:
         exported = not is_database(path)
         extents = list(export_extents(path) if exported else database_extents(path))
         first_us = min((extent.first_us for extent in extents), default=0)
-        config = path.with_name(f"{path.name}.toml")
+        config, tares = path.with_name(f"{path.name}.toml"), path / TARE_LOG
         return Source(
             id=path.name,
             path=path,
@@ -86,45 +91,46 @@ def read_source(path: Path) -> Source:
             last_us=max((extent.last_us for extent in extents), default=0),
             started=store.utc_time(first_us * 1000 or path.stat().st_mtime_ns),
             size_bytes=sum(extent.size_bytes for extent in extents),
+            rows=sum(extent.rows for extent in extents),
+            tare_bytes=tares.stat().st_size if tares.is_file() else 0,
             description=_description(path),
             config=config if config.is_file() else None,
         )
 
 
 def imported_as(data: Path, source: Source) -> str | None:
-    """The id of the run that holds all of a source, if there is one."""
-    earlier = earlier_import(data, source)
-    return earlier.id if earlier and earlier.complete else None
+    """The id of the run that holds all of a source, as far as headers can tell."""
+    return next((earlier.run.name for earlier in earlier_imports(data, source) if earlier.complete), None)
 
 
-def earlier_import(data: Path, source: Source) -> Earlier | None:
-    found = []
+def earlier_imports(data: Path, source: Source) -> Iterator[Earlier]:
+    """The discarded ones come last."""
     for discarded in (False, True):
         for run in store.list_runs(data, discarded):
-            if not (mark := _MARK.fullmatch(_mark_of(run))):
+            origin = _origin(run)
+            if origin is None or not (mark := _MARK.fullmatch(origin.id)):
                 continue
-            name, form, first_us, last_us = mark.groups()
+            name, first_us, last_us = mark.groups()
             if _is_same_recording(source, name, int(first_us)):
-                # An export leaves the tares behind.
-                adds_tares = (form, source.form) == ("export", "database") and (
-                    source.path / TARE_LOG
-                ).exists()
-                found.append(Earlier(run.name, discarded, source.last_us <= int(last_us) and not adds_tares))
-    return max(found, key=lambda earlier: (earlier.complete, not earlier.discarded), default=None)
+                has_more = (
+                    source.last_us > int(last_us)
+                    or source.rows > origin.rows
+                    or source.tare_bytes > origin.tare_bytes
+                )
+                yield Earlier(run, discarded, not has_more, origin.sound_rows)
 
 
-def _mark_of(run: Path) -> str:
-    """Empty for a run that was not imported, or is unreadable and so may be imported again."""
+def _origin(run: Path) -> store.Source | None:
+    """None for a run that was not imported, or is unreadable and so may be imported again."""
     try:
-        return _stored_mark(run, (run / "run.json").stat().st_ctime_ns)
+        return _stored_origin(run, (run / "run.json").stat().st_ctime_ns)
     except (OSError, store.RunError):
-        return ""
+        return None
 
 
 @lru_cache(maxsize=4096)  # a list of sources asks of every run once for each source
-def _stored_mark(run: Path, _changed_ns: int) -> str:
-    source = store.read_manifest(run).source
-    return source.id if source else ""
+def _stored_origin(run: Path, _changed_ns: int) -> store.Source | None:
+    return store.read_manifest(run).source
 
 
 def _is_same_recording(source: Source, name: str, first_us: int) -> bool:
@@ -147,5 +153,5 @@ def _description(path: Path) -> str:
     with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
         text = json.loads(path.with_name("run_descriptions.json").read_bytes())["runs"][path.name]["text"]
         if isinstance(text, str):
-            return " ".join(text.split())[:120]
+            return one_line(text)
     return ""

@@ -27,4 +27,6 @@ def create_app(data: Path, token: str | None) -> FastAPI:
 def serve(data: Path, token: str | None, listener: socket.socket) -> None:
     # Otherwise a small answer's body waits 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    uvicorn.Server(server_config(create_app(data, token))).run([listener])
+    app = create_app(data, token)
+    app.state.viewer.queries.warm_up()
+    uvicorn.Server(server_config(app)).run([listener])

@@ -84,6 +84,11 @@ class RunSeries:
     times_s: list[float]
     values: list[float | None]  # null breaks the line
     thinned: bool  # each bucket's lowest and highest sample, and not every one
+    # The time and value of the sample on each side of the span, unless a gap lies between.
+    before: tuple[float, float] | None
+    after: tuple[float, float] | None
+    lost: bool  # damage has cost it samples
+    damage: list[str]  # all that this request met in the run
 
 
 @dataclass(slots=True)
@@ -97,6 +102,7 @@ class RunStatistics:
     max: float | None
     mean: float | None
     std: float | None
+    damage: list[str]  # all that this request met in the run
 
 
 @dataclass(slots=True)

@@ -14,18 +14,20 @@ from hotfire.web.viewer.jobs import HEADER, Frame, Job, JobError
 
 NICENESS = 10
 BUSY = 429
+_COMMAND = ("nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker")
 
 OnPart = Callable[[bytes], Awaitable[None]]
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
+        """It imports those modules without waiting for a job."""
         self._link, theirs = socket.socketpair()
         self._link.setblocking(False)
         with theirs:
             # It gets only the three standard descriptors, and a process group that Ctrl-C does not reach.
             self._process = subprocess.Popen(
-                ["nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker"],
+                [*_COMMAND, *modules],
                 stdin=theirs.fileno(),
                 process_group=0,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
@@ -67,6 +69,15 @@ class Pool:
         self._what, self._room, self._limit_s, self._reuse = what, size + queue, limit_s, reuse
         self._turns = asyncio.Semaphore(size)
         self._idle: list[_Worker] = []
+        self._cold = size if reuse else 0
+        self._warming = threading.Lock()
+
+    def warm_up(self) -> None:
+        """Start the workers that are reused, once. It waits for the disk, so it is not for the event loop."""
+        with self._warming, contextlib.suppress(OSError):  # which the first job will meet, and report
+            while self._cold:
+                self._idle.append(_Worker("reading"))
+                self._cold -= 1
 
     def check_room(self) -> None:
         if not self._room:
@@ -90,6 +101,8 @@ class Pool:
         return content
 
     async def _in_a_worker(self, job: Job, on_part: OnPart | None) -> tuple[int, bytes]:
+        if self._cold:
+            await asyncio.to_thread(self.warm_up)
         while self._idle and not self._idle[-1].is_alive:
             self._idle.pop().end()
         # Starting a program waits for the disk, so a thread does it.

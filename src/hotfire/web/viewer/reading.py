@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 
 from hotfire.runs.catalog import summarize
 from hotfire.runs.channels import RunChannel
@@ -9,7 +10,7 @@ from hotfire.runs.export import Export
 from hotfire.runs.report.firings import find_firings
 from hotfire.runs.run import Run
 from hotfire.web.viewer import messages as m
-from hotfire.web.viewer.jobs import Folders
+from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.library import entry_of, folder_of
 
 # What a run opens on: of each unit or kind, the best few, by the first of these patterns that a role matches.
@@ -65,21 +66,42 @@ def events(folders: Folders, run_id: str) -> list[m.RunLine]:
 
 
 def series(folders: Folders, run_id: str, of: m.Selection, points: int) -> list[m.RunSeries]:
-    found = open_run(folders, run_id).series(of.channels, of.start_s, of.end_s, points, of.clock)
-    return [m.RunSeries(s.channel.name, s.time_s.tolist(), s.value.tolist(), s.thinned) for s in found]
+    run = open_run(folders, run_id)
+    return [
+        m.RunSeries(
+            s.channel.name,
+            s.time_s.tolist(),
+            s.value.tolist(),
+            s.thinned,
+            s.before,
+            s.after,
+            s.lost,
+            run.damage,
+        )
+        for s in run.series(of.channels, of.start_s, of.end_s, points, of.clock)
+    ]
 
 
 def statistics(folders: Folders, run_id: str, of: m.Selection) -> list[m.RunStatistics]:
+    run = open_run(folders, run_id)
     return [
-        m.RunStatistics(s.channel.name, s.count, s.missing, s.first, s.last, s.min, s.max, s.mean, s.std)
-        for s in open_run(folders, run_id).statistics(of.channels, of.start_s, of.end_s, of.clock)
+        m.RunStatistics(
+            s.channel.name, s.count, s.missing, s.first, s.last, s.min, s.max, s.mean, s.std, run.damage
+        )
+        for s in run.statistics(of.channels, of.start_s, of.end_s, of.clock)
     ]
 
 
 def export(
     folders: Folders, send: Callable[[bytes], None], run_id: str, of: m.Selection, format: m.ExportFormat
 ) -> None:
-    parts = Export(open_run(folders, run_id), format, of.channels, of.start_s, of.end_s, of.clock)
-    send(b"")  # the request is sound, so the download can begin
-    for part in parts:
+    """A download has no place for a warning, so one that damage has cost samples fails."""
+    run = open_run(folders, run_id)
+    parts = Export(run, format, of.channels, of.start_s, of.end_s, of.clock)
+    # The first part lets the download begin, and the last is for a loss that no bytes follow.
+    for part in chain([b""], parts, [b""]):
+        if parts.damaged_channels:
+            raise JobError(
+                409, f"samples are lost ({'; '.join(run.damage)}); `hotfire export` gives the rest"
+            )
         send(part)

@@ -5,6 +5,7 @@ import pickle
 import queue
 import signal
 import socket
+import sys
 import threading
 import time
 import traceback
@@ -64,6 +65,8 @@ def main() -> None:
         signal.signal(signal.SIGTERM, _end)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})  # the supervisor blocks it
         threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
+        for module in sys.argv[1:]:
+            import_module(f"hotfire.web.viewer.{module}")
         while True:
             _do(jobs.get(), parent)
     os._exit(0)
