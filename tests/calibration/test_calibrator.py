@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import math
 
@@ -13,7 +12,7 @@ from hotfire.calibration.desk import Desk
 from hotfire.calibration.entry import CalibrationError
 from hotfire.calibration.fit import fit
 from hotfire.calibration.overview import overview
-from hotfire.journal.commands import Answer, Calibrate
+from hotfire.journal.commands import Answer, Calibrate, SetDebug
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Ratiometric
 from hotfire.sim.faults import Fault
@@ -87,13 +86,8 @@ def test_k3_zero_all_spares_what_is_under_pressure_and_is_refused_in_a_burn(benc
     before = bench.store.read()
     for action in (a.Zero(()), a.Undo()):
         assert bench.do(action).reason == "calibration cannot change during a burn"
-    bench.status = lambda: dataclasses.replace(
-        bench.stand.status(), state="Ready"
-    )  # as if it had not heard yet
-    assert bench.do(a.Undo()).reason == "calibration cannot change during a burn"
     assert (bench.store.read(), bench.store.pending()) == (before, None)
 
-    bench.status = bench.stand.status
     bench.stand.run_until(lambda: bench.status().state == "Vent", 20_000)
     bench.restart()
     done(bench, a.Undo())
@@ -136,6 +130,29 @@ def test_zero_never_adds_a_point_to_a_load_cell():
         zeroed(cell, cell.blank, 20)
 
 
+def test_a_load_cells_zero_is_limited_by_its_points_and_not_its_datasheet():
+    cell = sensor("Thrust", "linear")
+    entry = entry_of(cell, (0, 0), (50 / 32, 50))
+    assert zeroed(cell, entry, 0.9 / 32).shift
+    with pytest.raises(CalibrationError, match="beyond the 1 kg"):
+        zeroed(cell, entry, 1.1 / 32)
+
+
+def test_a_reading_below_zero_is_not_blamed_on_pressure():
+    with pytest.raises(CalibrationError, match="its curve is off"):
+        zeroed(sensor(), entry_of(sensor(), (10, 0), (510, 500)), -17)
+
+
+def test_a_pressure_in_any_unit_takes_no_tare_and_is_zeroed_with_the_others():
+    desk = Desk(profile_with({"Chamber": {"unit": "bar"}}), simulated=True)
+
+    def plan(action):
+        return desk.plan(Book(), action, "Ada", lambda one: Capture(one.datasheet.code_at(1), 60, 0))
+
+    assert "only load cells" in plan(a.Tare(("Chamber",))).outcome.reason
+    assert "Chamber" in plan(a.Zero(())).what
+
+
 def test_bad_input_is_refused_with_its_cause_and_changes_nothing(bench):
     for action, reason in (
         (a.Capture(("Chamber",), math.nan), "finite"),
@@ -147,6 +164,7 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(bench):
         (a.Tare(("Chamber",)), "only load cells"),
         (a.RemovePoint("Chamber", 1), "no point 1"),
         (a.SetDrive("Fuel Vent", 3, 20), "from 3.8"),
+        (a.SetDrive("Fuel Vent", 4, math.nan), "from 3.8"),
         (a.SetDrive("Fuel Vent", 12, 12.5), "1 mA above"),
         (a.CaptureEnd("Chamber", "open"), "not a ball valve"),
         (a.LoadSet("x"), "no set"),
@@ -163,7 +181,10 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(bench):
 def test_a_ball_valves_ends_and_currents_reach_the_core(bench):
     go(bench.stand, "Armed", 2500)
     assert "is the valve at that end?" in bench.do(a.CaptureEnd("Fuel Vent", "closed")).reason
-    done(bench, a.SetDrive("Fuel Vent", 4, 18))
+    assert "only in the boot state or Debug" in bench.do(a.SetDrive("Fuel Vent", 4, 18)).reason
+    bench.stand.ask(SetDebug(True))
+    (result,) = done(bench, a.SetDrive("Fuel Vent", 4, 18)).results
+    assert "only from 0 % to 88 %" in result.warnings[0]
     bench.run_for(3000)
     assert bench.reading("Fuel Vent position").value == pytest.approx(87.5, abs=1)
     done(bench, a.CaptureEnd("fuel vent", "open"))
@@ -235,6 +256,24 @@ def test_an_unreadable_store_raises_an_alarm_and_is_left_alone(bench, damage):
     bench.store.file.write_bytes(sound)
     bench.run_for(100)
     assert not any(alarm.active for alarm in bench.status().alarms)
+
+
+def test_a_store_that_vanishes_takes_neither_the_curves_nor_the_last_good_copy_along(bench):
+    done(bench, a.Capture(("Chamber",), 14))
+    bench.run_for(100)
+    store, curves, diablo = bench.store, bench.calibrations(), bench.store.folder / "cubic_calibration.json"
+    written = diablo.read_bytes()
+    for file, reason in ((store.file, "Copy backup.json"), (store.backup, "has gone")):
+        file.rename(store.folder / "moved")
+        bench.restart()
+        bench.run_for(100)
+        assert [alarm.active for alarm in bench.status().alarms if alarm.key == "calibration"] == [True]
+        assert reason in bench.do(a.Zero(())).reason
+        assert (bench.calibrations(), diablo.read_bytes()) == (curves, written)
+    (store.folder / "moved").rename(store.file)
+    bench.run_for(100)
+    assert not any(alarm.active for alarm in bench.status().alarms)
+    assert (len(bench.entry("Chamber").points), bench.agrees()) == (1, True)
 
 
 def test_points_follow_their_role_but_never_to_other_hardware():

@@ -73,19 +73,47 @@ def test_it_goes_on_straight_and_keeps_the_signals_valid_range():
     assert (found.curve.low_code, found.curve.high_code) == (sheet.low_code, sheet.high_code)
 
 
-def test_points_that_fold_lower_the_degree():
-    found, _ = fitted("cubic", (0, 0), (300, 450), (400, 380), (800, 800))
-    assert not found.basis.startswith("cubic")
-    assert "would fold back" in found.warnings[0]
+def test_a_fit_that_would_swing_between_its_points_has_its_degree_lowered():
+    found, value = fitted("cubic", (0, 0), (50, 51.5), (100, 100), (900, 900))
+    assert value(500) == pytest.approx(500, abs=5)  # the cubic through them gives 444
+    assert "swing" in found.warnings[0]
 
 
 @pytest.mark.parametrize(
     ("points", "reason"),
-    [([(0, 0), (0.2, 500)], "signal moved 0.2 psi"), ([(0, 500), (500, 0)], "read less")],
+    [
+        ([(0, 0), (0.2, 500)], "signal moved 0.2 psi"),
+        ([(0, 500), (500, 0)], "read less"),
+        ([(0, 0), (501, 150)], "0.30 times"),
+        ([(0, 0), (500, 34.5), (1000, 69)], "0.07 times"),  # a gauge in bar
+        ([(0, 750)], "would read 750.0 psi"),
+        ([(0, 200), (500, 700)], "would read 200.0 psi"),
+        ([(0, 0), (250, 250), (500, 500), (0.1, 750)], "off a straight line"),
+        ([(0, 0), (200, 200), (400, 400), (600, 540)], "24.0 psi off a straight line"),
+        ([(0, 0), (200, 200), (400, 400), (600, 600), (800, 740)], "off a straight line"),
+    ],
 )
 def test_points_that_no_sound_sensor_gives_are_refused(points, reason):
     with pytest.raises(CalibrationError, match=reason):
         fitted("cubic", *points)
+
+
+@pytest.mark.parametrize("model", ["linear", "cubic", "robust", "blend"])
+@pytest.mark.parametrize("gain", [0.9, 1.1])
+def test_a_tenth_off_in_gain_and_3_percent_in_zero_is_calibrated_with_a_warning(model, gain):
+    found, value = fitted(model, *((30 + gain * psi, psi) for psi in (0, 300, 600, 900)))
+    assert value(30 + gain * 450) == pytest.approx(450)
+    assert found.warnings == [f"It has {1 / gain:.2f} times the datasheet's slope; check the references."]
+
+
+def test_a_small_typo_that_leaves_no_residual_leaves_a_warning():
+    found, _ = fitted("cubic", (0, 0), (200, 200), (400, 400), (600, 580))
+    assert found.warnings == ["Its points lie up to 8.0 psi off a straight line; check their references."]
+
+
+def test_robust_cannot_tell_which_of_three_is_wrong():
+    with pytest.raises(CalibrationError, match="off a straight line"):
+        fitted("robust", (0, 0), (250, 250), (500, 450))
 
 
 def test_a_load_cell_may_be_wired_backwards():
@@ -99,15 +127,32 @@ def test_an_rtd_keeps_the_shape_of_its_standard():
     assert len(curve.codes) <= 129
 
 
-def test_robust_ignores_an_outlier_and_blend_takes_a_quarter_of_it():
-    points = [(read, bowed(read) + 60 * (read == 400)) for read in range(0, 1000, 100)]
-    (robust, by_robust), (_, by_cubic), (_, by_blend) = (
-        fitted(m, *points) for m in ("robust", "cubic", "blend")
-    )
-    assert robust.outliers == [read == 400 for read, _ in points]
-    assert by_robust(400) == pytest.approx(bowed(400), abs=0.01)
-    assert by_cubic(400) > bowed(400) + 10
-    assert by_blend(400) == pytest.approx(0.75 * by_robust(400) + 0.25 * by_cubic(400))
+@pytest.mark.parametrize("model", ["robust", "blend"])
+@pytest.mark.parametrize("typo", [(800, 80), (700, 7000), (60, 90), (0, 150)])
+def test_an_outlier_leaves_the_curve_as_it_was(model, typo):
+    points = [(psi - 15 + 0.3 * (-1) ** n, psi) for n, psi in enumerate((0, 0, 41, 73, 73, 92, 122, 150))]
+    sound, found = fitted(model, *points)[0], fitted(model, *points, typo)[0]
+    assert (found.curve, found.uncertainty) == (sound.curve, sound.uncertainty)
+    assert found.outliers == [False] * 8 + [True]
+    assert "NEWEST point is ignored" in found.warnings[0]
+
+
+def test_robust_keeps_a_bow_and_blend_takes_a_quarter_of_the_cubic():
+    points = [(read, bowed(read)) for read in range(0, 1000, 100)]
+    assert fitted("robust", *points)[1](450) == pytest.approx(bowed(450), abs=0.01)
+    robust, cubic, blend = (fitted(model, *points[::3])[1](300) for model in ("robust", "cubic", "blend"))
+    assert abs(robust - cubic) > 1
+    assert blend == pytest.approx(0.75 * robust + 0.25 * cubic, abs=0.01)
+
+
+@pytest.mark.parametrize("age_s", [60, 365 * DAY_S])
+@pytest.mark.parametrize("old", [(0, 200, 400, 600, 800) * 3, (0, 41, 73, 92, 122, 150) * 3])
+def test_a_fresh_calibration_outweighs_any_number_of_older_points(old, age_s):
+    fresh = [(0.9 * psi, psi, age_s) for psi in sorted({*old, 200, 400, 600, 800})]
+    found, value = fitted("robust", *((psi, psi, 0) for psi in old), *fresh)
+    assert value(540) == pytest.approx(600, abs=1)
+    assert not any(found.outliers[len(old) :])
+    assert any("Outliers" in warning for warning in found.warnings)
 
 
 def test_robust_favours_recent_points_and_warns_of_drift():
@@ -117,7 +162,7 @@ def test_robust_favours_recent_points_and_warns_of_drift():
     assert value(458) == pytest.approx(450, abs=1)
     assert found.warnings == ["Drift: it now reads up to 8.0 psi higher than at its earlier points."]
     assert fitted("robust", *old, (450.5, 450, 120 * DAY_S))[0].warnings == []
-    assert "9.0 psi lower" in fitted("linear", *old, (291, 300, 60))[0].warnings[0]
+    assert "9.0 psi lower" in fitted("linear", *old, (291, 300, 60))[0].warnings[-1]
 
 
 @given(

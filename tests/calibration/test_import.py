@@ -1,18 +1,25 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from hotfire.calibration.entry import Sensor
+from hotfire.calibration.book import Book
+from hotfire.calibration.diablo_files import logical_of, write_diablo_files
+from hotfire.calibration.entry import Inherited, Polynomial, Sensor
 from hotfire.calibration.fit import fit
 from hotfire.calibration.import_files import read_calibrations
 from hotfire.calibration.store import Store
 from hotfire.cli.calibration import app
+from hotfire.cli.check import load_or_fail
 from hotfire.cli.main import build_app
 from hotfire.profile.load import load_profile
 from hotfire.sim.example import EXAMPLE
+from hotfire.web.description import describe
+from tests.calibration.bench import entry_of, sensor
 
 CSV = "PT4 ADC Code,PT4 Pressure,PT4 Coefficient 0\n220000000.5,0.0,0\n1080000000.5,500.0,0\n"
 LINE = [0, 0, 500 / 860e6, -220e6 * 500 / 860e6]  # the same two points
@@ -46,8 +53,8 @@ class Shell:
         return self("import", self.folder / "file", "--yes", *options)
 
     def fit(self, name):
-        sensor = Sensor.all_of(load_profile(self.profile).profile)[name]
-        return fit(sensor, self.store.read().entry(sensor))
+        one = Sensor.all_of(load_profile(self.profile).profile)[name]
+        return fit(one, self.store.read().entry(one))
 
 
 @pytest.fixture
@@ -108,12 +115,48 @@ def test_the_diablo_file_holds_the_fit_and_imports_again_by_role(shell):
     u = (650e6 - state["adcNormMin"]) / state["adcNormScale"]
     assert (np.polyval(raw, 650e6), np.polyval(state["polyCoeffs"][::-1], u)) == pytest.approx((252, 252))
 
-    assert shell("undo").exit_code == 0
+    assert "The last change: import file, by " in shell("undo").output
     assert "NOT calibrated" in shell("show", "Chamber").output
     assert shell.take(content).exit_code == 0
     assert "cubic through 4 references" in shell("list").output
     assert "no readings while no server runs" in shell("zero", "Chamber").output
     assert "datasheet; NOT" in shell("show", "Chamber", "--sim").output
+
+
+def exported(folder, one, entry):
+    """The polynomial that other tools find, and what an import finds."""
+    write_diablo_files(folder, Book(entries=(entry,)), [one])
+    content = (folder / "cubic_calibration.json").read_bytes()
+    raw = json.loads(content)["calibration_polynomials"][str(logical_of(one))]
+    return np.poly1d(raw), read_calibrations(content)[0]
+
+
+def test_the_diablo_file_gives_a_zeroed_datasheets_values_and_no_calibration_to_import(tmp_path):
+    one = sensor(model="physics")
+    code_at = one.datasheet.code_at
+    value, found = exported(tmp_path, one, replace(one.blank, shift=code_at(27) - code_at(0)))
+    assert (value(code_at(27)), value(code_at(527))) == pytest.approx((0, 500), abs=1e-6)
+    assert found.unusable
+
+
+def test_a_polynomial_serves_and_is_exported_until_points_span_enough(tmp_path):
+    one, formula = sensor(), Inherited(Polynomial((0, 500), 220e6, 860e6), 220e6, 1080e6)
+    entry = replace(entry_of(one, (3, 0), (13.8, 10)), formula=formula)
+    assert fit(one, entry).curve.value_at(650e6) == pytest.approx(250)
+    assert "not used until they span 100.0 psi" in fit(one, entry).warnings[0]
+    value, found = exported(tmp_path, one, entry)
+    assert (value(650e6), found.polynomial.at(650e6), len(found.points)) == pytest.approx((250, 250, 2))
+    assert fit(one, replace(entry_of(one, (3, 0), (503, 500)), formula=formula)).basis.startswith("line")
+
+
+def test_a_server_says_nothing_of_a_sensor_that_its_store_calibrates(shell, capsys):
+    shell.take(CSV, "--map", "PT4=Fuel Tank")
+    _, profile = load_or_fail(shell.profile, shell.store)
+    launch = SimpleNamespace(
+        profile=profile, run=shell.folder, calibration=shell.store.folder, simulated=False
+    )
+    for text in (capsys.readouterr().err, str(describe(launch).findings)):
+        assert ('"Fuel Tank" is blind' in text, '"LOX Tank" is blind' in text) == (False, True)
 
 
 def test_the_stands_own_store_gives_its_worked_values(shell, shared):

@@ -141,10 +141,34 @@ def test_drive_currents_wait_for_the_first_transition_and_outlast_a_crash(rig):
     assert sent == [(ms, ((1, 4200, 19_000),)) for ms in (1, 1001, 1801)]
 
 
+def test_drive_currents_change_only_in_the_boot_state_or_debug_and_never_in_an_abort(rig):
+    rig.do(drive(rig, (5000, 18_000)))
+    rig.go("Armed")
+    rig.do(drive(rig, (5000, 18_000)))  # as when only an end is captured
+    for ends_ua in ((4000, 5000), None):
+        assert "boot state or Debug" in rig.refusal(drive(rig, ends_ua))
+    rig.do(SetDebug(True))
+    rig.do(drive(rig, None))
+    rig.go("Engine Abort")
+    rig.do(SetDebug(True))
+    assert "abort state" in rig.refusal(drive(rig, (3800, 4800)))
+    rig.run(1100)
+    assert rig.sent(p.ValveCurrentConfig)[-1][1].currents == ((1, 4000, 20_000),)
+
+
+def test_an_encoders_idle_connector_is_no_rejected_packet(build):
+    rig = build(board("angles", "ENCODER", 61, ["Stem"]))
+    rig.hear(61, p.SensorData("I", (1, 2), (1000,), ((1024,), (7,))))
+    assert (rig.reading("Stem").value, rig.status.rejects.by_cause) == (90, {})
+    rig.hear(61, p.SensorData("I", (3,), (1020,), ((7,),)))
+    assert rig.status.rejects.by_cause == {"connector not configured": 1}
+
+
 def test_bad_drive_currents_are_refused_and_none_are_sent(rig):
     rig.go("Armed")
     assert "3.8 to 20.475 mA" in rig.refusal(drive(rig, (3799, 20_000)))
-    assert "1 mA apart" in rig.refusal(drive(rig, (5000, 5999)))
+    assert "1 mA above" in rig.refusal(drive(rig, (5000, 5999)))
+    assert "1 mA above" in rig.refusal(drive(rig, (20_000, 4000)))
     assert "not a ball valve" in rig.refusal(drive(rig, (4000, 20_000), "Tank"))
     rig.do(drive(rig, None))
     rig.run(1500)

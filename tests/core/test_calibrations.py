@@ -13,6 +13,7 @@ from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.layout import layout_of
 from hotfire.wire import packets
 from tests.stands.small import code, redline
+from tests.stands.streams import derived
 
 # Twice the datasheet's value.
 DOUBLE = Curve(
@@ -77,6 +78,8 @@ def test_k1_a_tare_follows_the_curve_and_changes_no_value_or_limit(build):
     ("path", "command", "reason"),
     [
         (["Fire"], change(DOUBLE), "during a burn"),
+        (["Flow"], change(DOUBLE), "while Flow is running"),
+        (["Auto"], change(DOUBLE), "while Auto is running"),
         ([], change(DOUBLE, "Tnak"), "no sensor called Tnak"),
         ([], change(replace(DOUBLE, values=(0, math.nan))), "not a monotone table"),
         ([], change(replace(DOUBLE, codes=(1, 2, 3), values=(0, 2, 1))), "not a monotone table"),
@@ -89,6 +92,36 @@ def test_a_refused_change_changes_nothing(build, path, command, reason):
     both = Calibrate(change(DOUBLE, "Line").changes + command.changes, "two")
     assert reason in rig.refusal(both)
     assert rig.core.calibrations == ()
+
+
+def test_a_timed_state_refuses_a_change_but_an_aborts_timer_does_not(rig):
+    rig.go("Armed", "Fire")
+    rig.run(2400)
+    assert "while Purge is running" in rig.refusal(change(DOUBLE))
+    rig.go("Abort Vent")
+    assert rig.status.timer
+    rig.do(change(DOUBLE))
+
+
+@pytest.mark.parametrize(
+    ("expression", "tare"),
+    [
+        ("TANK + LINE + CHAMBER", 17),
+        ("2 * (TANK - LINE) / 4 + 9", 1.5),
+        ("TANK * LINE", None),
+        ("abs(TANK)", None),
+    ],
+)
+def test_a_sum_is_displayed_net_of_its_inputs_tares(build, expression, tare):
+    rig = build(derived("Total", expression), warm_up_ms=0)
+    curve = datasheet_curves(rig.profile)["Tank"]
+    rig.do(change(curve, tare_code=code(10)))
+    rig.do(change(curve, "Line", tare_code=code(7)))
+    rig.crash()
+    assert rig.reading("Total").tare == (tare and pytest.approx(tare, abs=1e-4))
+    rig.do(change(curve))
+    rig.do(change(curve, "Line"))
+    assert rig.reading("Total").tare is None
 
 
 def test_the_journal_says_which_curve_applied_when_and_says_it_again_after_a_gap(rig):

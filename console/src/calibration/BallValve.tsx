@@ -61,7 +61,7 @@ export function BallValve({ valve, status }: { valve: Valve; status: Status | nu
         </p>
       ))}
       <h3>Drive currents</h3>
-      <p className="dim">They apply at once, so setting them can MOVE the valve.</p>
+      <p className="dim">Setting them can MOVE the valve, so it needs the boot state or Debug.</p>
       <div className="line">
         <Current label="Closed" text={closed} onType={setClosed} />
         <Current label="Open" text={open} onType={setOpen} />

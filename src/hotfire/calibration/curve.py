@@ -5,6 +5,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_SPAN_UA, MIN_DRIVE_UA
+
+IDEAL_DRIVE_UA = (4000, 20_000)
+
 
 class Curve(Struct, frozen=True, kw_only=True):
     """Straight between its points, and straight on beyond the two ends."""
@@ -38,6 +42,20 @@ class Calibration(Struct, frozen=True, kw_only=True):
     curve: Curve
     tare_code: float | None = None  # the code that is displayed as 0; it changes no value
     drive_ua: tuple[int, int] | None = None  # of the ball valve that it senses: closed, open
+
+
+def current_problem(microamps: float) -> str | None:
+    if MIN_DRIVE_UA <= microamps <= MAX_DRIVE_UA:
+        return None
+    return f"a drive current must be from {MIN_DRIVE_UA / 1000:g} to {MAX_DRIVE_UA / 1000:g} mA"
+
+
+def drive_problem(closed_ua: float, open_ua: float) -> str | None:
+    """Why a ball valve cannot be driven with these."""
+    problem = current_problem(closed_ua) or current_problem(open_ua)
+    if problem is None and open_ua - closed_ua < MIN_DRIVE_SPAN_UA:
+        return f"the open current must be at least {MIN_DRIVE_SPAN_UA / 1000:g} mA above the closed one"
+    return problem
 
 
 def _interpolate(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:

@@ -15,7 +15,7 @@ from hotfire.calibration.entry import CalibrationError, Entry, Sensor
 from hotfire.calibration.fit import fit_or_datasheet
 from hotfire.profile.findings import show
 from hotfire.profile.lookup import closest
-from hotfire.profile.model import Profile
+from hotfire.profile.model import Channel, Profile
 from hotfire.profile.names import fold
 
 _MAX_SETS, _MAX_NAME = 100, 60
@@ -34,15 +34,12 @@ class Desk:
 
     def find(self, written: str) -> Sensor:
         """By role, entity or valve."""
-        for sensor in self.sensors.values():
-            if fold(written) in map(fold, (sensor.name, sensor.channel.entity, sensor.valve or sensor.name)):
-                return sensor
-        for channel in self.profile.channels.values():
-            if fold(written) in (fold(channel.name), fold(channel.entity)):
-                why = (
-                    "it has no role to file it under" if channel.can_be_fitted else "its kind takes no points"
-                )
-                raise CalibrationError(f"{channel.name} cannot be calibrated: {why}")
+        valves = {sensor.name: sensor.valve for sensor in self.sensors.values()}
+        for name, channel in self.profile.channels.items():
+            if fold(written) in map(fold, (name, channel.entity, valves.get(name) or name)):
+                if name not in self.sensors:
+                    raise CalibrationError(f"{name} cannot be calibrated: {_why_not(channel)}")
+                return self.sensors[name]
         guess = closest(written, self.sensors)
         raise CalibrationError(f"there is no sensor {show(written)}" + (f"; is it {guess}?" if guess else ""))
 
@@ -71,6 +68,12 @@ class Desk:
         touched = [sensor for sensor in self.sensors.values() if book.entry(sensor) != new.entry(sensor)]
         results = [edits.described(sensor, new.entry(sensor), "as it was") for sensor in touched]
         return Plan(new, f"undo: {last.what}", Outcome("done", f"undid: {last.what}", results))
+
+
+def _why_not(channel: Channel) -> str:
+    if channel.formula:
+        return f"it is derived; calibrate or tare {', '.join(channel.sources)}"
+    return "it has no role to file it under" if channel.can_be_fitted else "its kind takes no points"
 
 
 class _Draft:

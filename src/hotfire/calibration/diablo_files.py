@@ -13,7 +13,7 @@ import msgspec
 
 from hotfire.calibration.book import Book
 from hotfire.calibration.entry import Entry, Point, Polynomial, Sensor
-from hotfire.calibration.fit import Fit, fit_or_datasheet
+from hotfire.calibration.fit import Fit, fit_or_datasheet, uses_formula
 from hotfire.calibration.store import write_file
 
 KINDS = {"psi": "PT", "kg": "LC"}
@@ -57,7 +57,7 @@ def _calibration(fits: list[tuple[Sensor, Entry, Fit]]) -> dict[str, Any]:
                 state["adcNormMin"],
                 state["adcNormScale"],
             )
-            prefix = "" if sensor.is_pressure else "lc_"
+            prefix = "lc_" if state["kind"] == "LC" else ""
             for name, value in zip(_MAPS, values, strict=True):
                 maps[f"{prefix}calibration_{name}"][str(logical_of(sensor))] = value
     head = {"sensor_type": "PT", "unit": "PSI", "framework": "cubic", "generated_unix": time.time()}
@@ -65,10 +65,13 @@ def _calibration(fits: list[tuple[Sensor, Entry, Fit]]) -> dict[str, Any]:
 
 
 def _state(sensor: Sensor, entry: Entry, found: Fit) -> dict[str, Any]:
-    if sensor.model == "physics":  # the format holds the fit of its points, whichever model is active
-        found = fit_or_datasheet(sensor.fitted(), entry)
-    fitted = _of_codes(sensor, found.polynomial) if found.polynomial else Polynomial(())
-    return {
+    """Its coefficients are those of the curve in use, and its points those that are believed."""
+    fitted = _in_use(sensor, found)
+    rows = zip(entry.points, found.residuals, found.outliers, strict=True)
+    kept = [(point, residual) for point, residual, is_outlier in rows if not is_outlier]
+    # Our own key. It tells an import that the polynomial is not the fit of these points.
+    inherited: dict[str, Any] = {"polynomialCodes": found.curve.fitted} if uses_formula(sensor, entry) else {}
+    return inherited | {
         "boardId": sensor.channel.board,
         "connector": sensor.channel.connector,
         "logicalCh": logical_of(sensor),
@@ -76,21 +79,27 @@ def _state(sensor: Sensor, entry: Entry, found: Fit) -> dict[str, Any]:
         "kind": KINDS[sensor.unit],
         "rawUnit": "adc",
         "active_model": sensor.model,
-        "status": "OK" if found.polynomial else "PENDING",
+        "status": "OK" if fitted.coefficients else "PENDING",
         "last_error": "",
-        "numPoints": len(entry.points),
+        "numPoints": len(kept),
         "degree": max(0, len(fitted.coefficients) - 1),
-        "rmse": sqrt(fmean(r**2 for r in found.residuals)) if found.polynomial and entry.points else 0.0,
+        "rmse": sqrt(fmean(r**2 for _, r in kept)) if fitted.coefficients and kept else 0.0,
         "updatedAt": max((point.time_s for point in entry.points), default=0.0),
         "coeffs": dict(zip("ABCD", _expanded(fitted), strict=True)),
         "polyCoeffs": fitted.coefficients,
         "adcNormMin": fitted.centre,
         "adcNormScale": fitted.scale,
-        "points": [{"adc": entry.code_of(p), "psi": p.reference, "t": p.time_s} for p in entry.points],
+        "points": [{"adc": entry.code_of(p), "psi": p.reference, "t": p.time_s} for p, _ in kept],
     }
 
 
-def _of_codes(sensor: Sensor, polynomial: Polynomial) -> Polynomial:
+def _in_use(sensor: Sensor, found: Fit) -> Polynomial:
+    """Of the code. It has no terms where a fitted sensor has no fit."""
+    if sensor.model == "physics":
+        (low, high), (start, end) = found.curve.codes, found.curve.values
+        return Polynomial((start, end - start), low, high - low)
+    if (polynomial := found.polynomial) is None:
+        return Polynomial(())
     centre = sensor.datasheet.code_at(polynomial.centre)
     scale = sensor.datasheet.code_at(polynomial.centre + polynomial.scale) - centre
     return Polynomial(polynomial.coefficients, centre, scale)

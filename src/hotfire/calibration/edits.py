@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from hotfire.calibration.actions import Imported, Result
 from hotfire.calibration.capture import Capture
+from hotfire.calibration.curve import drive_problem
 from hotfire.calibration.entry import LARGEST, MAX_POINTS, CalibrationError, Entry, Point, Sensor
-from hotfire.calibration.fit import Fit, fit, fit_or_datasheet, same_references
-from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_SPAN_UA, MIN_DRIVE_UA
+from hotfire.calibration.fit import Fit, fit, fit_or_datasheet, uses_formula
+from hotfire.calibration.points import pairs_of, span_of
 
 Edited = tuple[Entry, Result]
 
 # Sound transducers read up to 3 % of full scale by their datasheets when vented.
 _ZERO_SHARE, _FITTED_ZERO_SHARE, _ZERO_MOST_PSI = 0.04, 0.02, 50
 _FAR_SHARE = 0.1  # of full scale
-_IMPORTED_GAIN = 1.5  # of a pressure sensor against its datasheet, either way
 
 
 def check_reference(reference: float) -> None:
@@ -43,9 +43,7 @@ def add_point(sensor: Sensor, entry: Entry, got: Capture, reference: float, now_
     warnings = list(found.warnings)
     if abs(before - reference) > _FAR_SHARE * sensor.full_scale:
         warnings.append("That is far from what it read: undo it unless the sensor was at this reference.")
-    if found.outliers[-1]:
-        warnings.append("The robust fit takes this point for an outlier.")
-    if entry.formula and sensor.model != "physics" and len(same_references(sensor, new.points)) > 1:
+    if uses_formula(sensor, entry) and not uses_formula(sensor, new):
         warnings.append("Its points take the place of its imported polynomial.")
     return new, Result(sensor.name, True, text, got.settled, warnings)
 
@@ -66,14 +64,18 @@ def zero(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
     # Earlier zeros count too, or a series of small ones could hide any pressure.
     since = fmean(point.shift for point in entry.points) if entry.points and sensor.model != "physics" else 0
     unzeroed = old.curve.value_at(got.code + entry.shift - since)
-    share = _FITTED_ZERO_SHARE if old.curve.fitted else _ZERO_SHARE
-    limit = min(share * sensor.full_scale, _ZERO_MOST_PSI if sensor.is_pressure else math.inf)
-    if max(abs(before), abs(unzeroed)) > limit:
-        state, advice = ("under pressure", "vent it") if sensor.is_pressure else ("loaded", "tare it instead")
+    limit = _zero_limit(sensor, entry, old)
+    if abs(worst := max(before, unzeroed, key=abs)) > limit:
+        if worst < 0:
+            cause = "its curve is off, or it is another sensor; check it, then clear and calibrate it"
+        elif sensor.is_pressure:
+            cause = "it seems to be under pressure; vent it"
+        else:
+            cause = "it seems to be loaded; tare it instead"
         earlier = f" ({sensor.show(unzeroed)} without its earlier zeros)" if abs(before) <= limit else ""
         raise CalibrationError(
-            f"it reads {sensor.show(before)}{earlier}, over the {limit:g} {sensor.unit} that a zero may take "
-            f"away, so it seems to be {state}; {advice}"
+            f"it reads {sensor.show(before)}{earlier}, beyond the {limit:g} {sensor.unit} that a zero may "
+            f"take away, so {cause}"
         )
     has_zero = entry.formula is not None or any(point.reference == 0 for point in entry.points)
     if sensor.is_pressure and sensor.model != "physics" and not has_zero:
@@ -82,6 +84,15 @@ def zero(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
     after = fit(sensor, new).curve.value_at(got.code)
     text = f"it read {sensor.show(before)} and now reads {sensor.show(after)}: its whole curve has moved"
     return new, Result(sensor.name, True, text, got.settled)
+
+
+def _zero_limit(sensor: Sensor, entry: Entry, found: Fit) -> float:
+    """A load cell's datasheet may be far from the truth, so its points say what a small load is."""
+    scale = sensor.full_scale
+    if sensor.can_be_tared and found.curve.fitted and not uses_formula(sensor, entry):
+        scale = min(scale, span_of(pairs_of(sensor, entry)))
+    limit = (_FITTED_ZERO_SHARE if found.curve.fitted else _ZERO_SHARE) * scale
+    return min(limit, _ZERO_MOST_PSI) if sensor.unit == "psi" else limit
 
 
 def tare(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
@@ -130,16 +141,12 @@ def set_end(sensor: Sensor, entry: Entry, got: Capture, is_open: bool) -> Edited
 
 
 def set_drive(sensor: Sensor, entry: Entry, closed_ma: float, open_ma: float) -> Edited:
-    least, most = MIN_DRIVE_UA / 1000, MAX_DRIVE_UA / 1000
-    if not (least <= closed_ma <= most and least <= open_ma <= most):
-        raise CalibrationError(f"a drive current must be from {least} to {most} mA")
-    closed_ua, open_ua = round(closed_ma * 1000), round(open_ma * 1000)
-    if open_ua - closed_ua < MIN_DRIVE_SPAN_UA:
-        raise CalibrationError(
-            f"the open current must be at least {MIN_DRIVE_SPAN_UA / 1000:g} mA above the closed one"
-        )
+    closed_ua, open_ua = round(closed_ma * 1000, 0), round(open_ma * 1000, 0)  # floats, as one may be NaN
+    if problem := drive_problem(closed_ua, open_ua):
+        raise CalibrationError(problem)
+    new = replace(entry, drive_ua=(int(closed_ua), int(open_ua)))
     text = f"it is driven with {closed_ma:g} mA to close and {open_ma:g} mA to open"
-    return replace(entry, drive_ua=(closed_ua, open_ua)), Result(sensor.name, True, text)
+    return new, Result(sensor.name, True, text, None, fit_or_datasheet(sensor, new).warnings)
 
 
 def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
@@ -154,17 +161,7 @@ def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
     points = tuple(replace(point, shift=shift) for point in item.points)
     new = replace(sensor.blank, points=points, formula=item.formula, shift=shift, tare=entry.tare)
     # Checked as a fit even under physics, since the model may change.
-    curve = fit(sensor.fitted() if sensor.model == "physics" else sensor, new).curve
-    if sensor.is_pressure:
-        low, high = curve.fitted or sheet.codes
-        gain = (curve.value_at(high) - curve.value_at(low)) / (sheet.value_at(high) - sheet.value_at(low))
-        offset = curve.value_at(low) - sheet.value_at(low)
-        if not 1 / _IMPORTED_GAIN < gain < _IMPORTED_GAIN or abs(offset) > 2 * _FAR_SHARE * sensor.full_scale:
-            raise CalibrationError(
-                f"that is not for a sensor of {sensor.blank.hardware}: it has {gain:.2f} times the "
-                f"datasheet's slope and starts {sensor.show(offset)} off; check the mapping, and the "
-                "sensor's full scale in the profile"
-            )
+    fit(sensor.fitted() if sensor.model == "physics" else sensor, new)
     result = described(sensor, new, f"{contents(item.points, item.formula is not None)} imported")
     if entry.points or entry.formula or entry.shift != new.shift:
         result.warnings.append("This takes the place of the calibration that it had.")
@@ -174,9 +171,8 @@ def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
 
 
 def contents(points: tuple[Point, ...], has_polynomial: bool) -> str:
-    if points:
-        return f"{len(points)} points" if len(points) > 1 else "1 point"
-    return "a polynomial" if has_polynomial else "nothing"
+    counted = [f"{len(points)} point{'s' * (len(points) > 1)}"] if points else []
+    return " and ".join(["a polynomial"] * has_polynomial + counted) or "nothing"
 
 
 def described(sensor: Sensor, entry: Entry, what: str) -> Result:

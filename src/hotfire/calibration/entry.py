@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from hotfire.calibration.curve import IDEAL_DRIVE_UA
 from hotfire.calibration.datasheet import datasheet_curve
 from hotfire.profile.model import BallPosition, Channel, Profile
 from hotfire.profile.names import fold
@@ -13,7 +14,6 @@ from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_UA
 
 LARGEST = 1e12  # of any code or value: far past every sensor, and far short of overflowing a fit
 MAX_POINTS = 200  # of one sensor
-IDEAL_DRIVE_UA = (4000, 20_000)
 Microamps = Annotated[int, Meta(ge=MIN_DRIVE_UA, le=MAX_DRIVE_UA)]
 Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
@@ -130,7 +130,7 @@ class Sensor:
 
     @property
     def is_pressure(self) -> bool:
-        return self.unit == "psi"
+        return self.unit == "psi" or "pressure" in self.channel.quantity.casefold()
 
     @property
     def is_straight(self) -> bool:

@@ -4,6 +4,7 @@ The polynomial maps the datasheet's value to the true one. For a straight datash
 fitting the codes, and a curved one, such as an RTD's, keeps its shape.
 """
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,24 +12,21 @@ from statistics import fmean, median
 
 from msgspec.structs import replace
 
-from hotfire.calibration import regression
-from hotfire.calibration.curve import Calibration, Curve
-from hotfire.calibration.entry import CalibrationError, Entry, Point, Polynomial, Sensor
+from hotfire.calibration import points, regression
+from hotfire.calibration.curve import IDEAL_DRIVE_UA, Calibration, Curve
+from hotfire.calibration.entry import CalibrationError, Entry, Polynomial, Sensor
+from hotfire.calibration.plausible import check_curve, check_offset, check_signal
+from hotfire.calibration.points import Pair
 
 DEGREE_NAMES = ("constant", "line", "parabola", "cubic")
 
 _STEPS, _OUTER_STEPS = 64, 32  # within the points, and on each side of them: 129 knots at most
-_SAME_REFERENCE = 0.02  # references within this share of their span count as one
-# So do any within this share of full scale, whose slope would be noise. Weights come smaller than pressures.
-_LEAST_PRESSURE_SPAN, _LEAST_SPAN = 0.005, 0.001
 _NARROW = 0.1  # of full scale
 _LEAST_SLOPE = 0.2  # of the mean slope, anywhere on a curve
-_MOST_GAIN = 100  # against the datasheet, either way
 _DRIFT = 0.005  # of the references' span
-_SITTING_S = 3600
-_HALF_LIFE_S = 30 * 86400
 _ROBUST_SHARE = 0.75  # of a blend
 _LEAST_TRAVEL = 10  # of a ball valve, in percent of the ideal
+_SHUT, _OPEN = 5, 95  # in percent, as its feedback is judged
 
 
 @dataclass(slots=True)
@@ -46,27 +44,23 @@ def fit(sensor: Sensor, entry: Entry) -> Fit:
     """Raises CalibrationError where the entry can give no curve."""
     if sensor.is_ball_valve:
         return _travel(sensor, entry)
-    groups = same_references(sensor, entry.points)
-    if sensor.model != "physics" and len(groups) > 1:
-        found = _through_points(sensor, entry, groups)
-    elif sensor.model != "physics" and entry.formula:
+    pairs = points.pairs_of(sensor, entry)
+    if uses_formula(sensor, entry):
         found = _from_formula(sensor, entry)
+    elif sensor.model != "physics" and len(points.same_references(sensor, pairs)) > 1:
+        found = _through_points(sensor, pairs)
+        found.warnings += _drift(sensor, pairs, found.curve)
     else:
-        found = _from_datasheet(sensor, entry)
-    found.residuals = [point.reference - found.curve.value_at(entry.code_of(point)) for point in entry.points]
-    found.outliers = found.outliers or [False] * len(entry.points)
-    if found.polynomial and len(groups) > 1:
-        kept = [residual for residual, out in zip(found.residuals, found.outliers, strict=True) if not out]
-        found.uncertainty = regression.prediction_interval(kept, len(found.polynomial.coefficients))
-        span = max(p.reference for p in entry.points) - min(p.reference for p in entry.points)
-        if span < _NARROW * sensor.full_scale:
-            found.warnings.append(
-                f"Its points span only {span / sensor.full_scale * 100:.1f} % of full scale."
-            )
-        if abs(drift := _drift(sensor, entry, groups, found.residuals)) > _DRIFT * span:
-            moved = f"{sensor.show(abs(drift))} {'higher' if drift > 0 else 'lower'}"
-            found.warnings.append(f"Drift: it now reads up to {moved} than at its earlier points.")
+        found = _from_datasheet(sensor, entry, pairs)
+    found.residuals = [pair.reference - found.curve.value_at(pair.code) for pair in pairs]
+    found.outliers = found.outliers or [False] * len(pairs)
     return found
+
+
+def uses_formula(sensor: Sensor, entry: Entry) -> bool:
+    """An imported polynomial serves until points span enough to do better."""
+    is_narrow = points.span_of(points.pairs_of(sensor, entry)) < _NARROW * sensor.full_scale
+    return sensor.model != "physics" and entry.formula is not None and is_narrow
 
 
 def fit_or_datasheet(sensor: Sensor, entry: Entry) -> Fit:
@@ -86,29 +80,15 @@ def calibration_of(sensor: Sensor, entry: Entry) -> Calibration:
     return Calibration(channel=sensor.name, curve=curve, tare_code=tare_code, drive_ua=entry.drive_ua)
 
 
-def same_references(sensor: Sensor, points: Sequence[Point]) -> list[list[int]]:
-    """The points' indices, oldest first, in one group for each distinct reference."""
-    references = [point.reference for point in points]
-    span = max(references, default=0) - min(references, default=0)
-    least = _LEAST_PRESSURE_SPAN if sensor.is_pressure else _LEAST_SPAN
-    near = max(_SAME_REFERENCE * span, least * sensor.full_scale)
-    groups: list[list[int]] = []
-    for index in sorted(range(len(points)), key=references.__getitem__):
-        if groups and references[index] - references[groups[-1][0]] <= near:
-            groups[-1].append(index)
-        else:
-            groups.append([index])
-    return [sorted(group) for group in groups]
-
-
-def _from_datasheet(sensor: Sensor, entry: Entry) -> Fit:
+def _from_datasheet(sensor: Sensor, entry: Entry, pairs: Sequence[Pair]) -> Fit:
     """One reference says nothing about the slope, so it moves the curve and does not make it calibrated."""
     sheet, shift, basis = sensor.datasheet, entry.shift, "datasheet, zeroed" if entry.shift else "datasheet"
-    if entry.points and sensor.model != "physics":
-        shift = fmean(entry.code_of(point) - sheet.code_at(point.reference) for point in entry.points)
+    if pairs and sensor.model != "physics":
+        shift = fmean(pair.code - sheet.code_at(pair.reference) for pair in pairs)
         basis = "datasheet, moved to one reference"
     codes = tuple(code + shift for code in sheet.codes)
-    return Fit(replace(sheet, codes=codes, calibrated=sheet.calibrated or entry.trusted), basis)
+    curve = replace(sheet, codes=codes, calibrated=sheet.calibrated or entry.trusted)
+    return Fit(curve, basis, warnings=check_offset(sensor, curve))
 
 
 def _from_formula(sensor: Sensor, entry: Entry) -> Fit:
@@ -121,55 +101,59 @@ def _from_formula(sensor: Sensor, entry: Entry) -> Fit:
     curve = _table(sensor, polynomial, low, high) if scale and low < high else None
     if curve is None:
         raise CalibrationError("its polynomial folds back or flattens within the sensor's range")
-    return Fit(curve, "imported polynomial", polynomial)
+    warnings = check_curve(sensor, curve, None)
+    if entry.points:
+        enough = sensor.show(_NARROW * sensor.full_scale)
+        warnings.append(f"Its points are not used until they span {enough}; its imported polynomial is.")
+    return Fit(curve, "imported polynomial", polynomial, warnings=warnings)
 
 
-def _through_points(sensor: Sensor, entry: Entry, groups: list[list[int]]) -> Fit:
-    codes = [entry.code_of(point) for point in entry.points]
-    xs, ys = [sensor.datasheet.value_at(code) for code in codes], [p.reference for p in entry.points]
-    _check_gain(sensor, xs, ys)
-    distinct = min(len(groups), len(set(xs)))
-    wanted = min(1 if sensor.model == "linear" else 3, distinct - 1)
-    # To tell an outlier from a bend, a robust fit needs references to spare.
-    spared = max(1, min(3, (distinct - 1) // 2))
-    wanted = spared if sensor.model == "robust" else wanted
+def _through_points(sensor: Sensor, pairs: Sequence[Pair]) -> Fit:
+    """An outlier has no part in the curve, its degree or its span."""
+    kept = points.without_outliers(sensor, pairs) if sensor.model in ("robust", "blend") else pairs
+    check_signal(sensor, kept)
+    bent = points.check_straight(sensor, kept)
+    found = _best_curve(sensor, kept)
+    assert found.polynomial
+    found.warnings += check_curve(sensor, found.curve, points.distinct(sensor, kept)) + bent
+    residuals = [pair.reference - found.curve.value_at(pair.code) for pair in kept]
+    found.uncertainty = regression.prediction_interval(residuals, len(found.polynomial.coefficients))
+    if (share := points.span_of(kept) / sensor.full_scale) < _NARROW:
+        found.warnings.append(f"Its points span only {share * 100:.1f} % of full scale.")
+    found.outliers = [pair not in kept for pair in pairs]
+    if found.outliers[-1]:
+        found.warnings.append(
+            "Its NEWEST point is ignored as an outlier. Remove it if it is wrong; "
+            "if the sensor has changed, capture three references or more."
+        )
+    elif any(found.outliers):
+        found.warnings.append(f"Outliers, which are ignored: {sum(found.outliers)} of its earlier points.")
+    return found
+
+
+def _best_curve(sensor: Sensor, pairs: Sequence[Pair]) -> Fit:
+    """Of the highest degree that its model wants and that keeps to its points."""
+    distinct, codes = points.distinct(sensor, pairs), [pair.code for pair in pairs]
+    spared = max(1, min(3, (distinct - 1) // 2))  # a robust fit keeps references to spare
+    wanted = {"linear": 1, "robust": spared}.get(sensor.model, min(3, distinct - 1))
     for degree in range(wanted, 0, -1):
-        polynomial, outliers = regression.least_squares(xs, ys, degree), list[bool]()
+        polynomial = points.polynomial_through(pairs, degree)
         if sensor.model in ("robust", "blend"):
-            resistant, outliers = regression.robust(xs, ys, min(degree, spared), _recency(entry, groups))
-            share = _ROBUST_SHARE if sensor.model == "blend" else 1
-            polynomial = regression.mixed(resistant, polynomial, share)
-        if curve := _table(sensor, polynomial, min(codes), max(codes)):
-            lowered = f"A {DEGREE_NAMES[wanted]} would fold back or flatten, so check the points."
-            basis = f"{DEGREE_NAMES[degree]} through {len(groups)} references"
-            found = Fit(curve, basis, polynomial, outliers=outliers)
-            found.warnings += [lowered] if degree < wanted else []
-            _check_direction(sensor, curve)
-            return found
+            recent = points.polynomial_through(pairs, min(degree, spared), points.recency(sensor, pairs))
+            polynomial = regression.mixed(recent, polynomial, _ROBUST_SHARE if sensor.model == "blend" else 1)
+        curve = _table(sensor, polynomial, min(codes), max(codes))
+        if curve and (degree == 1 or not _swings(sensor, pairs, polynomial)):
+            lowered = f"A {DEGREE_NAMES[wanted]} would fold back or swing between the points, so check them."
+            basis = f"{DEGREE_NAMES[degree]} through {distinct} references"
+            return Fit(curve, basis, polynomial, warnings=[lowered] if degree < wanted else [])
     raise CalibrationError("its signal neither rises nor falls with the references")
 
 
-def _check_gain(sensor: Sensor, xs: Sequence[float], ys: Sequence[float]) -> None:
-    moved, asked = max(xs) - min(xs), max(ys) - min(ys)
-    if not asked / _MOST_GAIN < moved < asked * _MOST_GAIN:
-        raise CalibrationError(
-            f"its references differ by {asked:g} {sensor.unit}, "
-            f"but by its datasheet its signal moved {sensor.show(moved)}"
-        )
-
-
-def _check_direction(sensor: Sensor, curve: Curve) -> None:
-    """A bridge can be wired backwards. Other sensors cannot."""
-    if curve.rises != sensor.datasheet.rises and not sensor.can_be_tared:
-        raise CalibrationError("its points would make it read less as the true value rises")
-
-
-def _recency(entry: Entry, groups: list[list[int]]) -> list[float]:
-    """A point's weight halves with each newer one at its reference, and with each month of its age."""
-    newest_s = max(point.time_s for point in entry.points)
-    newer = {index: len(group) - 1 - rank for group in groups for rank, index in enumerate(group)}
-    months = [(newest_s - point.time_s) / _HALF_LIFE_S for point in entry.points]
-    return [0.5 ** min(10, newer[index] + age) for index, age in enumerate(months)]
+def _swings(sensor: Sensor, pairs: Sequence[Pair], polynomial: Polynomial) -> bool:
+    """Whether it bends more than its points do, as it may in a wide gap between them."""
+    line, reads = points.polynomial_through(pairs, 1), [pair.read for pair in pairs]
+    most = points.bend(pairs) + points.scatter(sensor, pairs)
+    return any(abs(polynomial.at(x) - line.at(x)) > most for x in _spaced(min(reads), max(reads), _STEPS))
 
 
 def _table(sensor: Sensor, polynomial: Polynomial, low: float, high: float) -> Curve | None:
@@ -203,25 +187,24 @@ def _spaced(start: float, end: float, steps: int) -> list[float]:
     return [start + (end - start) * step / steps for step in range(steps + 1)]
 
 
-def _drift(sensor: Sensor, entry: Entry, groups: list[list[int]], residuals: list[float]) -> float:
-    """The most that new points differ from old: at the same reference, or from one sitting to the next."""
-    points = entry.points
-    moves = [median(residuals[i] for i in old) - residuals[new] for *old, new in groups if old]
-    since_s = max(point.time_s for point in points) - _SITTING_S
-    earlier = replace(entry, points=tuple(p for p in points if p.time_s < since_s))
-    if (line := _plain_curve(sensor, earlier)) and line.fitted:
-        recent = [(entry.code_of(p), p.reference) for p in points if p.time_s >= since_s]
-        low, high = line.fitted
-        moves += [line.value_at(code) - reference for code, reference in recent if low <= code <= high]
-    return max(moves, key=abs, default=0)
-
-
-def _plain_curve(sensor: Sensor, entry: Entry) -> Curve | None:
-    groups = same_references(sensor, entry.points)
-    try:
-        return _through_points(sensor, entry, groups).curve if len(groups) > 1 else None
-    except CalibrationError:
-        return None
+def _drift(sensor: Sensor, pairs: Sequence[Pair], curve: Curve) -> list[str]:
+    """Warns where new points differ from old: at the same reference, or from one sitting to the next."""
+    misses = {pair: pair.reference - curve.value_at(pair.code) for pair in pairs}
+    groups = points.same_references(sensor, pairs)
+    moves = [median(misses[pair] for pair in old) - misses[new] for *old, new in groups if old]
+    since_s = max(pair.time_s for pair in pairs) - points.SITTING_S
+    earlier = [pair for pair in pairs if pair.time_s < since_s]
+    with contextlib.suppress(CalibrationError):
+        then = _through_points(sensor, earlier).curve if points.distinct(sensor, earlier) > 1 else None
+        if then and then.fitted:
+            low, high = then.fitted
+            recent = [pair for pair in pairs if pair.time_s >= since_s and low <= pair.code <= high]
+            moves += [then.value_at(pair.code) - pair.reference for pair in recent]
+    drift = max(moves, key=abs, default=0)
+    if abs(drift) <= _DRIFT * points.span_of(pairs):
+        return []
+    moved = f"{sensor.show(abs(drift))} {'higher' if drift > 0 else 'lower'}"
+    return [f"Drift: it now reads up to {moved} than at its earlier points."]
 
 
 def _travel(sensor: Sensor, entry: Entry) -> Fit:
@@ -231,9 +214,19 @@ def _travel(sensor: Sensor, entry: Entry) -> Fit:
     travel = sheet.value_at(opened) - sheet.value_at(closed)
     if travel < _LEAST_TRAVEL:
         raise CalibrationError(
-            f"its open end would be {travel:.0f} % of the ideal travel above its closed end, "
+            f"its open end would be {round(travel)} % of the ideal travel above its closed end, "
             f"and must be at least {_LEAST_TRAVEL} %; is the valve at that end?"
         )
     ends = [end for end, code in (("closed", entry.closed_code), ("open", entry.open_code)) if code]
     basis = f"{' and '.join(ends)} captured" if ends else "datasheet"
-    return Fit(replace(sheet, codes=(closed, opened)), basis)
+    found = Fit(replace(sheet, codes=(closed, opened)), basis)
+    least_ua, most_ua = IDEAL_DRIVE_UA
+    low, high = (
+        round(100 * (ua - least_ua) / (most_ua - least_ua)) for ua in entry.drive_ua or IDEAL_DRIVE_UA
+    )
+    if low > _SHUT or high < _OPEN:
+        found.warnings.append(
+            f"Its currents drive it only from {low} % to {high} % of the ideal travel, in an abort too. "
+            "Check that it shuts and opens fully."
+        )
+    return found

@@ -5,7 +5,7 @@ import io
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import msgspec
@@ -49,12 +49,14 @@ class _StoredPoint(Struct):
     t: UnixTime = 0
 
 
-class _Stored(Struct, rename={"raw_unit": "rawUnit", "terms": "polyCoeffs"}):
+class _Stored(Struct, rename={"raw_unit": "rawUnit", "terms": "polyCoeffs", "codes": "polynomialCodes"}):
     points: list[_StoredPoint]
     role: str = ""
     kind: str = "PT"
     raw_unit: str = "adc"
+    active_model: str = ""
     terms: _Terms = ()
+    codes: tuple[Number, Number] | None = None
     centre: Number = msgspec.field(default=0, name="adcNormMin")
     scale: Number = msgspec.field(default=1, name="adcNormScale")
 
@@ -106,9 +108,13 @@ def _from_json(text: str) -> Iterator[Found]:
 def _from_store(key: str, stored: _Stored) -> Found:
     if stored.raw_unit != "adc":
         return Found(key, stored.kind, stored.role, unusable="its points are volts, not ADC codes")
-    if not stored.points and any(stored.terms[1:]) and stored.scale:
-        return Found(key, stored.kind, stored.role, (), Polynomial(stored.terms, stored.centre, stored.scale))
-    return _of_points(key, stored.kind, stored.role, [Point(p.adc, p.psi, p.t) for p in stored.points])
+    found = _of_points(key, stored.kind, stored.role, [Point(p.adc, p.psi, p.t) for p in stored.points])
+    # Under physics, the terms are the datasheet's.
+    has_polynomial = any(stored.terms[1:]) and stored.scale and stored.active_model != "physics"
+    if has_polynomial and (stored.codes or not stored.points):
+        polynomial = Polynomial(stored.terms, stored.centre, stored.scale)
+        return replace(found, polynomial=polynomial, codes=stored.codes, unusable=None)
+    return found
 
 
 def _from_older(key: str, file: _File) -> Found:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from hotfire.calibration.book import Book
+from hotfire.calibration.curve import IDEAL_DRIVE_UA
 from hotfire.calibration.desk import Desk
-from hotfire.calibration.entry import IDEAL_DRIVE_UA, Sensor
+from hotfire.calibration.entry import Sensor
 from hotfire.calibration.fit import fit_or_datasheet
 from hotfire.profile.model import Model
 

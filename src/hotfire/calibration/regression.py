@@ -11,16 +11,11 @@ from statistics import fmean, median
 
 from hotfire.calibration.entry import Polynomial
 
-_TUKEY = 4.685  # in standard deviations; a point further out has no weight
-_MAD_TO_SIGMA = 1.4826
-_LEAST_SCATTER = 0.0025  # of the references' span, so that a sensor's slight bow is no outlier
-_LEAST_WEIGHT = 1e-9  # keeps the equations solvable
-_ROUNDS = 20
 _STUDENT = (12.706, 4.303, 3.182, 2.776)
 
 
 def least_squares(
-    xs: Sequence[float], ys: Sequence[float], degree: int, weights: Sequence[float] | None = None
+    xs: Sequence[float], ys: Sequence[float], degree: int, weights: Sequence[float] = ()
 ) -> Polynomial:
     """By projection on orthogonal polynomials. There must be more distinct `xs` than the degree."""
     ws = weights or [1.0] * len(xs)
@@ -42,20 +37,11 @@ def least_squares(
     return Polynomial(tuple(fitted), centre, scale)
 
 
-def robust(
-    xs: Sequence[float], ys: Sequence[float], degree: int, weights: Sequence[float]
-) -> tuple[Polynomial, list[bool]]:
-    """Tukey's biweight, starting from the repeated-median line. Also returns which points are outliers."""
+def median_line(xs: Sequence[float], ys: Sequence[float]) -> Polynomial:
+    """By repeated medians, so that up to half of the points may be anywhere."""
     points = list(zip(xs, ys, strict=True))
     slope = median(median((y2 - y) / (x2 - x) for x2, y2 in points if x2 != x) for x, y in points)
-    fitted = Polynomial((median(y - slope * x for x, y in points), slope))
-    for _ in range(_ROUNDS):
-        misses = [abs(y - fitted.at(x)) for x, y in points]
-        limit = _TUKEY * max(_MAD_TO_SIGMA * median(misses), _LEAST_SCATTER * (max(ys) - min(ys)))
-        trust = [max(0, 1 - (miss / limit) ** 2) ** 2 for miss in misses]
-        combined = [max(_LEAST_WEIGHT, t * w) for t, w in zip(trust, weights, strict=True)]
-        fitted = least_squares(xs, ys, degree, combined)
-    return fitted, [t == 0 for t in trust]
+    return Polynomial((median(y - slope * x for x, y in points), slope))
 
 
 def mixed(first: Polynomial, second: Polynomial, share: float) -> Polynomial:

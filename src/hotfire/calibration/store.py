@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from hotfire.calibration.book import FORMAT, Book
-from hotfire.calibration.entry import CalibrationError
+from hotfire.calibration.entry import CalibrationError, Sensor
+from hotfire.profile.model import Profile
 
 _MAX_BYTES = 64 * 1024 * 1024
 
@@ -24,6 +25,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.file = folder / "calibration.json"
+        self.backup = folder / "backup.json"
         self._pending = folder / "pending.json"
 
     @classmethod
@@ -61,11 +63,28 @@ class Store:
         try:
             return _read(self.file)
         except FileNotFoundError:
+            if self.backup.exists():
+                advice = f"Copy {self.backup.name} in its place, or move that away too to start afresh"
+                raise CalibrationError(f"{self.file} is missing. {advice}") from None
             return Book()
         except (OSError, ValueError, RecursionError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            advice = "It is left as it is: repair it, or move it away"
+            remedy = f"copy {self.backup.name} in its place" if self.backup.exists() else "move it away"
+            advice = f"It is left as it is: repair it, or {remedy}"
             raise CalibrationError(f"{self.file} cannot be read ({cause}). {advice}") from None
+
+    def back_up(self, book: Book) -> None:
+        """Keep a copy of what has been read or committed."""
+        if self.file.exists():
+            write_file(self.backup, msgspec.json.encode(book))
+
+    def calibrated(self, profile: Profile) -> set[str]:
+        """The sensors that a server on this store can act on."""
+        try:
+            stored = self.read().calibrations(Sensor.all_of(profile))
+        except CalibrationError:
+            return set()
+        return {name for name, each in stored.items() if each.curve.calibrated}
 
     def pending(self) -> Book | None:
         """One that is cut short was never put to the core."""

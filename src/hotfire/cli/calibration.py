@@ -150,9 +150,14 @@ def history(client: Client) -> None:
 
 
 @_command("undo")
-def undo(client: Client) -> None:
+def undo(client: Client, yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False) -> None:
     """Take back the last change."""
-    _ask(client, actions.Undo())
+    last = next(iter(_overview(client).history), None)
+    if last:
+        _say(f"The last change: {last.what}, by {last.sender}, at {_when(last.time_s)} UTC")
+        if sys.stdin.isatty() and not yes and not typer.confirm("Undo it?"):
+            raise CalibrationError("nothing is undone")
+    _ask(client, actions.Undo(last.time_s if last else None))
 
 
 @_command("end")

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from hotfire.calibration.store import Store
 from hotfire.cli.common import ProfileArgument
-from hotfire.profile.findings import LEVELS, Finding, Level
+from hotfire.profile.findings import LEVELS, Finding, Level, still_standing
 from hotfire.profile.load import Loaded, load_profile
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import worst_delay
@@ -40,10 +41,12 @@ def command(
     raise typer.Exit(0 if is_ok else 1)
 
 
-def load_or_fail(folder: Path) -> tuple[Loaded, Profile]:
+def load_or_fail(folder: Path, store: Store | None = None) -> tuple[Loaded, Profile]:
+    """Given a store, it says nothing of the sensors that are calibrated there."""
     loaded = load_profile(folder)
-    if loaded.findings:
-        _print_findings(loaded.findings, err=True)
+    calibrated = store.calibrated(loaded.profile) if store and loaded.profile else ()
+    if findings := still_standing(loaded.findings, calibrated):
+        _print_findings(findings, err=True)
     if loaded.profile is None:
         raise typer.Exit(1)
     return loaded, loaded.profile

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from hotfire.calibration.store import Store
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
 from hotfire.services.board_link import LOOPBACK
@@ -24,7 +25,7 @@ def command(
     port: PortOption = 3000,
 ) -> None:
     """Run a stand: record it, sequence its valves and serve its console."""
-    loaded, profile = load_or_fail(folder)
+    loaded, profile = load_or_fail(folder, Store.of(data, sim))
     try:
         server = prepare(profile, loaded.files, data, sim, host, port, typer.echo)
     except StartError as error:

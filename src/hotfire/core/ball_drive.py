@@ -2,19 +2,13 @@
 
 from collections.abc import Iterable
 
-from hotfire.calibration.curve import Calibration
+from hotfire.calibration.curve import IDEAL_DRIVE_UA, Calibration, current_problem, drive_problem
 from hotfire.core.outbox import NEVER, Outbox
 from hotfire.core.refusal import RefusedError
 from hotfire.core.sequencer import Sequencer
 from hotfire.journal.records import SECOND, Entered, Moved
 from hotfire.profile.model import Profile, Valve
-from hotfire.wire.packets import (
-    MAX_DRIVE_UA,
-    MIN_DRIVE_SPAN_UA,
-    MIN_DRIVE_UA,
-    ValveCurrentConfig,
-    ValveTestCurrent,
-)
+from hotfire.wire.packets import ValveCurrentConfig, ValveTestCurrent
 
 _REPEAT_NS = SECOND  # a board ends a trial after 3 s without a repeat
 _END_COPIES = 3
@@ -31,22 +25,32 @@ class BallDrive:
         self.deadline_ns = NEVER
 
     def problem(self, change: Calibration) -> str | None:
-        """Why its drive currents cannot be used."""
-        if change.drive_ua is None:
+        """Why its drive currents cannot be used, or not now."""
+        valve, sequencer = self._by_feedback.get(change.channel), self._sequencer
+        if valve is None:
+            stray = f"{change.channel} is not a ball valve's position, so it has no drive currents"
+            return stray if change.drive_ua else None
+        if change.drive_ua and (problem := drive_problem(*change.drive_ua)):
+            return problem
+        if self._wanted(valve, change) == self._stored.get(valve):
             return None
-        closed_ua, open_ua = change.drive_ua
-        if change.channel not in self._by_feedback:
-            return f"{change.channel} is not a ball valve's position, so it has no drive currents"
-        if abs(open_ua - closed_ua) < MIN_DRIVE_SPAN_UA:
-            return f"a valve's two drive currents must be at least {MIN_DRIVE_SPAN_UA / 1000:g} mA apart"
-        return _out_of_range(closed_ua) or _out_of_range(open_ua)
+        if sequencer.state.is_abort:
+            return f"the drive currents of {valve.name} cannot change in an abort state"
+        if not (sequencer.in_boot_state or sequencer.debug):
+            return (
+                f"the drive currents of {valve.name} move it, so they change only in the boot state or Debug"
+            )
+        return None
 
     def store(self, change: Calibration) -> None:
-        if valve := self._by_feedback.get(change.channel):
-            self._stored.pop(valve, None)
-            if change.drive_ua and not self.problem(change):
-                self._stored[valve] = change.drive_ua
-                self.deadline_ns = self._out.now_ns
+        valve = self._by_feedback.get(change.channel)
+        if valve and (wanted := self._wanted(valve, change)) and not drive_problem(*wanted):
+            self._stored[valve] = wanted
+            self.deadline_ns = self._out.now_ns
+
+    def _wanted(self, valve: Valve, change: Calibration) -> tuple[int, int] | None:
+        """A board keeps the currents that it was last sent, so taking them away means sending the ideal."""
+        return change.drive_ua or (IDEAL_DRIVE_UA if valve in self._stored else None)
 
     def try_current(self, valve: Valve, microamps: int | None) -> None:
         if not valve.is_ball:
@@ -55,7 +59,7 @@ class BallDrive:
             return self._end([valve])
         if self._sequencer.state.is_burn or self._sequencer.burning_gate:
             raise RefusedError("no current can be tried during a burn")
-        if problem := _out_of_range(microamps):
+        if problem := current_problem(microamps):
             raise RefusedError(problem)
         self.trials[valve] = microamps
         return self.tick()
@@ -91,9 +95,3 @@ class BallDrive:
                 self._out.event("valve", "info", f"the trial current of {valve.name} has ended")
             for _ in range(_END_COPIES):
                 self._out.send(valve.board, ValveTestCurrent(((valve.channel, 0),)))
-
-
-def _out_of_range(microamps: int) -> str | None:
-    if MIN_DRIVE_UA <= microamps <= MAX_DRIVE_UA:
-        return None
-    return f"a drive current must be from {MIN_DRIVE_UA / 1000:g} to {MAX_DRIVE_UA / 1000:g} mA"

@@ -8,6 +8,7 @@ from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.parts import Parts
 from hotfire.core.refusal import RefusedError
 from hotfire.core.sensor import Sensor
+from hotfire.core.sequencer import Sequencer
 from hotfire.journal.records import Calibrated, Restated
 
 MAX_POINTS = 10_000  # of all changed curves together, so that they fit one record
@@ -15,9 +16,7 @@ MAX_POINTS = 10_000  # of all changed curves together, so that they fit one reco
 
 def calibrate(parts: Parts, changes: tuple[Calibration, ...]) -> None:
     """Apply all of the changes, or none."""
-    sequencer = parts.sequencer
-    if sequencer.state.is_burn or sequencer.burning_gate:
-        raise RefusedError("calibration cannot change during a burn")
+    _check_no_test(parts.sequencer)
     for change in changes:
         if change.channel not in parts.sensors:
             raise RefusedError(f"there is no sensor called {change.channel}")
@@ -39,6 +38,7 @@ def apply(parts: Parts, changes: Iterable[Calibration]) -> None:
         parts.redlines.recalibrate(change.channel)
         parts.drive.store(change)
         parts.out.records.append(Calibrated(parts.out.now_ns, change))
+    parts.monitor.derived.follow_tares()
     parts.beacon.recalibrate({name: sensor.curve for name, sensor in parts.sensors.items()})
 
 
@@ -47,6 +47,15 @@ def restate(parts: Parts) -> None:
     parts.out.records.append(
         Restated(parts.out.now_ns, state_id, positions, tuple(parts.calibrations.values()))
     )
+
+
+def _check_no_test(sequencer: Sequencer) -> None:
+    """The timer of an abort or a safing state is no test: it leads to rest, whatever is read."""
+    state, timer = sequencer.state, sequencer.timer
+    if state.is_burn or sequencer.burning_gate:
+        raise RefusedError("calibration cannot change during a burn")
+    if timer and not (timer.kind == "plain" and (state.is_abort or state.is_safing)):
+        raise RefusedError(f"calibration cannot change while {state.name} is running")
 
 
 def _is_sound(curve: Curve) -> bool:

@@ -70,6 +70,14 @@ class _Derivation:
         self._tracks = {source.channel: _Track(source.hold_ms) for source in formula.inputs}
         self._done_ns = _LONG_AGO_NS
 
+    def follow_tares(self) -> None:
+        """A sum is displayed as that of its inputs' net values. Other formulas have no one tare."""
+        tares = [source.tare for source in self._sensor.sources]
+        self._sensor.tare = None
+        if any(tare is not None for tare in tares) and _is_linear(self._formula):
+            empty, tared = evaluate(self._formula, [(0, tare or 0) for tare in tares])
+            self._sensor.tare = tared - empty if math.isfinite(tared - empty) else None
+
     def take(self, times_ns: Sequence[int], columns: Mapping[str, Sequence[float]]) -> Iterator[Results]:
         names = self._tracks.keys() & columns.keys()
         if not names:
@@ -101,6 +109,22 @@ class _Derivation:
         ]
 
 
+def _is_linear(formula: Formula) -> bool:
+    """Whether its inputs are only added, subtracted and scaled."""
+    varies: list[bool] = []  # for each value on the stack
+    for step in formula.steps:
+        if step.op in ("input", "number"):
+            varies.append(step.op == "input")
+        elif step.op in ("+", "-", "*", "/"):
+            right, left = varies.pop(), varies.pop()
+            if right and (step.op == "/" or (step.op == "*" and left)):
+                return False
+            varies.append(left or right)
+        elif step.op != "negate":
+            return False
+    return True
+
+
 class Derived:
     def __init__(self, channels: Iterable[Described], sensors: Mapping[str, Sensor]) -> None:
         """Also tells each sensor what it is worked out from."""
@@ -118,6 +142,10 @@ class Derived:
                 self.inputs.update(source.channel for source in formula.inputs)
                 self.fresh_for_ns[sensor.name] = max(source.hold_ms for source in formula.inputs) * MS
                 self._derivations.append(_Derivation(sensor, formula))
+
+    def follow_tares(self) -> None:
+        for derivation in self._derivations:
+            derivation.follow_tares()
 
     def take(self, times_ns: Sequence[int], inputs: Mapping[Sensor, Sequence[float]]) -> Iterator[Results]:
         """Take the codes that one packet has for these inputs."""

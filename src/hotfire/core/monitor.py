@@ -21,6 +21,8 @@ from hotfire.wire import packets
 from hotfire.wire.codec import ENVIRONMENTAL_DATA, MalformedError, air_samples, decode
 
 _MAX_UNKNOWN_SENDERS = 32  # further addresses are counted together
+# These boards send every connector, whichever are active.
+_ALWAYS_SENT = {"ENCODER": range(1, 3), "BALL_VALVE": range(1, 3), "ACTUATOR": range(1, 11)}
 _AIR_TYPE = bytes([ENVIRONMENTAL_DATA])
 
 
@@ -48,7 +50,7 @@ class Monitor:
         }
         self._abort_states = {name for name, state in profile.states.items() if state.is_abort}
         self._trips: list[Trip] = []
-        self._derived = derived
+        self.derived = derived
         self._sequencer = sequencer
         self._redlines = redlines
         self._valves = valves
@@ -64,7 +66,7 @@ class Monitor:
         """Give every sensor the usual time in which to be heard."""
         for id_, sensors in self._sensors.items():
             for sensor in sensors.values():
-                fresh_for_ns = self._derived.fresh_for_ns.get(sensor.name) or self._boards[id_].fresh_for_ns
+                fresh_for_ns = self.derived.fresh_for_ns.get(sensor.name) or self._boards[id_].fresh_for_ns
                 sensor.stale_ns = self._out.now_ns + fresh_for_ns
         self.look_again()
 
@@ -158,17 +160,18 @@ class Monitor:
         for connector, codes in zip(packet.connectors, columns, strict=True):
             sensor = sensors.get(connector)
             if sensor is None:
-                self._reject("connector not configured")
+                if connector not in _ALWAYS_SENT.get(watch.board.type, ()):
+                    self._reject("connector not configured")
             elif not codes:
                 sensor.settling()
             else:
                 if sensor.junction:
                     codes = sensor.junction.compensate(codes, sensor.curve, self._out.now_ns)
                 self._judge(sensor, times_ns, codes, overtaken, watch.fresh_for_ns)
-                if sensor.name in self._derived.inputs:
+                if sensor.name in self.derived.inputs:
                     inputs[sensor] = codes
-        for results in self._derived.take(times_ns, inputs) if inputs else ():
-            self._judge(*results, self._derived.fresh_for_ns[results.sensor.name])
+        for results in self.derived.take(times_ns, inputs) if inputs else ():
+            self._judge(*results, self.derived.fresh_for_ns[results.sensor.name])
         if self._trips:
             self._act()
 

@@ -1,6 +1,7 @@
 """A channel for every active connector: its role, and the datasheet that turns its codes into units."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,18 +55,18 @@ class Channels:
         reason, fix = self.absent.get(fold(written)) or ("is no sensor's role", self.roles.hint(written))
         return f"{show(written)} {reason}", fix
 
-    def why_blind(self, name: str) -> tuple[str, str] | None:
-        """Why nothing may be able to act on a channel's readings, and the fix."""
+    def why_blind(self, name: str) -> Iterator[tuple[str, str, str]]:
+        """Each sensor that may keep a channel's readings from being acted on, why, and the fix."""
         channel = self.by_name[name]
         if isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None:
-            return (
-                f"{show(name)} is blind, since it has no cold junction",
-                "Give its board a `cold_junction`.",
-            )
-        if channel.model == "physics":
-            return next(filter(None, map(self.why_blind, channel.sources)), None)
-        fix = f"Calibrate it, if that is not done yet. Or rely on its datasheet: {self.unblind[name]}"
-        return f"{show(name)} is blind until it has been calibrated", fix
+            fix = "Give its board a `cold_junction`."
+            yield name, f"{show(name)} is blind, since it has no cold junction", fix
+        elif channel.model == "physics":
+            for source in channel.sources:
+                yield from self.why_blind(source)
+        else:
+            fix = f"Calibrate it, if that is not done yet. Or rely on its datasheet: {self.unblind[name]}"
+            yield name, f"{show(name)} is blind until it has been calibrated", fix
 
 
 def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Channels:

@@ -1,7 +1,7 @@
 """What is wrong with a profile, where, and the change that clears it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -15,12 +15,13 @@ _MAX_SHOWN_CHARS = 80
 _MAX_LISTED = 8
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, omit_defaults=True):
     level: Level
     file: str  # relative to the profile's folder
     line: int  # from 1; a finding about a whole file is on its line 1
     message: str  # one line, which a script's own line and a caret may follow
     fix: str
+    until_calibrated: str | None = None  # the sensor whose calibration clears it
 
     def __str__(self) -> str:
         text = f"{self.file}:{self.line}: {self.level}: {self.message}\nfix: {self.fix}"
@@ -46,8 +47,8 @@ class Report:
     def error(self, place: Place, message: str, fix: str) -> None:
         self.add(Finding("error", *place, message, fix))
 
-    def warn(self, place: Place, message: str, fix: str) -> None:
-        self.add(Finding("warning", *place, message, fix))
+    def warn(self, place: Place, message: str, fix: str, until_calibrated: str | None = None) -> None:
+        self.add(Finding("warning", *place, message, fix, until_calibrated))
 
     def give_up(self, place: Place, message: str, fix: str) -> HopelessError:
         """Note a last error, and return the exception for the caller to raise."""
@@ -71,6 +72,10 @@ class Report:
         broken = self.broken_places()
         kept = [f for f in self._findings if f.level == "error" or (f.file, f.line) not in broken]
         return tuple(sorted(dict.fromkeys(kept), key=lambda f: (LEVELS.index(f.level), f.file, f.line)))
+
+
+def still_standing(findings: Iterable[Finding], calibrated: Container[str]) -> list[Finding]:
+    return [finding for finding in findings if finding.until_calibrated not in calibrated]
 
 
 def printable(text: str) -> str:

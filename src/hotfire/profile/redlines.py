@@ -113,13 +113,13 @@ def _unique_name(redline: Redline, keys: RedlineKeys, taken: Mapping[str, Redlin
 
 def _check_limits(table: Table, redline: Redline, channels: Channels, limits: Limits) -> None:
     report, channel = table.report, channels.by_name[redline.sensor]
-    if blind := channels.why_blind(channel.name):
+    for blind, why, fix in channels.why_blind(channel.name):
         effect = (
             "this redline never alarms"
             if redline.action == "alarm"
             else "the states that this redline guards are refused"
         )
-        report.warn(table.at("sensor"), f"The sensor {blind[0]}; while it is, {effect}.", blind[1])
+        report.warn(table.at("sensor"), f"The sensor {why}; while it is, {effect}.", fix, blind)
     low, high = channel.span
     for key, limit in (("above", redline.above), ("below", redline.below)):
         if limit is not None and not low < limit < high:

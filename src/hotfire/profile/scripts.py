@@ -108,12 +108,9 @@ def _compile(draft: Draft, folder: Folder, names: Names) -> Program | None:
 def _check_program(draft: Draft, program: Program, channels: Channels) -> None:
     report, place = draft.table.report, draft.table.at("script_file")
     for sensor in program.sensors:
-        if blind := channels.why_blind(sensor):
-            report.warn(
-                place,
-                f"The sensor {blind[0]}; while it is, the script of {show(draft.name)} cannot start.",
-                blind[1],
-            )
+        for blind, why, fix in channels.why_blind(sensor):
+            message = f"The sensor {why}; while it is, the script of {show(draft.name)} cannot start."
+            report.warn(place, message, fix, blind)
     if draft.name in program.targets:
         message = f"The script of {show(draft.name)} can enter its own state, which restarts its timeout."
         report.warn(place, message, "Repeat with `while`, and not with `transition_to`.")

@@ -100,12 +100,22 @@ class Calibrator:
                 book = pending
             self._store.withdraw()
             self._doubt_ns = None
+        self._check_not_lost(book)
         if changes := self._changes(book):
             what = f"use the stored calibration of {', '.join(change.channel for change in changes)}"
             answer = self._ask(_NAME, Calibrate(changes, what), self._clock())
             if answer.outcome != "done":
                 raise CalibrationError(f"the stored calibration is not the one in use: {answer.reason}")
+        self._store.back_up(book)
         write_diablo_files(self._store.folder, book, self._desk.sensors.values())
+
+    def _check_not_lost(self, book: Book) -> None:
+        """A store that has vanished reads as an empty one, which must not replace the curves in use."""
+        if not self._store.file.exists() and self._changes(book):
+            raise CalibrationError(
+                f"{self._store.file} has gone, and the curves in use are kept. "
+                "Put it back, or restart the server to start afresh"
+            )
 
     def _changes(self, book: Book) -> tuple[Calibration, ...]:
         """What the core lacks of a book."""
@@ -117,7 +127,9 @@ class Calibrator:
     def answer(self, order: Order) -> Outcome:
         try:
             self._check(order)
-            plan = self._desk.plan(self._store.read(), order.action, order.sender, self._measure)
+            book = self._store.read()
+            self._check_not_lost(book)
+            plan = self._desk.plan(book, order.action, order.sender, self._measure)
             outcome = self._carry_out(order, plan.book, plan) if plan.book else None
         except CalibrationError as error:
             plan, outcome = Plan(None, wish(order.action), Outcome("refused", str(error))), None
@@ -137,8 +149,6 @@ class Calibrator:
         status = self._core.status()
         if status is None or self._clock() - status.time_ns > SECOND:
             raise CalibrationError("the core is not running")
-        if self._desk.profile.states[status.state].is_burn:
-            raise CalibrationError("calibration cannot change during a burn")
         if self._doubt_ns:
             self._store.read()  # whose fault would be the better reason
             raise CalibrationError("the change before it is still in doubt; try again in a moment")

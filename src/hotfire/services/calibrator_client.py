@@ -52,9 +52,10 @@ class Client:
                     f"it cannot be saved in {self.store.folder}: {error.strerror}"
                 ) from None
             try:
+                self.store.back_up(book)
                 write_diablo_files(self.store.folder, book, self.desk.sensors.values())
             except OSError as error:
-                outcome.reason = f"but the Diablo files cannot be written: {error.strerror}"
+                outcome.reason = f"but the backup or the Diablo files cannot be written: {error.strerror}"
         return outcome
 
 

@@ -1,4 +1,4 @@
-"""The stand as a page needs it: all that stays the same for a run."""
+"""The stand as a page needs it: all that stays the same for a run, and the findings that still stand."""
 
 import math
 import time
@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from hotfire.calibration.store import Store
 from hotfire.journal.records import MS
-from hotfire.profile.findings import Level
+from hotfire.profile.findings import Finding, Level, still_standing
 from hotfire.profile.model import Limits, Profile, State
 from hotfire.runs.store import RunError, read_manifest
 from hotfire.services.clock import now_ns
@@ -144,11 +145,16 @@ def _channels(profile: Profile) -> list[ChannelInfo]:
 
 
 @cache
-def _findings(run: str) -> list[FindingInfo]:
+def _profile_findings(run: str) -> tuple[Finding, ...]:
     # Imported here, so that the server is ready before the loader has been read in.
     from hotfire.profile.load import load_profile
 
-    findings = load_profile(Path(run) / "profile").findings
+    return load_profile(Path(run) / "profile").findings
+
+
+def _findings(launch: Launch) -> list[FindingInfo]:
+    calibrated = Store(Path(launch.calibration)).calibrated(launch.profile)
+    findings = still_standing(_profile_findings(launch.run), calibrated)
     return [FindingInfo(f.level, f.file, f.line, f.message, f.fix) for f in findings]
 
 
@@ -176,5 +182,5 @@ def describe(launch: Launch) -> Stand:
         bars=[BarInfo(bar.label, bar.sensors, bar.color) for bar in profile.bars],
         boards=[BoardInfo(b.id, b.key, b.type_name, b.has_valves) for b in profile.boards.values()],
         redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
-        findings=_findings(launch.run),
+        findings=_findings(launch),
     )
