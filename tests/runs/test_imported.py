@@ -113,7 +113,7 @@ def test_a_bad_block_is_a_gap_in_a_plot_and_all_that_sql_loses(tmp_path, monkeyp
     for name in ("Tank", "Main"):
         damage_block(new.path, name, 1)
     tank, main, load = open_run(new.path).series(["Tank", "Main", "LC1.CH1"], start=2.5)
-    np.testing.assert_equal((tank.value, main.value), ([np.nan, 4, 5], [np.nan, 0, 1]))
+    np.testing.assert_equal((tank.before, tank.value, main.value), (None, [4, 5], [np.nan, 0, 1]))
     np.testing.assert_equal(open_run(new.path).series(["Tank"])[0].value, [0, 1, np.nan, 4, 5])
     assert (tank.lost, main.lost, load.lost) == (True, True, False)
     query = "SELECT channel, sum(value) FROM samples JOIN channels USING (run, channel) GROUP BY 1 ORDER BY 1"

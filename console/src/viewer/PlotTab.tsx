@@ -12,7 +12,7 @@ import { formatDate, formatLength, formatTime } from "./text";
 import { fitted, type Span, type TabProps } from "./view";
 
 const WHEEL_REST_MS = 120;
-const AXIS_PX = { narrow: 56, wide: 96 };
+const AXIS_PX = { narrow: 68, wide: 96 };
 const NARROW_UNITS = ["psi", "kg", "°C", "°", "%", "A"]; // others, such as raw codes, may have ten figures
 
 /** The span under a wheel that still turns. It reaches the URL, and the server, once the wheel rests. */
@@ -39,8 +39,8 @@ function damageText(damage: string[], lost: string[]): string | null {
   if (!damage.length) return null;
   const cost = lost.length
     ? `Samples are lost from ${lost.join(", ")}, so exports of them fail; \`hotfire export\` gives the rest.`
-    : "The plot lacks nothing for it.";
-  return `Damage: ${damage.join("; ")}. ${cost}`;
+    : "This plot lacks no samples.";
+  return `${cost} Damage found: ${damage.join("; ")}.`;
 }
 
 export function PlotTab(props: TabProps) {

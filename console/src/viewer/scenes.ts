@@ -37,7 +37,9 @@ function markSamples(plot: uPlot, ruler: Ruler, { timesMs, values }: Trace, colo
 export function chartScene(lines: Line[], unit: string, isZoomed: boolean): Scene {
   const traces = lines.map(({ drawn }) => drawn);
   const extent = extentOf(traces);
-  const margin = isZoomed && extent ? (extent.high - extent.low) * 0.05 : 0;
+  // Finer than this, the ticks would have more figures than the axis has room for.
+  const least = Math.abs(extent?.high ?? 0) * 1e-4;
+  const margin = isZoomed && extent ? Math.max((extent.high - extent.low) * 0.05, least) : 0;
   const paint = (plot: uPlot, ruler: Ruler) => {
     // A wider line of noise takes many times as long to paint, and a click on Abort would wait for it.
     Object.assign(plot.ctx, { lineCap: "round", lineJoin: "bevel", lineWidth: uPlot.pxRatio });
