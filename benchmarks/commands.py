@@ -33,8 +33,9 @@ def lateness(client, boards):
         while not boards.told_ns("Ox Main", False, boards.told_ns("Ox Main", True, start_ns) or 2**63):
             boards.pump(0.02)
         entered_ns = boards.told_ns("Ox Main", True, start_ns)
-        opened_ns = boards.told_ns("Fuel Main", True, start_ns)
-        closed_ns = boards.told_ns("Fuel Main", False, opened_ns)
+        # After a stall of the whole hold, the core ends it without opening the gate.
+        opened_ns = boards.told_ns("Fuel Main", True, start_ns) or time.time_ns()
+        closed_ns = boards.told_ns("Ox Main", False, entered_ns)
         moves_ms.append((opened_ns - entered_ns) / 1e6 - GATE_DELAY_MS)
         moves_ms.append((closed_ns - entered_ns) / 1e6 - GATE_DELAY_MS - HOLD_MS)
         boards.heard.clear()

@@ -13,7 +13,7 @@ from hotfire.journal.records import SECOND, Started
 FRESH_NS = 2 * SECOND  # well inside the 5 s of silence after which ball valves open
 
 
-class Checkpoint(Struct, gc=False):
+class Checkpoint(Struct, gc=False, array_like=True):
     digest: str
     time_ns: int
     state: str

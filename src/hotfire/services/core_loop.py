@@ -4,6 +4,7 @@ It waits for nothing but its next input. The journal, checkpoint and status are 
 """
 
 import contextlib
+import ctypes
 import gc
 import os
 import select
@@ -30,6 +31,7 @@ _CHORES_TAKE_NS = 2 * MS  # at most; they give way to a deadline that is nearer 
 _SUPERVISOR_SILENT_NS = 5 * SECOND
 _DATAGRAM_BYTES = 2048
 _STRAY_BYTES = 64
+_MCL_CURRENT = 1
 _BATCH, _BATCH_AFTER_STALL = 8, 1024  # board packets between two looks at timers and commands
 
 _requests = msgpack.Decoder(Request)
@@ -50,6 +52,7 @@ class CoreLoop:
         for sock in (self._boards, self._requests, self._aborts):
             sock.setblocking(False)
         self._watched = [launch.aborts_fd, launch.boards_fd, launch.requests_fd, launch.supervisor_fd]
+        self._message = bytearray(MAX_MESSAGE_BYTES)
         self._send_error: str | None = None
         self._start()
 
@@ -107,8 +110,8 @@ class CoreLoop:
 
     def _take_request(self, sock: socket.socket) -> None:
         try:
-            message, client = sock.recvfrom(MAX_MESSAGE_BYTES)
-            request = _requests.decode(message)
+            length, client = sock.recvfrom_into(self._message)
+            request = _requests.decode(self._message[:length])
         except (BlockingIOError, DecodeError):
             return
         for output in self._feed(records.Requested(now_ns(), request)):
@@ -204,8 +207,17 @@ def _go_ahead_of_other_work() -> None:
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
 
 
+def _stay_in_memory() -> None:
+    """A page that the system has dropped would make the core wait for the disk."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mlockall(
+            _MCL_CURRENT
+        )  # it fails, harmlessly, without CAP_IPC_LOCK or a memlock limit
+
+
 if __name__ == "__main__":
     _go_ahead_of_other_work()
     loop = CoreLoop(Child())
     gc.freeze()
+    _stay_in_memory()
     loop.run()
