@@ -95,3 +95,12 @@ def test_a_real_profile_is_legible_and_shows_its_locks(shared, tmp_path, new_pag
         expect(console.tab("Findings")).to_contain_text("lock")
         expect(console.panel("Pressures")).to_contain_text("uncal")
         assert_every_tab_legible(console)
+
+
+def test_a_short_window_scrolls_the_page_and_hides_no_valve(server, new_page):
+    console = Console(new_page({"width": 1280, "height": 640}), server)
+    valves = console.page.locator(".valves")
+    expect(valves).to_contain_text("LOX Vent")
+    assert valves.locator(".body").evaluate(OVERFLOW)[1] == 0
+    valves.get_by_text("LOX Vent").scroll_into_view_if_needed()
+    expect(console.button("Abort")).to_be_in_viewport()

@@ -43,6 +43,14 @@ class BoardWatch:
         ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
         self.state = BoardState.ACTIVE if ours else packet.board_state
 
+    def self_test(self, now_ns: int) -> None:
+        self.stream.self_test(now_ns)
+        if self.state in _SETTING_UP and not self.board.has_valves:
+            self.state, self._stamp_ms = (
+                BoardState.ACTIVE,
+                None,
+            )  # it is the last step of a sensor board's set-up
+
     def data(self, stamp_ms: int) -> None:
         if self.state in _SETTING_UP and self.board.type != "BALL_VALVE":
             self.state = BoardState.ACTIVE  # only a ball valve board sends data before then

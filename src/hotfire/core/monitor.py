@@ -99,7 +99,7 @@ class Monitor:
                 self._take_heartbeat(watch, packet)
             case packets.SelfTest() if encoding:
                 watch.heard(now_ns)
-                watch.stream.self_test(now_ns)
+                watch.self_test(now_ns)
                 self.news[board].self_test(packet)
             case packets.Logs():
                 watch.heard(now_ns)
@@ -236,7 +236,7 @@ class Monitor:
             stale = now_ns >= sensor.stale_ns
             if not stale:
                 self.deadline_ns = min(self.deadline_ns, sensor.stale_ns)
-            if stale and not sensor.was_stale and ever_heard:
+            if stale and not sensor.was_stale and ever_heard and not sensor.is_starting:
                 went.append(f"{sensor.name} ({sensor.problem(now_ns)})")
             elif sensor.was_stale and not stale:
                 came.append(sensor.name)

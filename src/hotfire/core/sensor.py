@@ -7,7 +7,7 @@ from hotfire.calibration.curve import Calibration, Curve
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import ColdJunction
 
-_FAILED, _NO_RESULT = "failed read", "no result"
+_FAILED, _NO_RESULT, _SETTLING = "failed read", "no result", "settling after a self-test"
 _JUNCTION_RANGE_C = (-200, 850)
 
 
@@ -56,7 +56,11 @@ class Sensor:
                 self._smooth = time_ns, code + (old - code) * kept
 
     def settling(self) -> None:
-        self.fault = "settling after a self-test"
+        self.fault = _SETTLING
+
+    @property
+    def is_starting(self) -> bool:
+        return self.sampled_ns is None and self.fault == _SETTLING
 
     @property
     def value(self) -> float:
