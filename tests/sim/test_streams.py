@@ -13,7 +13,7 @@ from hotfire.calibration.curve import Calibration
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.commands import Calibrate, SetDebug, Transition, TryCurrent
 from hotfire.journal.records import BROADCAST, SECOND, Event, Received
-from hotfire.runs.export import export_run
+from hotfire.runs.export import Export, write_output
 from hotfire.runs.store import create_run
 from hotfire.sim.faults import Fault
 from hotfire.sim.fluids import AMBIENT_C
@@ -138,5 +138,5 @@ def test_the_manuals_strain_gauge_works_with_no_code(tmp_path):
 
     run = create_run(tmp_path, stand.profile, {}, datasheet_curves(stand.profile), True, 0, START_UTC_NS)
     append(run, stand.records)
-    export_run(open_run(run), tmp_path / "strain.parquet", "parquet", ["Strut Strain"])
+    write_output(tmp_path / "strain.parquet", iter(Export(open_run(run), "parquet", ["Strut Strain"])))
     assert pq.read_table(tmp_path / "strain.parquet")["value"][-1].as_py() == pytest.approx(2000, abs=2)

@@ -5,7 +5,6 @@ type Schemas = components["schemas"];
 export type Channel = Schemas["RunChannelInfo"];
 export type Difference = Schemas["Difference"];
 export type ElodinRun = Schemas["ElodinRun"];
-export type Firing = Schemas["RunFiring"];
 export type ImportProgress = Schemas["ImportProgress"];
 export type ProfileFile = Schemas["ProfileFile"];
 export type RunEntry = Schemas["RunEntry"];

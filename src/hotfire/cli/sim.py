@@ -14,11 +14,10 @@ from hotfire.cli.common import ProfileArgument, fail
 from hotfire.profile.findings import printable
 from hotfire.profile.model import Board, BoardType, Profile
 from hotfire.services.clock import now_ns
+from hotfire.services.interface import ANY, EVERYONE
 from hotfire.services.sim_boards import Wiring, run_boards
 from hotfire.sim.stand import SimStand
 
-_ANY = "0.0.0.0"
-_EVERYONE = "255.255.255.255"
 _LOOPBACK_BROADCAST = "127.255.255.255"
 
 TypesOption = Annotated[
@@ -57,11 +56,11 @@ def _types(asked: list[str], profile: Profile) -> list[str]:
 def _refuse_real_addresses(profile: Profile) -> None:
     network = profile.network
     addresses = [(f"`ip` of [boards.{b.key}]", b.ip, f"127.0.0.{b.id}") for b in profile.boards.values()]
-    if network.bind_ip != _ANY:
+    if network.bind_ip != ANY:
         addresses.append(("`bind_ip`", network.bind_ip, "127.0.0.1"))
-    if network.source_ip != _ANY:
+    if network.source_ip != ANY:
         addresses.append(("`bind_address`", network.source_ip, "127.0.0.1"))
-    if network.broadcast_ip != _EVERYONE:
+    if network.broadcast_ip != EVERYONE:
         addresses.append(("`broadcast_ip`", network.broadcast_ip, _LOOPBACK_BROADCAST))
     changes = [
         printable(f'  {key} from "{address}" to "{better}"')
@@ -75,8 +74,8 @@ def _refuse_real_addresses(profile: Profile) -> None:
 
 def _wire(profile: Profile, boards: list[Board], sockets: ExitStack) -> Wiring:
     network = profile.network
-    wiring = Wiring(("127.0.0.1" if network.bind_ip == _ANY else network.bind_ip, network.sensor_port))
-    broadcast_ip = _LOOPBACK_BROADCAST if network.broadcast_ip == _EVERYONE else network.broadcast_ip
+    wiring = Wiring(("127.0.0.1" if network.bind_ip == ANY else network.bind_ip, network.sensor_port))
+    broadcast_ip = _LOOPBACK_BROADCAST if network.broadcast_ip == EVERYONE else network.broadcast_ip
     broadcast = (broadcast_ip, network.broadcast_port)
     hearers: dict[tuple[str, int], set[int]] = defaultdict(set)
     for board in boards:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TypeVar, get_args
+from typing import TypeVar, get_args, get_origin
 
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -63,7 +63,7 @@ def _model_at(kind: type[Strict], path: list[str | int]) -> type[Strict]:
     keys = iter(path)
     for key in keys:
         annotation = _keys(kind)[str(key)]
-        if getattr(annotation, "__origin__", None) in (dict, list):
+        if get_origin(annotation) in (dict, list):
             next(keys)  # an entry's name or number
         kind = next(_models_in(annotation))
     return kind

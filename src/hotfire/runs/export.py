@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -107,29 +107,6 @@ def _check_span(run: Run, start: Moment | None, end: Moment | None) -> None:
     if span.end_ns < extent.start_ns or span.start_ns > extent.end_ns:
         began = run.started.isoformat(timespec="milliseconds")
         raise RunError(f"that range is outside the run, which began at {began} and has {last_s:.3f} s")
-
-
-def export_run(
-    run: Run,
-    output: Path,
-    format: Format,
-    names: Sequence[str] = (),
-    start: Moment | None = None,
-    end: Moment | None = None,
-    clock: Clock = "sample",
-    progress: Callable[[float], None] | None = None,
-) -> list[str]:
-    """Replace a file with an export, once that is complete. Returns what its reader should be warned of."""
-    export = Export(run, format, names, start, end, clock)
-
-    def chunks() -> Iterator[bytes]:
-        for chunk in export:
-            yield chunk
-            if progress:
-                progress(export.progress)
-
-    write_output(output, chunks())
-    return export.warnings
 
 
 def write_output(output: Path, chunks: Iterator[bytes]) -> None:

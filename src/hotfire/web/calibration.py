@@ -24,13 +24,12 @@ from hotfire.services.calibrator_link import ask_calibrator
 from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Launch, Runtime
 from hotfire.web.backend import Backend, Sender, TheBackend
+from hotfire.web.commands import HTTP_STATUS, Core, Issued, Name, Reply
 from hotfire.web.commands import NOT_DONE as CORE_NOT_DONE
-from hotfire.web.commands import Core, Issued, Name, Reply
 
 Names = Annotated[list[Name], Field(max_length=200)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
-_HTTP_STATUS = {"done": 200, "refused": 409, "unknown": 504}
 _NOT_DONE: dict[int | str, dict[str, Any]] = {
     409: {"model": Outcome, "description": "Refused: nothing has changed, or will"},
     504: {"model": Outcome, "description": "Unknown: no answer came before it expired"},
@@ -113,7 +112,7 @@ class Orders:
         return self.answer(outcome)
 
     def answer(self, outcome: Outcome) -> Outcome:
-        self._response.status_code = _HTTP_STATUS[outcome.outcome]
+        self._response.status_code = HTTP_STATUS[outcome.outcome]
         return outcome
 
 

@@ -17,7 +17,7 @@ from hotfire.web.backend import Backend, Sender, TheBackend
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
 
-_HTTP_STATUS = {"done": 200, "refused": 409, "unknown": 504}
+HTTP_STATUS = {"done": 200, "refused": 409, "unknown": 504}
 # A command that finds these all busy waits, with its deadline running.
 _threads = ThreadPoolExecutor(8, "command")
 
@@ -96,11 +96,11 @@ class Commander:
     async def ask(self, command: Command, issued_ns: int | None = None, on: Executor = _threads) -> Reply:
         loop = asyncio.get_running_loop()
         answer = await loop.run_in_executor(on, self._ask, command, issued_ns or now_ns())
-        self._response.status_code = _HTTP_STATUS[answer.outcome]
+        self._response.status_code = HTTP_STATUS[answer.outcome]
         return Reply(answer.outcome, answer.reason, answer.refusal)
 
     def refuse(self, reason: str) -> Reply:
-        self._response.status_code = _HTTP_STATUS["refused"]
+        self._response.status_code = HTTP_STATUS["refused"]
         return Reply("refused", reason, "other")
 
     def _ask(self, command: Command, issued_ns: int) -> Answer:
