@@ -160,7 +160,8 @@ class Server:
 
     def kill(self):
         """End every process at once, as a power cut would."""
-        while family := self.family():
+        # The supervisor goes last, since its death wakes the others.
+        while family := sorted(self.family(), key=lambda process: process.pid == self.process.pid):
             for stroke in (signal.SIGSTOP, signal.SIGKILL):
                 for process in family:
                     with contextlib.suppress(psutil.NoSuchProcess):

@@ -253,3 +253,25 @@ def test_a_flood_of_log_lines_is_bounded(rig):
         rig.hear(PT, p.Logs(1, b"a\n" * 500, timestamp_ms=n))
     assert len(rig.events("log")) == 21
     assert "only in the journal" in rig.events("log")[-1]
+
+
+def test_a_crash_leaves_a_thermocouple_time_for_its_slower_cold_junction(build):
+    boards = board("rtd", "RTD", 31, ["Box", "R2", "R3", "R4"]) + board(
+        "tc", "TC", 51, ["Skin"], cold_junction="Box"
+    )
+    rig = build(boards + redline("Skin", above=200))
+    room = int(datasheet_curves(rig.profile)["Box"].code_at(20))
+
+    def run(ms):
+        for _ in range(ms // 500):
+            rig.run(500)
+            stamps_ms = (rig.now_ms + 900_000,)
+            if rig.now_ms % 2000 == 0:
+                rig.hear(31, p.SensorData("i", (1, 2, 3, 4), stamps_ms, ((room,),) * 4))
+            rig.hear(51, p.SensorData("i", (1,), stamps_ms, ((1000,),)))
+
+    run(3000)
+    rig.go("Armed")
+    rig.crash(0)
+    run(4000)
+    assert rig.state == "Armed"

@@ -137,3 +137,8 @@ def test_the_journal_says_which_curve_applied_when_and_says_it_again_after_a_gap
         found = Decoder(layout).feed(journal)
         assert found["Tank"].value[-36:] == pytest.approx([100] * 18 + [200] * 18)
         assert (found["State"].value[-1], found["Tank Vent command"].value[-1]) == (2, 0)
+
+
+def test_a_threshold_that_no_code_can_reach_is_left_out(rig):
+    rig.do(change(replace(DOUBLE, values=(0, 1e-305))))
+    assert rig.sent(packets.ActuatorConfig)[-1][1].sensors == ()

@@ -3,7 +3,7 @@
 import pytest
 
 from hotfire.journal import records
-from hotfire.journal.commands import Abort, Acknowledge, Report, SetDebug, SetValve, Transition
+from hotfire.journal.commands import Abort, Acknowledge, Report, SetDebug, SetValve, Transition, TryCurrent
 from hotfire.journal.records import MS
 from hotfire.wire import packets
 from tests.stands.small import BALLS, PT, SOLENOIDS, code
@@ -192,3 +192,19 @@ def test_s6_renamed_and_renumbered_states_keep_their_meaning(build):
     assert told_to_boards() == 1
     rig.do(Abort())
     assert (rig.state, told_to_boards()) == ("Stop", 0)
+
+
+@pytest.mark.parametrize("ending", ["closed by hand", "a fault"])
+def test_a_trial_current_ends_at_once_even_if_no_position_changes(rig, ending):
+    rig.go("GSE Abort")
+    rig.do(SetDebug(True))
+    rig.do(TryCurrent("Dump", 20_000))
+    rig.run(10)
+    start = rig.now_ms
+    if ending == "a fault":
+        rig.states[SOLENOIDS] = packets.BoardState.SETUP
+        rig.heartbeat(SOLENOIDS)
+    else:
+        rig.do(SetValve("Dump", False))
+    rig.run(3000)
+    assert set(rig.sent(packets.ValveTestCurrent, start)) == {(0, packets.ValveTestCurrent(((1, 0),)))}

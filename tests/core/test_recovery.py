@@ -139,3 +139,27 @@ def test_a_shutdown_in_an_abort_state_leaves_none_open_either(rig):
     rig.do(Shutdown("stop"))
     rig.run(10)
     assert (rig.core.stopped, rig.open) == (True, {"Tank Vent"})
+
+
+def test_a_server_that_moved_nothing_passes_on_the_state_that_was_left(rig):
+    rig.go("Armed", "Press")
+    for start_ms in (60_000, 120_000):
+        rig = Rig(rig.profile, rig.core.checkpoint(), start_ms=start_ms)
+        assert rig.alarms == ["the last server left the stand in Press; valve positions are unknown"]
+
+
+def test_a_long_crash_in_an_abort_state_ends_manual_valves(rig):
+    rig.go("GSE Abort")
+    rig.do(SetDebug(True))
+    rig.do(SetValve("Fuel Main", True))
+    rig.crash(600_000)
+    assert (rig.told("Fuel Main", rig.now_ms), rig.status.debug) == ([(0, False)], False)
+
+
+def test_an_abort_step_that_may_never_have_been_sent_is_held_in_full(rig):
+    rig.do(Abort())
+    rig.crash(900)
+    start = rig.now_ms
+    rig.run(2000)
+    assert rig.entries(start)[-1] == (1000, "Engine Abort")
+    assert rig.sent(packets.ValveTestCurrent, start)[0] == (0, packets.ValveTestCurrent(((1, 0),)))

@@ -97,3 +97,20 @@ def test_a_reading_skips_a_failed_read_but_not_a_broken_sensor(rig, raw, state):
     rig.codes["Tank"] = raw
     rig.run(300)
     assert rig.state == state
+
+
+def test_scripts_that_hand_over_to_each_other_at_once_abort(build):
+    scripted = 'script_file = "auto.script"\nscript_timeout_ms = 8000\nscript_timeout_target = "Vent"'
+    rig = build(
+        edits=[
+            ('script_return_target = "Armed"', 'script_return_target = "Press"'),
+            ('name = "Press"', f'name = "Press"\n{scripted}\nscript_return_target = "Auto"'),
+            ("Press,0,1,0,0,0,0,0,1", "Press,0,1,0,1,0,0,0,1"),
+        ]
+    )
+    rig.set("Tank", 350)
+    rig.run(100)
+    start = rig.go("Armed", "Auto")
+    rig.run(100)
+    assert [state for _, state in rig.entries(start + 1)] == ["Press", "Auto", "Abort Vent"]
+    assert rig.status.abort_cause.endswith("going round in a loop")

@@ -19,9 +19,9 @@ def test_a_killed_core_resumes_an_untimed_state_and_the_run_loses_nothing(server
     server.wait_until_ready()
     assert (server.status().state, boards.open) == ("Press", {"Press"})
     server.go("Vent")
+    wait_for(lambda: len(boards.tank_codes_sent) > first + 5)
     sent = boards.tank_codes_since(first)
     server.stop()
-    assert sent
     assert sent <= set(open_run(server.run).read("Tank")["raw"].to_pylist())
     replay = hotfire("replay", server.run, "--profile", boards.folder)
     assert (replay.returncode, "reproduced exactly" in replay.stdout) == (0, True), replay.stdout

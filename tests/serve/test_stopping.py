@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 
 import pytest
@@ -12,6 +13,7 @@ from hotfire.cli.main import build_app
 from hotfire.services.runtime import Runtime
 from hotfire.wire import packets
 from tests.serving import hotfire, wait_for
+from tests.stands.small import SOLENOIDS
 
 
 @pytest.mark.parametrize("stroke", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
@@ -91,3 +93,19 @@ def test_abort_with_no_stand_says_so(tmp_path):
     result = hotfire("abort", "--data", tmp_path)
     assert result.returncode == 1
     assert "NOT ABORTED: no stand is running" in result.stderr
+
+
+def test_losing_the_runtime_folder_stops_the_stand_safely(server, boards):
+    server.go("Armed", "Press")
+    shutil.rmtree(server.runtime.folder)
+    server.process.wait(30)
+    assert (boards.open, "runtime folder was deleted" in server.output) == ({"Tank Vent", "Dump"}, True)
+
+
+def test_a_stop_whose_abort_cannot_reach_the_valves_says_so(server, boards):
+    server.go("Armed", "Press")
+    boards.silent = {SOLENOIDS}
+    server.process.terminate()
+    assert server.process.wait(30) == 1
+    assert "THE STAND MAY NOT BE SAFE" in server.output
+    assert server.runtime.slot("checkpoint").read()

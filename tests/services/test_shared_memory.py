@@ -66,7 +66,7 @@ def test_a_new_writer_goes_on_after_the_last_whole_record(memory, count):
 def test_a_slot_keeps_its_last_whole_value(tmp_path):
     writer, reader = Slot(tmp_path / "slot"), Slot(tmp_path / "slot")
     assert reader.read() is None
-    for value in (b"first", b"second", b"third"):
+    for value in (bytes(2**20), b"second", b"third"):
         writer.write(value)
         assert reader.read() == value
     with (tmp_path / "slot").open("r+b") as file:

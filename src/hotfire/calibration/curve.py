@@ -8,6 +8,7 @@ from msgspec import Struct
 from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_SPAN_UA, MIN_DRIVE_UA
 
 IDEAL_DRIVE_UA = (4000, 20_000)
+CLOSED_PERCENT, OPEN_PERCENT = 5, 95  # a ball valve between these is neither
 
 
 class Curve(Struct, frozen=True, kw_only=True):

@@ -13,7 +13,7 @@ from statistics import fmean, median
 from msgspec.structs import replace
 
 from hotfire.calibration import points, regression
-from hotfire.calibration.curve import IDEAL_DRIVE_UA, Calibration, Curve
+from hotfire.calibration.curve import CLOSED_PERCENT, IDEAL_DRIVE_UA, OPEN_PERCENT, Calibration, Curve
 from hotfire.calibration.entry import CalibrationError, Entry, Polynomial, Sensor
 from hotfire.calibration.plausible import check_curve, check_offset, check_signal
 from hotfire.calibration.points import Pair
@@ -26,7 +26,6 @@ _LEAST_SLOPE = 0.2  # of the mean slope, anywhere on a curve
 _DRIFT = 0.005  # of the references' span
 _ROBUST_SHARE = 0.75  # of a blend
 _LEAST_TRAVEL = 10  # of a ball valve, in percent of the ideal
-_SHUT, _OPEN = 5, 95  # in percent, as its feedback is judged
 
 
 @dataclass(slots=True)
@@ -224,7 +223,7 @@ def _travel(sensor: Sensor, entry: Entry) -> Fit:
     low, high = (
         round(100 * (ua - least_ua) / (most_ua - least_ua)) for ua in entry.drive_ua or IDEAL_DRIVE_UA
     )
-    if low > _SHUT or high < _OPEN:
+    if low > CLOSED_PERCENT or high < OPEN_PERCENT:
         found.warnings.append(
             f"Its currents drive it only from {low} % to {high} % of the ideal travel, in an abort too. "
             "Check that it shuts and opens fully."

@@ -32,9 +32,11 @@ def command(
         fail(str(error))
     hold_signals()
     terminal = Terminal()
-    Supervisor(server, terminal).run(_greeting(server))
+    doubt = Supervisor(server, terminal).run(_greeting(server))
     terminal.say(f"Stopped. The run is in {server.launch.run}")
     terminal.close()
+    if doubt:
+        fail(f"THE STAND MAY NOT BE SAFE: its abort may not have reached the valves, since {doubt}")
 
 
 def _greeting(server: Server) -> str:

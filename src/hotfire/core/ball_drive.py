@@ -75,7 +75,7 @@ class BallDrive:
             self.deadline_ns = self._out.now_ns
 
     def end_inherited_trials(self) -> None:
-        """A core that crashed in Debug may have left one running."""
+        """A core that crashed may have left one running."""
         self._end(self._valves)
 
     def tick(self) -> None:

@@ -38,6 +38,6 @@ def _abort_valves(profile: Profile) -> Iterator[AbortValve]:
 
 def _abort_sensors(profile: Profile, curves: Mapping[str, Curve]) -> Iterator[AbortSensor]:
     for name, psi in profile.vented_psi.items():
-        channel, code = profile.channels[name], math.ceil(curves[name].code_at(psi))
-        if 0 <= code < 2**31:
-            yield AbortSensor(profile.boards[channel.board].ip, channel.connector, code)
+        channel, code = profile.channels[name], curves[name].code_at(psi)
+        if 0 <= code <= 2**31 - 1:
+            yield AbortSensor(profile.boards[channel.board].ip, channel.connector, math.ceil(code))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from hotfire.calibration.curve import CLOSED_PERCENT, OPEN_PERCENT
 from hotfire.core.alarms import Alarms
 from hotfire.core.board import BoardWatch
 from hotfire.core.outbox import NEVER
@@ -12,7 +13,6 @@ from hotfire.core.valves import Valves
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile, Valve
 
-_CLOSED_PERCENT, _OPEN_PERCENT = 5, 95
 _LEAST_PERCENT, _MOST_PERCENT = -10, 110  # a real valve that was closed has read -7
 
 
@@ -38,9 +38,9 @@ class Feedback:
             return position(int(sensor.value > valve.energised_amps) == valve.level(True))
         if not _LEAST_PERCENT <= sensor.value <= _MOST_PERCENT:
             return None
-        if _CLOSED_PERCENT < sensor.value < _OPEN_PERCENT:
+        if CLOSED_PERCENT < sensor.value < OPEN_PERCENT:
             return "between"
-        return position(sensor.value >= _OPEN_PERCENT)
+        return position(sensor.value >= OPEN_PERCENT)
 
     def check(self, board: BoardWatch, now_ns: int) -> int:
         """Compare one board's valves with their commands. Returns when the next travel time ends."""

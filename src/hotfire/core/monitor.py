@@ -67,7 +67,8 @@ class Monitor:
         for id_, sensors in self._sensors.items():
             for sensor in sensors.values():
                 fresh_for_ns = self.derived.fresh_for_ns.get(sensor.name) or self._boards[id_].fresh_for_ns
-                sensor.stale_ns = self._out.now_ns + fresh_for_ns
+                junction_ns = sensor.junction.hold_ns if sensor.junction else 0  # it must be heard first
+                sensor.stale_ns = self._out.now_ns + junction_ns + fresh_for_ns
         self.look_again()
 
     def look_again(self) -> None:

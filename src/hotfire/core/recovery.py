@@ -31,7 +31,7 @@ class Checkpoint(Struct, gc=False, array_like=True):
     manual: dict[str, bool]
     active_boards: list[int]
     locked_until_ns: dict[int, int]
-    left_unknown: bool
+    left_in: str | None
     # These end with the run.
     bypassed: dict[str, str]
     alarms: list[Alarm]
@@ -62,7 +62,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             manual=valves.manual,
             active_boards=[id_ for id_, watch in parts.boards.items() if obeys(watch.announced)],
             locked_until_ns={id_: watch.locked_by_us_until_ns for id_, watch in parts.boards.items()},
-            left_unknown=parts.stacklight.left_unknown,
+            left_in=parts.stacklight.left_in,
             bypassed={w.redline.name: w.bypassed_by for w in parts.redlines.watches if w.bypassed_by},
             alarms=list(parts.alarms.latched.values()),
             shutdown=parts.shutdown,
@@ -81,26 +81,28 @@ def start(parts: Parts, started: Started) -> None:
 
 
 def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
-    parts.stacklight.left_unknown = True
     try:
         saved = msgpack.decode(data, type=Checkpoint)
     except DecodeError:
-        parts.alarms.sound("core", "the last server did not stop in order; valve positions are unknown")
+        _start_cold(parts, "an unknown state")
         return
     fresh = 0 <= parts.out.now_ns - saved.time_ns <= FRESH_NS
     if saved.digest != parts.profile.digest or not (fresh or same_run):
-        parts.alarms.sound(
-            "core", f"the last server left the stand in {saved.state}; valve positions are unknown"
-        )
+        # A server that moved nothing left the stand as it found it.
+        _start_cold(parts, saved.state if saved.started else saved.left_in or saved.state)
         return
-    parts.stacklight.left_unknown = saved.left_unknown
+    parts.stacklight.left_in = saved.left_in
     if same_run:
         _restore_run(parts, saved)
     parts.alarms.sound("core", f"the core restarted in {saved.state}")
     if saved.started:
         _restore_stand(parts, saved, fresh)
-        if saved.debug:
-            parts.drive.end_inherited_trials()
+        parts.drive.end_inherited_trials()
+
+
+def _start_cold(parts: Parts, left_in: str) -> None:
+    parts.stacklight.left_in = left_in
+    parts.alarms.sound("core", f"the last server left the stand in {left_in}; valve positions are unknown")
 
 
 def _restore_run(parts: Parts, saved: Checkpoint) -> None:
@@ -116,12 +118,18 @@ def _restore_stand(parts: Parts, saved: Checkpoint, fresh: bool) -> None:
         parts.boards[board].presume_active(parts.out.now_ns)
     for board, until_ns in saved.locked_until_ns.items():
         parts.boards[board].locked_by_us_until_ns = until_ns
-    sequencer.resume(state, saved.entered_ns, saved.timer_ends_ns)
+    ends_ns = saved.timer_ends_ns
+    if ends_ns is not None and saved.time_ns == saved.entered_ns:
+        ends_ns += parts.out.now_ns - saved.entered_ns  # it may have died before it sent this state's column
+    sequencer.resume(state, saved.entered_ns, ends_ns)
     sequencer.debug, sequencer.aborted_ns, sequencer.burn = saved.debug, saved.aborted_ns, saved.burn
     parts.valves.resume(saved.commanded, saved.wanted, saved.manual)
     if state.is_abort:
         sequencer.abort_cause, sequencer.abort_path = saved.abort_cause, saved.abort_path
-        parts.valves.resend()
+        if saved.debug and not fresh:
+            sequencer.fault("the core crashed")
+        else:
+            parts.valves.resend()
         if state.hold is None:
             parts.broadcast.start()
     elif fresh and not saved.is_timed:

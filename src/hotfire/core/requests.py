@@ -117,4 +117,6 @@ class Requests:
         parts, valve = self._parts, self._movable(name)
         if open_ and valve.name == parts.sequencer.burning_gate:
             raise RefusedError(f"during a burn, only its timer opens {valve.name}")
+        if valve in parts.drive.trials:
+            parts.drive.try_current(valve, None)
         parts.valves.override(valve.name, open_, f"by hand, by {sender}")

@@ -137,7 +137,7 @@ class Junction:
 
     def __init__(self, junction: ColdJunction, sensor: Sensor | None) -> None:
         self._fixed_c = math.nan if junction.celsius is None else junction.celsius
-        self._hold_ns = junction.hold_ms * MS
+        self.hold_ns = junction.hold_ms * MS
         self._sensor = sensor
 
     def celsius(self, now_ns: int) -> float:
@@ -145,7 +145,7 @@ class Junction:
         sensor = self._sensor
         if sensor is None:
             return self._fixed_c
-        fresh = sensor.sampled_ns is not None and now_ns - sensor.sampled_ns < self._hold_ns
+        fresh = sensor.sampled_ns is not None and now_ns - sensor.sampled_ns < self.hold_ns
         known = fresh and sensor.curve.calibrated and not sensor.fault
         return (
             sensor.value

@@ -21,6 +21,8 @@ from hotfire.core.valves import Valves
 from hotfire.journal.records import MS, Entered
 from hotfire.profile.model import Hold, Profile, State
 
+_LEAST_LAP_NS = 100 * MS
+
 
 class Timer(NamedTuple):
     kind: Literal["plain", "burn", "flow", "script"]
@@ -63,6 +65,7 @@ class Sequencer:
         self.abort_cause: str | None = None
         self.abort_path: list[str] = []  # the states of this abort so far
         self.aborted_ns = -NEVER  # when an abort was last asked for
+        self._proceeded_ns: dict[str, int] = {}  # by state, since an operator last chose one
         self._script: ScriptRun | None = None
         self.burn: Burn | None = None
 
@@ -109,6 +112,7 @@ class Sequencer:
     def request(self, entry: Entry, cause: str) -> None:
         if refusal := self.refusal(entry.state, self._out.now_ns):
             raise refusal
+        self._proceeded_ns.clear()
         self._enter(entry, cause)
 
     def proceed(self, name: str, cause: str) -> None:
@@ -116,8 +120,10 @@ class Sequencer:
         reason = (
             self._interlocks.unfit(state, now_ns, patient=True)
             or self._second_burn(state)
+            or self._going_round(state)
             or self._interlocks.unsafe(state, now_ns, patient=True)
         )
+        self._proceeded_ns[name] = now_ns
         if reason:
             self.fault(f"{cause}, but {name} cannot be entered: {reason}")
         elif state.is_abort and not self.state.is_abort:
@@ -265,6 +271,15 @@ class Sequencer:
     def _second_burn(self, state: State) -> str | None:
         if state.is_burn and (self.state.is_burn or self._live_burn()):
             return "a burn is under way"
+        return None
+
+    def _going_round(self, state: State) -> str | None:
+        """States that hand over to each other at once would flood the boards, ahead of any abort."""
+        if (
+            not state.is_abort
+            and self._out.now_ns < self._proceeded_ns.get(state.name, -NEVER) + _LEAST_LAP_NS
+        ):
+            return "the stand is going round in a loop"
         return None
 
     def _extended_end_ns(self, timer: Timer, burn: Burn) -> int:

@@ -15,7 +15,7 @@ class Stacklight:
         self._sequencer = sequencer
         self._out = out
         self._shown: tuple[Light, ...] | None = None
-        self.left_unknown = False  # an earlier server left the valves somewhere that this one does not know
+        self.left_in: str | None = None  # where an earlier server left the stand, with valves now unknown
         self.deadline_ns = 0 if self._boards else NEVER
 
     def follow(self) -> None:
@@ -31,7 +31,7 @@ class Stacklight:
 
     def _lights(self) -> tuple[Light, ...]:
         sequencer = self._sequencer
-        if self.left_unknown and not sequencer.started:
+        if self.left_in and not sequencer.started:
             return "red", "yellow"
         if sequencer.burning_gate and not sequencer.state.is_burn:
             return "red", "buzzer"

@@ -47,13 +47,19 @@ class Core:
                 self._change_link(record.problem)
             case records.Started():
                 recovery.start(parts, record)
+        self._follow_up()
+        return out.records
+
+    def _follow_up(self) -> None:
+        """Let the parts that depend on others catch up with what the step has changed."""
+        parts, out = self._parts, self._parts.out
         if parts.shutdown:
             self._wind_down(parts.shutdown)
         if out.records and any(isinstance(output, _CHANGES) for output in out.records):
             parts.monitor.look_again()
             parts.sequencer.forget_ended_burn()
-            parts.drive.follow(stopping=parts.shutdown is not None)
             parts.stacklight.follow()
+        parts.drive.follow(stopping=parts.shutdown is not None)
         self.deadline_ns = min(
             parts.sequencer.deadline_ns,
             parts.valves.deadline_ns,
@@ -63,7 +69,6 @@ class Core:
             parts.drive.deadline_ns,
             parts.stacklight.deadline_ns,
         )
-        return out.records
 
     def status(self, now_ns: int) -> Status:
         return snapshot(self._parts, now_ns)
@@ -86,7 +91,7 @@ class Core:
         if now_ns >= parts.beacon.deadline_ns:
             parts.beacon.tick(parts.sequencer.state.engine_state)
         if now_ns >= parts.drive.deadline_ns:
-            # First, so that no trial is repeated after an abort.
+            # First, so that no trial is repeated after an abort in this same step.
             parts.drive.follow(stopping=parts.shutdown is not None)
             parts.drive.tick()
         if now_ns >= parts.stacklight.deadline_ns:

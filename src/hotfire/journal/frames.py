@@ -30,13 +30,15 @@ def pack(number: int, body: bytes) -> bytes:
     return _GUARD.pack(MARK, crc32(guarded)) + guarded
 
 
-def unpack(buffer: bytes | mmap, offset: int) -> tuple[int, bytes] | None:
+def unpack(
+    buffer: bytes | mmap, offset: int, max_body_bytes: int = MAX_BODY_BYTES
+) -> tuple[int, bytes] | None:
     """The number and the bytes of the frame at an offset, or None where no sound frame starts there."""
     head = buffer[offset : offset + HEAD_BYTES]
     if len(head) < HEAD_BYTES:
         return None
     mark, checksum, length, number = _HEAD.unpack(head)
-    if mark != MARK or length > MAX_BODY_BYTES:
+    if mark != MARK or length > max_body_bytes:
         return None
     # Copied before it is checked, since another process may be writing over it.
     frame = head + buffer[offset + HEAD_BYTES : offset + HEAD_BYTES + length]

@@ -72,13 +72,20 @@ def compare(
             break
         if isinstance(step.input, records.Started):
             core = Core(profile, curves)
-        is_foreign = isinstance(step.input, records.Received) and step.input.board not in profile.boards
-        comparison.end = _difference(step, [] if is_foreign else core.step(step.input))
+        comparison.end = _difference(step, _outputs(core, step, profile))
         if comparison.end:
             break
         comparison.inputs += 1
         comparison.datagrams += sum(isinstance(output, records.Sent) for output in step.outputs)
     return comparison
+
+
+def _outputs(core: Core, step: Step, profile: Profile) -> list[Output]:
+    if isinstance(step.input, records.Received) and step.input.board not in profile.boards:
+        return []
+    if step.is_last_of_core and not step.outputs:
+        return []  # there is nothing to compare, and this input may be what crashed the core
+    return core.step(step.input)
 
 
 def _difference(step: Step, outputs: list[Output]) -> Difference | None:

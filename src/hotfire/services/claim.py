@@ -38,8 +38,8 @@ def claim(data: Path, runtime: Runtime, say: Callable[[str], None]) -> int:
 
 def release(runtime: Runtime, simulated: bool) -> None:
     """After an orderly stop, the next server has nothing to take over."""
-    _tidy(runtime, keep=[checkpoint_name(not simulated)])
     with contextlib.suppress(OSError):
+        _tidy(runtime, keep=[checkpoint_name(not simulated)])
         runtime.folder.rmdir()
 
 

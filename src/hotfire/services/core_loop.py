@@ -17,14 +17,14 @@ from msgspec.structs import replace
 from hotfire.core.recovery import FRESH_NS
 from hotfire.core.stand import Core
 from hotfire.journal import records
-from hotfire.journal.commands import Command, Report, Request, Shutdown
+from hotfire.journal.commands import Command, Report, Request
 from hotfire.journal.records import MS, SECOND, Input, Output
 from hotfire.services.board_link import BoardLink
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES
 from hotfire.services.ring import RingWriter
-from hotfire.services.runtime import Host, checkpoint_name
+from hotfire.services.runtime import SHUTDOWNS, Host, checkpoint_name
 
 _CHORES_NS = 100 * MS
 _CHORES_TAKE_NS = 2 * MS  # at most; they give way to a deadline that is nearer than this
@@ -78,8 +78,10 @@ class CoreLoop:
     def _turn(self, ready: list[int], late_ns: int) -> None:
         launch = self._launch
         if launch.supervisor_fd in ready:
-            self._watched.remove(launch.supervisor_fd)
-            self._ask("the core", Shutdown("the supervisor was lost", orderly=False))
+            word = os.read(launch.supervisor_fd, 1)
+            if not word:
+                self._watched.remove(launch.supervisor_fd)
+            self._ask("the supervisor", SHUTDOWNS[word])
         if launch.aborts_fd in ready:
             self._take_request(self._aborts)
         if launch.boards_fd in ready:

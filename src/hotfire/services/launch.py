@@ -37,6 +37,7 @@ class Server:
     lock_fd: int
     live_fd: int
     store_fd: int
+    supervisor_writer_fd: int
     control_writer_fd: int
 
     def start_processes(self) -> list[Process]:
@@ -85,7 +86,9 @@ def prepare(
         run = create_run(data, profile, files, curves, simulated, now_ns(), time.time_ns())
     except OSError as error:
         raise StartError(f"cannot start a run in {data}: {error.strerror}") from None
-    supervisor_fd, _ = os.pipe()  # the writing end closes with this process, however it ends
+    supervisor_fd, supervisor_writer_fd = (
+        os.pipe()
+    )  # the writing end closes with this process, however it ends
     control_fd, control_writer_fd = os.pipe()
     launch = Launch(
         profile=profile,
@@ -108,7 +111,9 @@ def prepare(
         control_fd=control_fd,
     )
     runtime.launch_file.write_bytes(msgpack.encode(launch))
-    return Server(runtime, sockets, launch, lock_fd, hold_live(run), store_fd, control_writer_fd)
+    return Server(
+        runtime, sockets, launch, lock_fd, hold_live(run), store_fd, supervisor_writer_fd, control_writer_fd
+    )
 
 
 def _claim_store(store: Store) -> int:

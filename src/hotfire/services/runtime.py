@@ -9,8 +9,16 @@ from msgspec import Struct, msgpack
 
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
+from hotfire.journal.commands import Shutdown
 from hotfire.profile.model import Profile
 from hotfire.services.slot import Slot
+
+STOP, FOLDER_LOST = b"s", b"f"
+SHUTDOWNS = {
+    STOP: Shutdown("the server was told to stop"),
+    FOLDER_LOST: Shutdown("the server's runtime folder was deleted", orderly=False),
+    b"": Shutdown("the supervisor was lost", orderly=False),
+}
 
 
 class StartError(Exception):
@@ -36,7 +44,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     sim_board_fds: dict[int, int]  # under --sim, each simulated board's UDP socket
     sim_board_ports: dict[int, int]
     server_port: int  # the port of boards_fd
-    supervisor_fd: int  # a pipe that ends with the supervisor
+    supervisor_fd: int  # a pipe that carries a key of SHUTDOWNS, and ends with the supervisor
     control_fd: int  # a pipe that ends once supervisor and core are both gone
 
 

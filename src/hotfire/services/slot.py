@@ -9,7 +9,8 @@ from pathlib import Path
 
 from hotfire.journal import frames
 
-_HALF_BYTES = frames.HEAD_BYTES + frames.MAX_BODY_BYTES
+_MAX_VALUE_BYTES = 2 * 1024 * 1024  # the status of the largest profile, with every alarm raised, fits
+_HALF_BYTES = frames.HEAD_BYTES + _MAX_VALUE_BYTES
 
 
 class Slot:
@@ -34,5 +35,5 @@ class Slot:
         return latest[1][frames.HEAD_BYTES :] if latest else None
 
     def _latest(self) -> tuple[int, bytes] | None:
-        halves = (frames.unpack(self._memory, start) for start in (0, _HALF_BYTES))
+        halves = (frames.unpack(self._memory, start, _MAX_VALUE_BYTES) for start in (0, _HALF_BYTES))
         return max(filter(None, halves), default=None)

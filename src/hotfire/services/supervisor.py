@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import msgpack
 
-from hotfire.journal.commands import Command, Note, Report, Shutdown
+from hotfire.core.board import obeys
+from hotfire.journal.commands import Command, Note, Report
 from hotfire.journal.records import MS
 from hotfire.services.board_link import LOOPBACK
 from hotfire.services.claim import release
@@ -16,7 +17,7 @@ from hotfire.services.core_link import CoreLink
 from hotfire.services.interface import NoInterfaceError, find_interface, machine_addresses
 from hotfire.services.launch import Server
 from hotfire.services.process import Process
-from hotfire.services.runtime import Host, Interface
+from hotfire.services.runtime import FOLDER_LOST, SHUTDOWNS, STOP, Host, Interface
 from hotfire.services.terminal import Terminal, stop_question, stop_signal
 
 _TURN_S = 0.02
@@ -33,15 +34,18 @@ class Supervisor:
         self._errands = ThreadPoolExecutor(1)  # for talk with the core, which may be the one that is down
         self._processes: list[Process] = []
         self._asking = False
-        self._shutdown: Shutdown | None = None
+        self._shutdown: bytes | None = None
         self._failures_while_stopping = 0
         self._told: set[tuple[str, int]] = set()
         self._publish_host()
         self._processes = server.start_processes()
         self._core, *self._others = self._processes
 
-    def run(self, greeting: str) -> None:
-        """Supervise until the stand is stopped. The greeting is printed once every process is ready."""
+    def run(self, greeting: str) -> str | None:
+        """Supervise until the server stops. Returns why the stand may not be safe, if so.
+
+        The greeting is printed once every process is ready.
+        """
         turn_ns = news_ns = now_ns()
         while not self._has_stopped():
             if now_ns() - turn_ns > _NEWS_NS:
@@ -57,8 +61,11 @@ class Supervisor:
                 news_ns = turn_ns + _NEWS_NS
                 self._publish_host()
                 self._print_news()
+                # Without it, nothing can reach the core and no process can be restarted.
+                if not (self._shutdown or self._server.runtime.launch_file.exists()):
+                    self._stop(FOLDER_LOST)
             time.sleep(_TURN_S)
-        self._finish()
+        return self._finish()
 
     def _check_processes(self) -> None:
         for process in self._processes:
@@ -73,7 +80,7 @@ class Supervisor:
         self._tell_core(Note(text))  # a new core raises the alarm itself
         if self._shutdown:
             self._failures_while_stopping += 1
-            self._tell_core(self._shutdown)
+            os.write(self._server.supervisor_writer_fd, self._shutdown)
 
     def _has_stopped(self) -> bool:
         gave_up = self._failures_while_stopping >= _MAX_FAILURES_WHILE_STOPPING
@@ -94,15 +101,17 @@ class Supervisor:
             self._asking = False
             self._terminal.say("Still running.")
         elif received or answer:
-            self._shutdown = Shutdown("the server was told to stop")
-            self._core.may_finish = True
-            self._terminal.say("Stopping.")
-            self._tell_core(self._shutdown)
+            self._stop(STOP)
+
+    def _stop(self, word: bytes) -> None:
+        self._shutdown, self._core.may_finish = word, True
+        self._terminal.say(f"Stopping: {SHUTDOWNS[word].reason}.")
+        os.write(self._server.supervisor_writer_fd, word)
 
     def _tell_core(self, command: Command) -> None:
         def ask() -> None:
             with CoreLink(self._server.runtime, wait_ms=3000) as link:
-                link.ask("the supervisor", command, urgent=isinstance(command, Shutdown))
+                link.ask("the supervisor", command)
 
         self._errands.submit(ask)
 
@@ -136,12 +145,24 @@ class Supervisor:
             self._terminal.say(text)
         self._told = news
 
-    def _finish(self) -> None:
+    def _finish(self) -> str | None:
         self._print_news()
+        doubt = self._doubt()
         self._errands.shutdown(cancel_futures=True)
         self._core.end(0)
         os.close(self._server.control_writer_fd)  # the others' cue to finish
         for process in self._others:
             process.end(_EXIT_WAIT_S)
-        if self._core.has_finished:
+        if doubt is None:
             release(self._server.runtime, self._server.launch.simulated)
+        return doubt
+
+    def _doubt(self) -> str | None:
+        status = self._server.runtime.status()
+        if status is None or not self._core.has_finished:
+            return "the core could not be kept running"
+        if status.abort_cause is None:
+            return None
+        boards = self._server.launch.profile.boards
+        deaf = [board for board in status.boards if boards[board.id].has_valves and not obeys(board.link)]
+        return status.link_problem or next((f"board {board.id} is not active" for board in deaf), None)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hotfire.calibration.curve import CLOSED_PERCENT, OPEN_PERCENT
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.model import Lag, ValveMove
 from hotfire.runs.report.setup import valve_name
 from hotfire.runs.report.window import Command, Window
 
-_CLOSED_PERCENT, _OPEN_PERCENT = 5, 95
 _LEAST_CHANGE_A = 0.05
 _AFTERMATH_S = 1.0  # moves this soon after the flow has stopped are part of the firing
 
@@ -40,7 +40,7 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
     if not len(before) or not len(after):
         return Lag(channel.name, problem=f"{trace} has no reading then")
     if channel.unit == "%":
-        arrived = after.value >= _OPEN_PERCENT if move.open else after.value <= _CLOSED_PERCENT
+        arrived = after.value >= OPEN_PERCENT if move.open else after.value <= CLOSED_PERCENT
     else:
         # A change either way, since a coil may be energised to open or to close.
         change = np.abs(after.value - before.value[-1])
