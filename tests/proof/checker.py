@@ -121,17 +121,17 @@ class Checker:
             and not is_open
             and (self.now_ns >= self.soonest_cap_ns or self.wire.get(name) is False)
         )
+        by_column = is_open == position and self.now_ns >= not_before_ns
         # A fault may end manual valves in an abort state, and so may a crash in the boot state.
         crashed_at_rest = (
             self.state.name == self.profile.boot_state and self.core_started_ns > self.entered_ns
         )
         by_hand = isinstance(self.command, commands.SetValve) and self.command.valve == name
-        if (self.state.is_abort or crashed_at_rest) and is_open == position and not by_hand:
+        if (self.state.is_abort or crashed_at_rest) and by_column and not by_hand:
             self.manual.pop(name, None)
         if name in self.manual:
             assert is_open == self.manual[name], "a manual valve stays as it was put"
         else:
-            by_column = is_open == position and self.now_ns >= not_before_ns
             assert by_column or scripted or capped, f"{name} moved without a cause"
         self.wire[name] = self.sent_now[name] = is_open
         if name == gate and not is_open:
