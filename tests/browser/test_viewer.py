@@ -45,8 +45,13 @@ def settled(page):
     expect(page.get_by_label("Plots", exact=True)).to_have_attribute("aria-busy", "false")
 
 
+def address(page):
+    """Asked of the page, because Playwright's own copy follows a moment later."""
+    return page.evaluate("location.href")
+
+
 def span_of(page):
-    return [float(time) for time in re.search(r"span=([^&]+)", page.url)[1].split("_")]
+    return [float(time) for time in re.search(r"span=([^&]+)", address(page))[1].split("_")]
 
 
 def peak(page, name):
@@ -84,6 +89,7 @@ def test_from_the_list_to_a_zoomed_burn_an_overlay_and_a_csv_that_matches_the_pl
     dragged_s = float(page.get_by_label("Dragged span").inner_text().split()[0])
     page.mouse.up()
     assert dragged_s == pytest.approx(0.4 * (end_s - start_s), abs=0.05)
+    serving.wait_for(lambda: span_of(page) != [start_s, end_s])
     start_s, end_s = span_of(page)
     assert start_s < t0_s < end_s == pytest.approx(start_s + dragged_s, abs=0.002)
     expect(page.get_by_label("Detail")).to_have_text("Every sample")
@@ -96,13 +102,13 @@ def test_from_the_list_to_a_zoomed_burn_an_overlay_and_a_csv_that_matches_the_pl
 
     # A teammate, who has yet to sign in, gets the same view from the address.
     mate = new_page()
-    mate.goto(page.url)
+    mate.goto(address(page))
     mate.get_by_label("Token").fill(viewer.token)
     with mate.expect_response(re.compile(f"{run.id}/series")) as plotted:
         button(mate, "Sign in").click()
     expect(mate.get_by_label("Overlaid runs")).to_contain_text(viewer.imported)
     settled(mate)
-    assert mate.url == page.url
+    assert address(mate) == address(page)
     assert peak(mate, "B: Chamber") == 300
 
     series = next(series for series in plotted.value.json() if series["channel"] == "Chamber")
@@ -139,7 +145,7 @@ def test_wheel_cursors_clock_and_names(viewer, new_page):
     page.wait_for_url(lambda url: "span=" not in url)
     button(page, "Zoom in").click()
     page.get_by_label("Chart of psi").dblclick(position={"x": 100, "y": 50})
-    assert "span=" not in page.url
+    assert "span=" not in address(page)
 
     with page.expect_response(re.compile("series.*clock=arrival")):
         button(page, "Arrival").click()
