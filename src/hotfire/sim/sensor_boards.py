@@ -1,5 +1,6 @@
 """The boards that scan sensors: PT, TC, RTD, LC and encoder."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 from hotfire.sim import transducers
@@ -10,7 +11,7 @@ _MAX_CONNECTORS = 10
 _SECOND_ADC = 100  # an RTD board reports it as if it were a connector
 
 
-class ScanningBoard(SimBoard):
+class ScanningBoard(SimBoard, ABC):
     """Silent but for heartbeats until its first config, then a self-test, then chunks of samples."""
 
     chunks_per_packet = 9
@@ -48,14 +49,16 @@ class ScanningBoard(SimBoard):
                 self.send_samples(self._connectors, self._chunks)
                 self._chunks = []
 
+    @abstractmethod
     def scan_ms(self, connectors: int) -> float:
-        raise NotImplementedError
+        """How long one scan takes, less the loop's pause."""
 
     def self_test_ms(self, connectors: int) -> float:
         return 50 * connectors
 
+    @abstractmethod
     def self_test(self, results: list[tuple[int, int]]) -> p.SelfTest:
-        raise NotImplementedError
+        """The packet that ends a self-test."""
 
 
 class AdcBoard(ScanningBoard):
