@@ -55,8 +55,8 @@ class Bench:
         ask, clock = (lambda *request: self.ask(*request)), (lambda: self.stand.now_ns)
         self.calibrator = Calibrator(self.desk, self.store, self.curves, self, ask, clock, self._samples)
 
-    def _ask_core(self, sender, command, issued_ns):
-        return self.stand.ask(command, sender, issued_ns)
+    def _ask_core(self, sender, command, issued_ns, operator=None):
+        return self.stand.ask(command, sender, issued_ns, operator)
 
     def calibrations(self):
         return self.stand.core.calibrations

@@ -217,11 +217,11 @@ def test_sets_swap_the_whole_calibration_and_are_undone(bench):
 def test_store_and_core_agree_after_a_kill_in_mid_change(bench, killed, core_took_it):
     ask = bench.ask
 
-    def interrupted(sender, command, issued_ns):
+    def interrupted(sender, command, issued_ns, operator):
         if not isinstance(command, Calibrate):
-            return ask(sender, command, issued_ns)
+            return ask(sender, command, issued_ns, operator)
         if core_took_it:
-            ask(sender, command, issued_ns)
+            ask(sender, command, issued_ns, operator)
         bench.ask = ask
         if killed == "calibrator":
             raise KilledError

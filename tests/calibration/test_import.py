@@ -153,7 +153,7 @@ def test_a_server_says_nothing_of_a_sensor_that_its_store_calibrates(shell, caps
     shell.take(CSV, "--map", "PT4=Fuel Tank")
     _, profile = load_or_fail(shell.profile, shell.store)
     launch = SimpleNamespace(
-        profile=profile, run=shell.folder, calibration=shell.store.folder, simulated=False
+        has_cameras=False, profile=profile, run=shell.folder, calibration=shell.store.folder, simulated=False
     )
     for text in (capsys.readouterr().err, str(describe(launch).findings)):
         assert ('"Fuel Tank" is blind' in text, '"LOX Tank" is blind' in text) == (False, True)

@@ -82,8 +82,8 @@ class Rig:
     def set(self, sensor, psi):
         self.codes[sensor] = code(psi)
 
-    def ask(self, command, age_ms=0, sender="operator"):
-        request = Request(f"r{len(self.journal)}", sender, (self.now_ms - age_ms) * MS, command)
+    def ask(self, command, age_ms=0, sender="operator", operator=None):
+        request = Request(f"r{len(self.journal)}", sender, (self.now_ms - age_ms) * MS, command, operator)
         outputs = self.feed(records.Requested(self.now_ms * MS, request))
         (answer,) = [output.answer for output in outputs if isinstance(output, records.Answered)]
         assert answer.id == request.id

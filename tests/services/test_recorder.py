@@ -146,9 +146,12 @@ def test_the_process_survives_a_kill_and_a_silent_core_and_drains_at_the_end(tmp
         ring_file.truncate(4 * SEGMENT_BYTES)
         ring = RingWriter(stack.enter_context(mmap.mmap(ring_file.fileno(), 0)))
         control, stand = (stack.enter_context(end) for end in socket.socketpair())
-        unused = {field.name: field.type() for field in fields(Launch) if field.name != "profile"}
+        unused = {
+            field.name: field.type() for field in fields(Launch) if field.name not in ("profile", "tls")
+        }
         used = {
             "profile": profile(),
+            "tls": None,
             "run": str(run),
             "ring_fd": ring_file.fileno(),
             "control_fd": control.fileno(),

@@ -73,7 +73,7 @@ function take(update: Update, isFirst: boolean): void {
 
 function listen(): Promise<void> {
   return new Promise((resolve) => {
-    const socket = new WebSocket(`ws://${location.host}/api/live`);
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/live`);
     const end = (reason = "") => {
       clearTimeout(patience);
       closeReason = reason;

@@ -18,6 +18,8 @@ COMMANDS = (
     "sim",
     "rehearse",
     "calibration",
+    "user",
+    "lut",
     "view",
     "runs",
     "report",

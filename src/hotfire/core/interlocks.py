@@ -7,6 +7,7 @@ An operator who is refused can ask again, but a timer that is refused aborts the
 from collections.abc import Mapping
 
 from hotfire.core.board import BoardWatch
+from hotfire.core.crew import Crew
 from hotfire.core.outbox import Outbox
 from hotfire.core.redlines import Redlines
 from hotfire.core.script_run import blind_sensor
@@ -21,13 +22,18 @@ class Interlocks:
         boards: Mapping[int, BoardWatch],
         sensors: Mapping[str, Sensor],
         redlines: Redlines,
+        crew: Crew,
         out: Outbox,
     ) -> None:
         self._boot_state = profile.boot_state
         self._valve_boards = [watch for watch in boards.values() if watch.board.has_valves]
         self._sensors = sensors
         self._redlines = redlines
+        self._crew = crew
         self._out = out
+
+    def entered(self, state: State) -> None:
+        self._crew.entered(state)
 
     def unfit(self, state: State, now_ns: int, patient: bool = False) -> str | None:
         """Why the state itself cannot do its job."""
@@ -45,4 +51,4 @@ class Interlocks:
             for watch in self._valve_boards:
                 if trouble := watch.trouble(now_ns):
                     return trouble
-        return self._redlines.refusal(state, now_ns, patient)
+        return self._redlines.refusal(state, now_ns, patient) or self._crew.objection(state, now_ns)

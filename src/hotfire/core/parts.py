@@ -8,6 +8,7 @@ from hotfire.core.alarms import Alarms
 from hotfire.core.ball_drive import BallDrive
 from hotfire.core.beacon import Beacon
 from hotfire.core.board import BoardWatch
+from hotfire.core.crew import Crew
 from hotfire.core.derived import Derived
 from hotfire.core.interlocks import Interlocks
 from hotfire.core.monitor import Monitor
@@ -35,7 +36,8 @@ class Parts:
         self.broadcast = broadcast = AbortBroadcast(boards.values(), out)
         self.valves = valves = Valves(profile, boards, out)
         self.redlines = redlines = Redlines(profile, sensors, alarms, out)
-        interlocks = Interlocks(profile, boards, sensors, redlines, out)
+        self.crew = Crew(profile, out)
+        interlocks = Interlocks(profile, boards, sensors, redlines, self.crew, out)
         self.sequencer = Sequencer(profile, valves, sensors, redlines, interlocks, broadcast, alarms, out)
         self.monitor = Monitor(
             profile, boards, sensors, derived, self.sequencer, redlines, valves, beacon, alarms, out
@@ -44,3 +46,4 @@ class Parts:
         self.stacklight = Stacklight(profile, self.sequencer, out)
         self.calibrations: dict[str, Calibration] = {}  # those that have changed since the run began
         self.shutdown: Shutdown | None = None  # set once the server is stopping
+        self.retired = False  # it stops only to make way for a new run

@@ -1,9 +1,11 @@
 """The checkpoint, and what a new core makes of the one that it finds."""
 
 from msgspec import DecodeError, Struct, msgpack
+from msgspec.structs import replace
 
 from hotfire.core import calibrations
 from hotfire.core.board import obeys
+from hotfire.core.crew import Roster
 from hotfire.core.parts import Parts
 from hotfire.core.sequencer import Burn
 from hotfire.core.status import Alarm
@@ -11,6 +13,7 @@ from hotfire.journal.commands import Shutdown
 from hotfire.journal.records import SECOND, Started
 
 FRESH_NS = 2 * SECOND  # well inside the 5 s of silence after which ball valves open
+_SUCCESSION_NS = 30 * SECOND
 
 
 class Checkpoint(Struct, gc=False, array_like=True):
@@ -36,6 +39,8 @@ class Checkpoint(Struct, gc=False, array_like=True):
     bypassed: dict[str, str]
     alarms: list[Alarm]
     shutdown: Shutdown | None
+    retired: bool
+    roster: Roster
 
 
 _encode = msgpack.Encoder().encode
@@ -66,6 +71,8 @@ def save(parts: Parts, now_ns: int) -> bytes:
             bypassed={w.redline.name: w.bypassed_by for w in parts.redlines.watches if w.bypassed_by},
             alarms=list(parts.alarms.latched.values()),
             shutdown=parts.shutdown,
+            retired=parts.retired,
+            roster=parts.crew.roster,
         )
     )
 
@@ -86,6 +93,10 @@ def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
     except DecodeError:
         _start_cold(parts, "an unknown state")
         return
+    parts.crew.roster.pad_locked_by = saved.roster.pad_locked_by  # only a person can say that it is clear
+    if saved.retired and not same_run:
+        _succeed(parts, saved)
+        return
     fresh = 0 <= parts.out.now_ns - saved.time_ns <= FRESH_NS
     if saved.digest != parts.profile.digest or not (fresh or same_run):
         # A server that moved nothing left the stand as it found it.
@@ -100,6 +111,13 @@ def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
         parts.drive.end_inherited_trials()
 
 
+def _succeed(parts: Parts, saved: Checkpoint) -> None:
+    """The run before this one made way for it, in the boot state. The crew is the same."""
+    parts.stacklight.left_in = None if saved.started else saved.left_in
+    if 0 <= parts.out.now_ns - saved.time_ns <= _SUCCESSION_NS:
+        parts.crew.roster = replace(saved.roster, ballots={})
+
+
 def _start_cold(parts: Parts, left_in: str) -> None:
     parts.stacklight.left_in = left_in
     parts.alarms.sound("core", f"the last server left the stand in {left_in}; valve positions are unknown")
@@ -107,7 +125,7 @@ def _start_cold(parts: Parts, left_in: str) -> None:
 
 def _restore_run(parts: Parts, saved: Checkpoint) -> None:
     parts.alarms.latched = {alarm.key: alarm for alarm in saved.alarms}
-    parts.shutdown = saved.shutdown
+    parts.shutdown, parts.retired, parts.crew.roster = saved.shutdown, saved.retired, saved.roster
     for watch in parts.redlines.watches:
         watch.bypassed_by = saved.bypassed.get(watch.redline.name)
 

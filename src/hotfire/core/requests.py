@@ -44,11 +44,16 @@ class Requests:
                     parts.alarms.sound(key, text)
             case commands.Restate():
                 calibrations.restate(parts)
-            case commands.Note(text):
-                parts.out.event("note", "info", f"{request.sender}: {text}")
+            case commands.Note(text, kind):
+                parts.out.event(kind, "info", f"{request.sender}: {text}")
+            # A word of caution holds however late it comes.
+            case commands.SetPad(True):
+                parts.crew.occupy_pad(request.sender)
+            case commands.Vote(station, False):
+                parts.crew.vote(request.sender, station, False, request.issued_ns)
             case _:
                 self._check_in_time(request)
-                self._operate(request)
+                self._confer(request)
 
     def _check_in_time(self, request: Request) -> None:
         parts = self._parts
@@ -62,7 +67,31 @@ class Requests:
         if parts.shutdown:
             raise RefusedError("the server is stopping")
 
-    def _operate(self, request: Request) -> None:
+    def _confer(self, request: Request) -> None:
+        """Then those that need no control. The rest take it, if it is free."""
+        parts, crew, operator = self._parts, self._parts.crew, request.operator
+        match request.command:
+            case commands.Acknowledge(key):
+                parts.alarms.acknowledge(key, request.issued_ns)
+            case commands.TakeControl(over):
+                crew.take(operator, over)
+            case commands.AskControl(on):
+                crew.ask(operator, on)
+            case commands.ReleaseControl(to):
+                crew.release(operator, to)
+            case commands.Vote(station, go):
+                crew.vote(request.sender, station, go, request.issued_ns)
+            case commands.SetCountdown(zero_ns):
+                crew.roster.countdown_ns = zero_ns
+            case commands.Calibrate(changes, restores=True):
+                calibrations.calibrate(parts, changes)
+            case _:
+                crew.check_control(operator)
+                self._operate(request)
+                if operator:
+                    crew.take(operator)
+
+    def _operate(self, request: Request) -> None:  # noqa: C901 (one case for each command)
         parts, sender = self._parts, request.sender
         match request.command:
             case commands.Transition(name, hold_ms, plan):
@@ -78,12 +107,24 @@ class Requests:
                     parts.valves.end_overrides(f"Debug ended by {sender}")
             case commands.ExtendBurn():
                 parts.sequencer.extend_burn()
-            case commands.Acknowledge(key):
-                parts.alarms.acknowledge(key, request.issued_ns)
             case commands.Calibrate(changes):
                 calibrations.calibrate(parts, changes)
             case commands.Bypass(name, on):
                 parts.redlines.bypass(name, sender if on else None)
+            case commands.SetPad():
+                parts.crew.clear_pad(request.issued_ns)
+            case commands.NewPoll():
+                parts.crew.new_poll(request.issued_ns)
+            case commands.Retire(reason):
+                self._retire(f"{sender} asked to {reason}")
+
+    def _retire(self, reason: str) -> None:
+        parts, sequencer = self._parts, self._parts.sequencer
+        if not sequencer.in_boot_state or sequencer.is_timed:
+            raise RefusedError(f"the stand must be at rest in {parts.profile.boot_state}")
+        if sequencer.debug:
+            raise RefusedError("turn Debug off first")
+        parts.shutdown, parts.retired = commands.Shutdown(reason), True
 
     def _state(self, name: str) -> State:
         if fold(name) not in self._states:
@@ -109,6 +150,7 @@ class Requests:
             raise RefusedError(f"there is no valve called {name}", "unknown valve")
         if not parts.sequencer.started:
             raise RefusedError("enter a state first, so that every valve has a known position")
+        parts.crew.check_hand_move(valve.name)
         if trouble := parts.out.link_problem or parts.boards[valve.board].trouble(parts.out.now_ns):
             raise RefusedError(trouble)
         return valve

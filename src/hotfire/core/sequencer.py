@@ -95,6 +95,10 @@ class Sequencer:
         )
 
     @property
+    def script_line(self) -> int | None:
+        return self._script.line if self._script else None
+
+    @property
     def burning_gate(self) -> str | None:
         burn = self.burn if self.state.is_burn else self._live_burn()
         return burn.gate if burn else None
@@ -225,6 +229,7 @@ class Sequencer:
         self._out.records.append(Entered(now_ns, state.name, state.id, previous.name, cause))
         self._valves.apply(entry.moves, state.name)
         self._redlines.enter(state, now_ns)
+        self._interlocks.entered(state)
         self._start_timer(entry)
         self._broadcast.cancel()
         if not state.is_abort:

@@ -25,7 +25,7 @@ def snapshot(parts: Parts, now_ns: int) -> status.Status:
         abort_cause=sequencer.abort_cause,
         stopping=parts.shutdown is not None,
         link_problem=parts.out.link_problem,
-        timer=status.TimerStatus(*timer, sequencer.can_extend) if timer else None,
+        timer=status.TimerStatus(*timer, sequencer.can_extend, sequencer.script_line) if timer else None,
         states=[_state(parts, state, now_ns) for state in parts.profile.states.values()],
         valves=[_valve(parts, valve, now_ns) for valve in parts.profile.valves.values()],
         readings=[_reading(sensor, now_ns) for sensor in parts.sensors.values()],
@@ -36,7 +36,14 @@ def snapshot(parts: Parts, now_ns: int) -> status.Status:
             for a in parts.alarms.latched.values()
         ],
         rejects=status.Rejects(dict(rejects.by_cause), dict(rejects.unknown_senders)),
+        crew=_crew(parts, now_ns),
     )
+
+
+def _crew(parts: Parts, now_ns: int) -> status.CrewStatus:
+    roster = parts.crew.roster
+    poll = {station: parts.crew.ballot(station, now_ns) for station in parts.profile.poll.stations}
+    return status.CrewStatus(roster.holder, roster.asking, roster.pad_locked_by, roster.countdown_ns, poll)
 
 
 def _age_ms(then_ns: int | None, now_ns: int) -> int | None:

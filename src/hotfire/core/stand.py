@@ -59,6 +59,7 @@ class Core:
             parts.monitor.look_again()
             parts.sequencer.forget_ended_burn()
             parts.stacklight.follow()
+            parts.alarms.hold("pad", self._pad_alarm())
         parts.drive.follow(stopping=parts.shutdown is not None)
         self.deadline_ns = min(
             parts.sequencer.deadline_ns,
@@ -69,6 +70,11 @@ class Core:
             parts.drive.deadline_ns,
             parts.stacklight.deadline_ns,
         )
+
+    def _pad_alarm(self) -> str | None:
+        state = self._parts.sequencer.state
+        objection = self._parts.crew.pad_objection(state)
+        return objection and f"the stand is in {state.name}, and {objection}"
 
     def status(self, now_ns: int) -> Status:
         return snapshot(self._parts, now_ns)

@@ -25,6 +25,7 @@ class TimerStatus:
     ends_ns: int
     then: str
     extendable: bool
+    line: int | None  # of a script
 
 
 @dataclass(slots=True)
@@ -88,6 +89,22 @@ class Rejects:
 
 
 @dataclass(slots=True)
+class Ballot:
+    go: bool
+    by: str
+    time_ns: int
+
+
+@dataclass(slots=True)
+class CrewStatus:
+    holder: str | None  # the operator who holds control
+    asking: list[str]  # those who have asked for it
+    pad_locked_by: str | None  # who marked the pad as occupied; None while it is clear
+    countdown_ns: int | None  # T-0
+    poll: dict[str, Ballot | None]  # by station; None until it answers, and once its GO has lapsed
+
+
+@dataclass(slots=True)
 class Status:
     time_ns: int
     state: str
@@ -105,3 +122,4 @@ class Status:
     redlines: list[RedlineStatus]
     alarms: list[Alarm]
     rejects: Rejects
+    crew: CrewStatus

@@ -46,6 +46,7 @@ class Bypass(_Command, frozen=True):
 class Calibrate(_Command, frozen=True):
     changes: tuple[Calibration, ...]
     what: str  # for the event log: "capture 500 psi on Fuel Tank"
+    restores: bool = False  # it only brings the core in line with the store, so it needs no control
 
 
 class TryCurrent(_Command, frozen=True):
@@ -63,6 +64,46 @@ class Note(_Command, frozen=True):
     """A line for the event log."""
 
     text: str
+    kind: Literal["note", "checkout", "account", "video"] = "note"
+
+
+class TakeControl(_Command, frozen=True):
+    over: str | None = None  # the holder from whom it is knowingly taken
+
+
+class AskControl(_Command, frozen=True):
+    on: bool = True  # False withdraws the request
+
+
+class ReleaseControl(_Command, frozen=True):
+    to: str | None = None  # an operator who has asked for it
+
+
+class SetPad(_Command, frozen=True):
+    """Any operator may mark the pad as occupied. Clearing it needs control."""
+
+    occupied: bool
+
+
+class Vote(_Command, frozen=True):
+    station: str
+    go: bool
+
+
+class NewPoll(_Command, frozen=True):
+    """Forget every station's answer."""
+
+
+class SetCountdown(_Command, frozen=True):
+    """The shared clock, which starts nothing."""
+
+    zero_ns: int | None  # None clears it
+
+
+class Retire(_Command, frozen=True):
+    """In the boot state, end this run so that another can begin. The next core inherits the crew."""
+
+    reason: str  # "apply a new profile"
 
 
 class Report(_Command, frozen=True):
@@ -92,6 +133,14 @@ Command = (
     | TryCurrent
     | Restate
     | Note
+    | TakeControl
+    | AskControl
+    | ReleaseControl
+    | SetPad
+    | Vote
+    | NewPoll
+    | SetCountdown
+    | Retire
     | Report
     | Shutdown
 )
@@ -103,6 +152,7 @@ class Request(Struct, frozen=True):
     # The earliest time at which the sender can have given it. Its deadline counts from here.
     issued_ns: int
     command: Command
+    operator: str | None = None  # the account that it comes from; None for a peer, a terminal or a service
 
 
 Refusal = Literal[
@@ -116,6 +166,7 @@ Refusal = Literal[
     "debug required",
     "unknown valve",
     "not burning",
+    "no control",
     "other",
 ]
 

@@ -88,7 +88,7 @@ class Moved(_Record, frozen=True, tag=23):
 class Event(_Record, frozen=True, tag=24):
     """Any other decision or observation."""
 
-    kind: str  # abort, alarm, board, burn, command, core, log, note, redline, script, sensor or valve
+    kind: str  # abort, alarm, board, burn, control, core, redline, script, a `Note`'s kind, and so on
     level: Level
     text: str
 

@@ -6,13 +6,14 @@ default ever stands in for it on a stand, because an error leaves no profile.
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from hotfire.profile.findings import Place, Report, show
-from hotfire.profile.lookup import closest, near_miss
+from hotfire.profile.lookup import Namespace, closest, near_miss
 from hotfire.profile.schema import HOMES, STRICT, DiabloTable
 from hotfire.profile.toml_lines import MAX_NESTING, MAX_WORD_CHARS, KeyPath, key_lines, line_past_limits
 
@@ -126,6 +127,18 @@ class Table:
             except ValidationError as error:
                 self._refuse_value(key, error.errors()[0]["msg"])
         return values
+
+    def names(self, key: str, written: Iterable[str], among: Namespace) -> tuple[str, ...]:
+        """What a key's list of names means. One that means nothing is an error."""
+        found = []
+        for index, each in enumerate(written):
+            if name := among.find(each, self.at(key, index)):
+                found.append(name)
+            else:
+                self.report.error(
+                    self.at(key, index), f"There is no {among.kind} {show(each)}.", among.hint(each)
+                )
+        return tuple(dict.fromkeys(found))
 
     def refuse_misplaced_keys(self) -> None:
         """For the top of the file, once everything else has been read."""

@@ -8,7 +8,7 @@ from hotfire.profile.config import Table
 from hotfire.profile.findings import show
 from hotfire.profile.lookup import Namespace, closest
 from hotfire.profile.model import Bar, Limits
-from hotfire.profile.schema import BarKeys, LimitsKeys, Texts
+from hotfire.profile.schema import BarKeys, GuiKeys, LimitsKeys, Texts
 from hotfire.script.slugs import slug
 
 MAX_BARS = 64
@@ -32,7 +32,6 @@ def read_gauges(root: Table, channels: Channels) -> tuple[dict[str, Limits], tup
         bars = [
             Bar(label=role, sensors=(role,)) for role in [role for role in roles if role in limits] or roles
         ]
-    _check_groups(gui.child("groups"), channels)
     return limits, tuple(bars)
 
 
@@ -95,9 +94,18 @@ def _attach_by_slug(table: Table, name: str, channels: Channels, attached: dict[
     table.report.warn(table.at(), f"The limits {show(name)} attach to no pressure sensor.", fix)
 
 
-def _check_groups(table: Table, channels: Channels) -> None:
+def read_groups(root: Table, channels: Channels) -> dict[str, tuple[str, ...]]:
+    table, groups = root.child("gui").child("groups"), {}
     for group, roles in table.entries(Texts).items():
-        if missing := [role for role in roles if not channels.find(role, table.at(group))]:
+        found = {role: channels.find(role, table.at(group)) for role in roles}
+        if missing := [role for role, channel in found.items() if channel is None]:
             problem, fix = channels.why_not(missing[0])
             more = f", and {len(missing) - 1} more have no channel" if missing[1:] else ""
             table.report.warn(table.at(group), f"In the group {show(group)}, {problem}{more}.", fix)
+        if names := tuple(dict.fromkeys(channel.name for channel in found.values() if channel)):
+            groups[group] = names
+    return groups
+
+
+def read_tabs(root: Table) -> tuple[str, ...]:
+    return tuple(root.child("gui").read(GuiKeys).tabs)

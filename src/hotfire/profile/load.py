@@ -1,17 +1,22 @@
 """A profile folder to a Profile and its findings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hotfire.profile.boards import choose_survivor, read_boards
-from hotfire.profile.channels import read_channels, read_vented_psi
+from hotfire.profile.cameras import Cameras, read_cameras
+from hotfire.profile.channels import Channels, read_channels, read_vented_psi
+from hotfire.profile.checks import Checks, read_checks
 from hotfire.profile.computed import add_computed
-from hotfire.profile.config import CONFIG, parse_config
+from hotfire.profile.config import CONFIG, Table, parse_config
+from hotfire.profile.crew import read_pad, read_poll
 from hotfire.profile.explore import explore
 from hotfire.profile.findings import Finding, HopelessError, Place, Report, printable
 from hotfire.profile.folder import Folder
-from hotfire.profile.gauges import read_gauges
+from hotfire.profile.gauges import read_gauges, read_groups, read_tabs
 from hotfire.profile.locks import settle_abort_state, spread_locks
 from hotfire.profile.model import Profile
 from hotfire.profile.network import read_network, read_peers, read_time_sync
@@ -33,8 +38,11 @@ PLUMBING = "plumbing.toml"
 class Loaded:
     profile: Profile | None  # None when there is any error
     findings: tuple[Finding, ...]  # gravest first
-    plumbing: Plumbing | None
     files: dict[str, bytes]  # the whole profile as it was read, by relative path
+    # What the core has no use for.
+    plumbing: Plumbing | None = None
+    checks: Checks = field(default_factory=Checks)
+    cameras: Cameras = field(default_factory=Cameras)
 
 
 def load_profile(folder: Path) -> Loaded:
@@ -42,13 +50,13 @@ def load_profile(folder: Path) -> Loaded:
     report = Report()
     source = Folder(folder, report)
     try:
-        profile, plumbing = _load(folder, source, report)
+        loaded = _load(folder, source, report)
     except HopelessError:
-        profile = plumbing = None
-    return Loaded(profile, report.findings(), plumbing, source.files)
+        loaded = None
+    return loaded or Loaded(None, report.findings(), source.files)
 
 
-def _load(path: Path, folder: Folder, report: Report) -> tuple[Profile | None, Plumbing | None]:
+def _load(path: Path, folder: Folder, report: Report) -> Loaded | None:
     if not folder.has(CONFIG):
         message = f"{path} is not a folder with a {CONFIG} in it."
         raise report.give_up(
@@ -56,25 +64,28 @@ def _load(path: Path, folder: Folder, report: Report) -> tuple[Profile | None, P
         )
     text = folder.text(CONFIG)
     if text is None:
-        return None, None
+        return None
     plumbing_text = folder.text(PLUMBING) if folder.has(PLUMBING) else None
     folder.collect("scripts", ".script")
     folder.collect("scenarios", ".toml")
-    profile, tables = _read_profile(printable(path.resolve().name), text, folder, report)
+    root = parse_config(text, report)
+    profile, tables, channels = _read_profile(printable(path.resolve().name), root, folder)
+    checks, cameras = read_checks(root, folder, profile, channels), read_cameras(root)
+    root.refuse_misplaced_keys()
+    profile = replace(profile, digest=folder.digest())  # now that every file has been read
     plumbing = None
     if plumbing_text is not None:
         plumbing, findings = read_plumbing(plumbing_text, profile)
         for finding in findings:
             report.add(finding)
     if report.error_count:
-        return None, None
+        return None
     explore(profile, tables, partial(sealed_tanks, plumbing) if plumbing else None, report)
-    return profile, plumbing
+    return Loaded(profile, report.findings(), folder.files, plumbing, checks, cameras)
 
 
-def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple[Profile, StateTables]:
+def _read_profile(name: str, root: Table, folder: Folder) -> tuple[Profile, StateTables, Channels]:
     """After an error, the result serves only to find more of them."""
-    root = parse_config(text, report)
     root.read(Root)
     entries = read_boards(root)
     boards = {entry.board.id: entry.board for entry in entries if entry.board}
@@ -94,7 +105,7 @@ def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple
     abort_state = settle_abort_state(root, states, has_valves=bool(valves.live))
     profile = Profile(
         name=name,
-        digest=folder.digest(),
+        digest="",
         network=network,
         time_sync=time_sync,
         boards={id_: with_settling(board, network) for id_, board in boards.items()},
@@ -109,6 +120,9 @@ def _read_profile(name: str, text: str, folder: Folder, report: Report) -> tuple
         limits=limits,
         bars=bars,
         peers=peers,
+        groups=read_groups(root, channels),
+        tabs=read_tabs(root),
+        poll=read_poll(root, states),
+        pad=read_pad(root, states, valves),
     )
-    root.refuse_misplaced_keys()
-    return profile, tables
+    return profile, tables, channels

@@ -326,6 +326,34 @@ class Bar(Struct, frozen=True, kw_only=True):
     color: str | None = None
 
 
+class Poll(Struct, frozen=True, kw_only=True):
+    stations: tuple[str, ...] = ()
+    required_for: tuple[str, ...] = ()  # the states that need a GO from every station
+    valid_ms: int = 600_000  # after which a GO lapses
+
+
+class Pad(Struct, frozen=True, kw_only=True):
+    """What may be done with people at the pad, besides entering boot, safing and abort states."""
+
+    states: tuple[str, ...] = ()
+    valves: tuple[str, ...] = ()  # by hand, in Debug
+
+
+class PressFeed(Struct, frozen=True, kw_only=True):
+    valve: str  # a normally-closed solenoid
+    tank: str  # the channel that reads the pressure which it raises
+    meop_psi: float
+
+
+class Pulsing(Struct, frozen=True, kw_only=True):
+    """As much of the thrust controller as the core needs to know."""
+
+    feeds: tuple[PressFeed, PressFeed]  # fuel, then oxidiser
+    period_ms: int
+    inputs: tuple[str, ...]  # every channel that it cannot do without, the tanks' included
+    on_fault: Literal["abort", "blowdown"] = "abort"
+
+
 class Profile(Struct, frozen=True, kw_only=True):
     name: str
     digest: str  # SHA-256 of its files, in hex
@@ -343,6 +371,11 @@ class Profile(Struct, frozen=True, kw_only=True):
     limits: dict[str, Limits] = {}  # by channel
     bars: tuple[Bar, ...] = ()
     peers: dict[str, str] = {}  # address to name
+    poll: Poll = Poll()
+    pad: Pad = Pad()
+    groups: dict[str, tuple[str, ...]] = {}  # [gui.groups]: the channels that are plotted together
+    tabs: tuple[str, ...] = ()  # [gui] tabs, as written
+    pulsing: Pulsing | None = None  # None where the state table drives the press valves
 
     def chain(self, start: str) -> list[State]:
         """A state and those that its timers lead to, in order."""

@@ -22,7 +22,7 @@ STRICT = ConfigDict(strict=True, allow_inf_nan=False)
 MAX_MS = 3_600_000
 
 
-def _wanted(description: str) -> WrapValidator:
+def wanted(description: str) -> WrapValidator:
     """Whichever way a value is wrong, say what a right one is."""
 
     def validate(value: object, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -34,7 +34,7 @@ def _wanted(description: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
-def _whole(low: int, high: int, unit: str = "") -> WrapValidator:
+def whole(low: int, high: int, unit: str = "") -> WrapValidator:
     def within(value: object, _: ValidatorFunctionWrapHandler) -> int:
         if type(value) is not int or not low <= value <= high:
             raise PydanticCustomError(
@@ -52,31 +52,31 @@ def _name(text: str) -> str:
 
 
 _ipv4 = AfterValidator(lambda text: str(IPv4Address(text)))
-_an_address = _wanted('an IPv4 address in quotes, such as "192.168.2.20"')
+_an_address = wanted('an IPv4 address in quotes, such as "192.168.2.20"')
 
-Flag = Annotated[bool, _wanted("true or false, without quotes")]
-Text = Annotated[str, Field(max_length=256), _wanted("text in quotes, of at most 256 characters")]
-Texts = Annotated[list[Text], Field(max_length=256), _wanted("a list of at most 256 names in quotes")]
+Flag = Annotated[bool, wanted("true or false, without quotes")]
+Text = Annotated[str, Field(max_length=256), wanted("text in quotes, of at most 256 characters")]
+Texts = Annotated[list[Text], Field(max_length=256), wanted("a list of at most 256 names in quotes")]
 Name = Annotated[
-    str, AfterValidator(_name), _wanted(f"a name in quotes, of 1 to {MAX_NAME_CHARS} printable characters")
+    str, AfterValidator(_name), wanted(f"a name in quotes, of 1 to {MAX_NAME_CHARS} printable characters")
 ]
-Whole = Annotated[int, _wanted("a whole number")]
-Number = Annotated[float, Field(ge=-1e9, le=1e9), _wanted("a finite number, within ±1e9")]
-Positive = Annotated[float, Field(ge=1e-6, le=1e9), _wanted("a number above 0 (from 1e-6 to 1e9)")]
+Whole = Annotated[int, wanted("a whole number")]
+Number = Annotated[float, Field(ge=-1e9, le=1e9), wanted("a finite number, within ±1e9")]
+Positive = Annotated[float, Field(ge=1e-6, le=1e9), wanted("a number above 0 (from 1e-6 to 1e9)")]
 Address = Annotated[str, _ipv4, _an_address]
 AddressOrBlank = Annotated[Literal[""] | Address, _an_address]
-Port = Annotated[int, _whole(1, 65535)]
-Ms = Annotated[int, _whole(0, MAX_MS, " of milliseconds")]
-Interval = Annotated[int, _whole(1, 60_000, " of milliseconds")]
+Port = Annotated[int, whole(1, 65535)]
+Ms = Annotated[int, whole(0, MAX_MS, " of milliseconds")]
+Interval = Annotated[int, whole(1, 60_000, " of milliseconds")]
 Model = Annotated[
     model.Model,
     BeforeValidator(lambda word: "physics" if word == "datasheet" else word),
-    _wanted('one of "physics" (or "datasheet"), "linear", "cubic", "robust" and "blend"'),
+    wanted('one of "physics" (or "datasheet"), "linear", "cubic", "robust" and "blend"'),
 ]
 ValveRole = Annotated[
     tuple[str, int, int, Literal["", "pwm_fuel", "pwm_ox"]],
     BeforeValidator(lambda items: (*items, "")[: max(4, len(items))] if isinstance(items, list) else items),
-    _wanted('[polarity, channel, board id], such as ["NC", 1, 12], with an optional "pwm_fuel" or "pwm_ox"'),
+    wanted('[polarity, channel, board id], such as ["NC", 1, 12], with an optional "pwm_fuel" or "pwm_ox"'),
 ]
 
 
@@ -97,6 +97,7 @@ HOMES = {
     **dict.fromkeys(("above", "below"), "[[redlines]]"),
     **dict.fromkeys(("is_abort", "is_safing", "hold_ms"), "[[states]]"),
     "abort_state": "[safety]",
+    "required_for": "[poll]",
     **dict.fromkeys(("stale_ms", "cold_junction"), "[boards.<key>]"),
     "travel_ms": '[valves."<name>"]',
 }
@@ -105,6 +106,7 @@ HOMES = {
 class Root(DiabloTable):
     guarded = (
         *("safety", "peers", "redlines", "valves", "sensor_types", "derived", "smoothing_ms"),
+        *("poll", "pad_occupied", "checkout", "cameras"),
         *("boards", "states", "fire", "flow", "actuator_roles", "pressure_limits"),
     )
 
@@ -180,12 +182,12 @@ class BoardKeys(DiabloTable):
     ip: AddressOrBlank = ""
     enabled: Flag = True
     active_connectors: Annotated[
-        list[int], Field(max_length=32), _wanted("a list of connector numbers, such as [1, 2, 3]")
+        list[int], Field(max_length=32), wanted("a list of connector numbers, such as [1, 2, 3]")
     ] = []
     listen_port: Port = 5005
     send_port: Port = 5005
-    voltage_reference: Annotated[int, _whole(0, 2)] = 0
-    enable_serial_printing: Annotated[bool | int, _wanted("a whole number from 0 to 3, true or false")] = 0
+    voltage_reference: Annotated[int, whole(0, 2)] = 0
+    enable_serial_printing: Annotated[bool | int, wanted("a whole number from 0 to 3, true or false")] = 0
     necessary_for_abort: Flag = False
     designated_survivor: Flag = False
     pt_type: Text = ""
@@ -196,7 +198,7 @@ class BoardKeys(DiabloTable):
     stale_ms: Interval | None = None
     cold_junction: Annotated[
         Annotated[float, Field(ge=-200, le=850)] | Name | None,
-        _wanted("a temperature channel's name in quotes, or a temperature from -200 to 850 °C"),
+        wanted("a temperature channel's name in quotes, or a temperature from -200 to 850 °C"),
     ] = None
 
 
@@ -228,26 +230,26 @@ class StateKeys(DiabloTable):
         *("script_file", "script_timeout_ms", "script_return_target", "script_timeout_target"),
     )
 
-    id: Annotated[int, _whole(0, 255)]
+    id: Annotated[int, whole(0, 255)]
     name: Name
     is_boot: Flag = False
     is_abort: Flag = False
     is_flow: Flag = False
     is_safing: Flag = False
-    panel_row: Annotated[int, _whole(-1, 99)] = -1
-    panel_col: Annotated[int, _whole(-1, 99)] = -1
+    panel_row: Annotated[int, whole(-1, 99)] = -1
+    panel_col: Annotated[int, whole(-1, 99)] = -1
     script_file: Text = ""
-    script_timeout_ms: Annotated[int, Field(ge=0), _wanted("a whole number of milliseconds above 0")] = 0
+    script_timeout_ms: Annotated[int, Field(ge=0), wanted("a whole number of milliseconds above 0")] = 0
     script_return_target: Text = ""
     script_timeout_target: Text = ""
     hold_ms: Ms | None = None
     then: Text = ""
     engine_state: Annotated[
         Literal["safe", "pressurizing", "lox_fill", "firing", "post_fire"] | None,
-        _wanted('one of "safe", "pressurizing", "lox_fill", "firing" and "post_fire"'),
+        wanted('one of "safe", "pressurizing", "lox_fill", "firing" and "post_fire"'),
     ] = None
     stacklight: Annotated[
-        list[model.Light] | None, _wanted('a list of any of "red", "yellow", "green" and "buzzer"')
+        list[model.Light] | None, wanted('a list of any of "red", "yellow", "green" and "buzzer"')
     ] = None
 
 
@@ -278,6 +280,10 @@ class LimitsKeys(DiabloTable):
     POP: Number | None = None
 
 
+class GuiKeys(DiabloTable):
+    tabs: Texts = []
+
+
 class BarKeys(DiabloTable):
     label: Text = ""
     role: Text = ""
@@ -292,30 +298,30 @@ class SafetyKeys(OurTable):
 
 class ValveKeys(OurTable):
     travel_ms: Interval | None = None
-    energised_amps: Annotated[float, Field(gt=0, lt=3.3), _wanted("a current above 0 and below 3.3")] = 0.1
+    energised_amps: Annotated[float, Field(gt=0, lt=3.3), wanted("a current above 0 and below 3.3")] = 0.1
 
 
 Unit = Annotated[
-    str, Field(max_length=12), AfterValidator(_name), _wanted("a unit in quotes, of 1 to 12 characters")
+    str, Field(max_length=12), AfterValidator(_name), wanted("a unit in quotes, of 1 to 12 characters")
 ]
 _Pair = Annotated[list[Annotated[float, Field(ge=-1e12, le=1e12)]], Field(min_length=2, max_length=2)]
 
 
 class SensorTypeKeys(OurTable):
     encoding: Annotated[
-        Literal["int32", "uint32", "float32"], _wanted('one of "int32", "uint32" and "float32"')
+        Literal["int32", "uint32", "float32"], wanted('one of "int32", "uint32" and "float32"')
     ]
     quantity: Name
     unit: Unit
-    valid: Annotated[_Pair, _wanted("its lowest and highest value, such as [-5000, 5000]")]
+    valid: Annotated[_Pair, wanted("its lowest and highest value, such as [-5000, 5000]")]
     conversion: Annotated[
         list[_Pair],
         Field(min_length=2, max_length=129),
-        _wanted("2 to 129 pairs of a code and its value, such as [[0, 0], [1000000, 250]]"),
+        wanted("2 to 129 pairs of a code and its value, such as [[0, 0], [1000000, 250]]"),
     ]
     zero_is_failure: Flag | None = None
-    rate_hz: Annotated[float, Field(ge=0.1, le=1000), _wanted("a number from 0.1 to 1000")] = 75
-    samples_per_packet: Annotated[int, _whole(1, 10)] = 9
+    rate_hz: Annotated[float, Field(ge=0.1, le=1000), wanted("a number from 0.1 to 1000")] = 75
+    samples_per_packet: Annotated[int, whole(1, 10)] = 9
 
 
 class DerivedKeys(OurTable):

@@ -58,7 +58,7 @@ class Calibrator:
         store: Store,
         curves: Mapping[str, Curve],  # those with which the run began
         core: CoreView,
-        ask: Callable[[str, Command, int], Answer],
+        ask: Callable[[str, Command, int, str | None], Answer],
         clock: Callable[[], int],
         samples: RecentSamples,
     ) -> None:
@@ -88,7 +88,7 @@ class Calibrator:
             except OSError as error:
                 self._problem = f"Calibration: {self._store.folder} cannot be written: {error.strerror}"
         if self._problem != self._reported:
-            answer = self._ask(_NAME, Report(ALARM, self._problem, lasts=True), self._clock())
+            answer = self._ask(_NAME, Report(ALARM, self._problem, lasts=True), self._clock(), None)
             self._reported = self._problem if answer.outcome == "done" else ""
 
     def _settle(self) -> None:
@@ -103,7 +103,7 @@ class Calibrator:
         self._check_not_lost(book)
         if changes := self._changes(book):
             what = f"use the stored calibration of {', '.join(change.channel for change in changes)}"
-            answer = self._ask(_NAME, Calibrate(changes, what), self._clock())
+            answer = self._ask(_NAME, Calibrate(changes, what, restores=True), self._clock(), None)
             if answer.outcome != "done":
                 raise CalibrationError(f"the stored calibration is not the one in use: {answer.reason}")
         self._store.back_up(book)
@@ -166,7 +166,9 @@ class Calibrator:
         except OSError as error:
             raise CalibrationError(f"it cannot be saved in {self._store.folder}: {error.strerror}") from None
         self._doubt_ns, self._tended = order.issued_ns + self._deadline_ns, None
-        answer = self._ask(order.sender, Calibrate(self._changes(book), plan.what), order.issued_ns)
+        answer = self._ask(
+            order.sender, Calibrate(self._changes(book), plan.what), order.issued_ns, order.operator
+        )
         if answer.outcome == "unknown":
             return Outcome("unknown", "the core did not answer; the calibration will show whether it ran")
         try:
@@ -177,7 +179,7 @@ class Calibrator:
         return plan.outcome if answer.outcome == "done" else Outcome("refused", answer.reason)
 
     def _note(self, order: Order, *parts: str) -> None:
-        self._ask(order.sender, Note(" ".join(parts)[:_NOTE_CHARACTERS]), self._clock())
+        self._ask(order.sender, Note(" ".join(parts)[:_NOTE_CHARACTERS]), self._clock(), None)
 
 
 def _serve(orders: socket.socket, calibrator: Calibrator) -> None:

@@ -19,13 +19,19 @@ class Order(Struct, frozen=True):
     sender: str
     issued_ns: int
     action: Action
+    operator: str | None = None  # as in a `Request`
 
 
 def ask_calibrator(
-    runtime: Runtime, profile: Profile, sender: str, action: Action, issued_ns: int | None = None
+    runtime: Runtime,
+    profile: Profile,
+    sender: str,
+    action: Action,
+    issued_ns: int | None = None,
+    operator: str | None = None,
 ) -> Outcome:
     """It waits until the order is answered, or has expired."""
-    message = msgpack.encode(Order(sender, min(issued_ns or now_ns(), now_ns()), action))
+    message = msgpack.encode(Order(sender, min(issued_ns or now_ns(), now_ns()), action, operator))
     if len(message) > MAX_MESSAGE_BYTES:
         return Outcome("refused", "that is too much for one change; do a few sensors at a time")
     path = runtime.folder / f"client-{secrets.token_hex(6)}"

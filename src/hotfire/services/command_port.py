@@ -109,7 +109,7 @@ class CommandPort:
         sender = self._profile.peers.get(address)
         if sender is None and not urgent:
             return f'ERR:you may only read and abort; to command, add "{address}" = "a name" under [peers]'
-        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent)
+        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent=urgent)
         return text_protocol.reply(command, answer, self._profile.network.command_deadline_ms)
 
     def _query(self, query: text_protocol.Query) -> str:

@@ -54,13 +54,18 @@ class CoreLink:
         self._path.unlink(missing_ok=True)
 
     def ask(
-        self, sender: str, command: Command, issued_ns: int | None = None, urgent: bool = False
+        self,
+        sender: str,
+        command: Command,
+        issued_ns: int | None = None,
+        operator: str | None = None,
+        urgent: bool = False,
     ) -> Answer:
         """Send a command and wait for its answer. An abort, or what is `urgent`, passes the queue."""
         start_ns = now_ns()
         self._count += 1
         request = Request(
-            f"{self._name}-{self._count}", sender, min(issued_ns or start_ns, start_ns), command
+            f"{self._name}-{self._count}", sender, min(issued_ns or start_ns, start_ns), command, operator
         )
         message = msgpack.encode(request)
         if len(message) > MAX_MESSAGE_BYTES:

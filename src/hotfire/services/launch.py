@@ -17,6 +17,7 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.entry import CalibrationError, Sensor
 from hotfire.calibration.store import Store
 from hotfire.journal.records import MS, SECOND
+from hotfire.profile.load import Loaded
 from hotfire.profile.model import Profile
 from hotfire.runs.store import create_run, hold_live
 from hotfire.services.claim import claim
@@ -55,6 +56,10 @@ class Server:
             ),
             ("command-port", "hotfire.services.command_port", [launch.command_port_fd]),
         ]
+        if launch.profile.pulsing:
+            others.append(("controller", "hotfire.services.controller", [launch.ring_fd]))
+        if launch.has_cameras:
+            others.append(("cameras", "hotfire.services.cameras", [launch.ring_fd]))
         if launch.simulated:
             others.append(("simulator", "hotfire.services.sim_boards", [*launch.sim_board_fds.values()]))
         # A frozen core must be found, and its successor running, while the checkpoint is fresh.
@@ -67,12 +72,14 @@ class Server:
 
 
 def prepare(
+    loaded: Loaded,
     profile: Profile,
-    files: dict[str, bytes],
+    source: Path,
     data: Path,
     simulated: bool,
     host: str,
     port: int,
+    tls: tuple[str, str] | None,
     say: Callable[[str], None],
 ) -> Server:
     runtime = Runtime.of(data)
@@ -83,7 +90,7 @@ def prepare(
     curves = _stored_curves(profile, store, runtime)
     try:
         ring_fd = _shared_memory(runtime.folder)
-        run = create_run(data, profile, files, curves, simulated, now_ns(), time.time_ns())
+        run = create_run(data, profile, loaded.files, curves, simulated, now_ns(), time.time_ns())
     except OSError as error:
         raise StartError(f"cannot start a run in {data}: {error.strerror}") from None
     supervisor_fd, supervisor_writer_fd = (
@@ -94,6 +101,10 @@ def prepare(
         profile=profile,
         curves=curves,
         run=str(run.resolve()),
+        data=str(data.resolve()),
+        source=str(source.resolve()),
+        tls=tls,
+        has_cameras=bool(loaded.cameras.names),
         calibration=str(store.folder),
         simulated=simulated,
         token=secrets.token_urlsafe(24),

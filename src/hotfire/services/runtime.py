@@ -31,6 +31,10 @@ class Launch(Struct, frozen=True, kw_only=True):
     profile: Profile
     curves: dict[str, Curve]
     run: str  # the run's folder, which holds the frozen copy of the profile's files
+    data: str  # the data folder
+    source: str  # the profile's own folder, which may have changed since
+    tls: tuple[str, str] | None  # the files of the console's certificate and key
+    has_cameras: bool
     calibration: str  # the folder of its store
     simulated: bool
     token: str  # the secret of the printed sign-in link

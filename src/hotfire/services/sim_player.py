@@ -34,7 +34,7 @@ def play(
     # A name of its own tells the scenario's aborts from those of the operator who started it.
     name = f"{sender} (scenario {scenario.name})"
     with CoreLink(runtime) as core:
-        stage = _LiveStage(launch.profile, runtime, core, name, stop)
+        stage = _LiveStage(launch.profile, runtime, core, name, sender, stop)
         try:
             stage.go_to_start()
         except EndedError as error:
@@ -45,9 +45,16 @@ def play(
 
 class _LiveStage:
     def __init__(
-        self, profile: Profile, runtime: Runtime, core: CoreLink, name: str, stop: threading.Event
+        self,
+        profile: Profile,
+        runtime: Runtime,
+        core: CoreLink,
+        name: str,
+        operator: str,
+        stop: threading.Event,
     ) -> None:
         self.profile, self._runtime, self._core, self._name, self._stop = profile, runtime, core, name, stop
+        self._operator = operator
         self._sim = SimLink(runtime)
 
     def go_to_start(self) -> None:
@@ -95,7 +102,7 @@ class _LiveStage:
         if isinstance(command, Note):  # which must go through even after the end
             return self._core.ask(sender, command)
         # Dated by the status that allowed it, so that the core refuses it after an abort not yet seen here.
-        answer = self._core.ask(sender, command, self.status().time_ns)
+        answer = self._core.ask(sender, command, self.status().time_ns, self._operator)
         answered_ns = now_ns()
         while self.status().time_ns < answered_ns:  # the next step must see what this one did
             self.run_for(10)

@@ -96,11 +96,17 @@ class VirtualStand:
         """Until every board is active and every sensor that a redline watches has a reading."""
         self.run_until(lambda: not not_ready(self.profile, self.status()), 20_000)
 
-    def ask(self, command: Command, sender: str = "operator", issued_ns: int | None = None) -> Answer:
+    def ask(
+        self,
+        command: Command,
+        sender: str = "operator",
+        issued_ns: int | None = None,
+        operator: str | None = None,
+    ) -> Answer:
         id = f"virtual-{next(self._request_numbers)}"
         if self.stopped:
             return Answer(id, "refused", "the core has stopped", "other")
-        request = Request(id, sender, self.now_ns if issued_ns is None else issued_ns, command)
+        request = Request(id, sender, self.now_ns if issued_ns is None else issued_ns, command, operator)
         outputs = self.feed(Requested(self.now_ns, request))
         (answer,) = (output.answer for output in outputs if isinstance(output, Answered))
         return answer

@@ -7,6 +7,8 @@ from typing import assert_never
 from hotfire.journal import commands as c
 from hotfire.journal import records as r
 
+_TOLD_BY_THE_CORE = (c.TakeControl, c.ReleaseControl)  # once done, each has an event of its own
+
 
 @dataclass(frozen=True, slots=True)
 class LogLine:
@@ -44,7 +46,9 @@ class EventLog:
 
     def _close(self, answer: c.Answer | None) -> list[LogLine]:
         asked, self._asked = self._asked, None
-        if asked is None or (wish := _wish(asked.request.command)) is None:
+        if asked is None or (wish := _wish(asked.request.command, asked.time_ns)) is None:
+            return []
+        if isinstance(asked.request.command, _TOLD_BY_THE_CORE) and answer and answer.outcome == "done":
             return []
         outcome = answer.outcome if answer else "no answer was recorded"
         reason = f" ({answer.reason})" if answer and answer.reason else ""
@@ -77,7 +81,7 @@ def _line(record: r.Record) -> LogLine | None:
     return None
 
 
-def _wish(command: c.Command) -> str | None:  # noqa: C901 (one case for each command)
+def _wish(command: c.Command, time_ns: int) -> str | None:  # noqa: C901 (one case for each command)
     """What a command asks for; None for one that the core logs as an event of its own."""
     match command:
         case c.Abort():
@@ -102,6 +106,24 @@ def _wish(command: c.Command) -> str | None:  # noqa: C901 (one case for each co
             if microamps is None:
                 return f"end the trial current of {valve}"
             return f"try {microamps / 1000:g} mA on {valve}"
+        case c.TakeControl():
+            return "take control"
+        case c.AskControl(on):
+            return "be given control" if on else "withdraw their request for control"
+        case c.ReleaseControl(to):
+            return f"hand control to {to}" if to else "give up control"
+        case c.SetPad(occupied):
+            return f"mark the pad as {'occupied' if occupied else 'clear'}"
+        case c.Vote(station, go):
+            return f"give {'a GO' if go else 'a NO-GO'} for {station}"
+        case c.NewPoll():
+            return "start a new poll"
+        case c.SetCountdown(zero_ns):
+            if zero_ns is None:
+                return "clear the countdown"
+            return f"set the countdown to T{(time_ns - zero_ns) / r.SECOND:+.0f} s"
+        case c.Retire(reason):
+            return reason
         case c.Note() | c.Report() | c.Restate():
             return None
         case _:

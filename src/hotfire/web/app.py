@@ -4,7 +4,21 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from hotfire.web import calibration, commands, live, pages, queries, simulation
+from hotfire.web import (
+    calibration,
+    cameras,
+    checkout,
+    commands,
+    controller,
+    crew,
+    editor,
+    live,
+    pages,
+    plots,
+    queries,
+    schematic,
+    simulation,
+)
 from hotfire.web.access import Gate
 from hotfire.web.backend import Backend
 from hotfire.web.base import new_api
@@ -14,7 +28,19 @@ from hotfire.web.viewer.service import Viewer
 def create_api(simulated: bool) -> FastAPI:
     """The routes alone, which is enough to describe them."""
     api = new_api()
-    for module in (commands, queries, live, calibration):
+    for module in (
+        commands,
+        queries,
+        live,
+        calibration,
+        crew,
+        checkout,
+        editor,
+        plots,
+        schematic,
+        controller,
+        cameras,
+    ):
         api.include_router(module.router)
     if simulated:
         api.include_router(simulation.router)

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from hotfire.web import pages
-from hotfire.web.viewer import routes
+from hotfire.web.viewer import routes, video
 from hotfire.web.viewer.jobs import JobError
 
 MAX_BODY_BYTES = 16 * 1024
@@ -41,6 +41,7 @@ def new_api() -> FastAPI:
     )
     api.include_router(pages.router)
     api.include_router(routes.router)
+    api.include_router(video.router)
     api.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
     return api
 

@@ -105,7 +105,7 @@ class Orders:
         self._backend, self._sender, self._response = backend, sender, response
 
     async def give(self, action: Action, body: Issued) -> Outcome:
-        order = self._sender, action, body.issued_ns or now_ns()
+        order = self._sender, action, body.issued_ns or now_ns(), self._sender
         outcome = await asyncio.get_running_loop().run_in_executor(
             _threads, ask_calibrator, self._backend.runtime, self._backend.launch.profile, *order
         )

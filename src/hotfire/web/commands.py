@@ -105,7 +105,8 @@ class Commander:
 
     def _ask(self, command: Command, issued_ns: int) -> Answer:
         with CoreLink(self._backend.runtime) as link:
-            return link.ask(self._sender, command, issued_ns, is_abort(command, self._backend.launch.profile))
+            urgent = is_abort(command, self._backend.launch.profile)
+            return link.ask(self._sender, command, issued_ns, operator=self._sender, urgent=urgent)
 
 
 async def _commander(backend: TheBackend, sender: Sender, response: Response) -> Commander:

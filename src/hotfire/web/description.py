@@ -9,10 +9,11 @@ from typing import Literal
 
 from hotfire.calibration.store import Store
 from hotfire.journal.records import MS
-from hotfire.profile.findings import Finding, Level, still_standing
+from hotfire.profile.findings import Level, still_standing
 from hotfire.profile.model import Limits, Profile, State
 from hotfire.runs.store import RunError, read_manifest
 from hotfire.services.clock import now_ns
+from hotfire.services.frozen import frozen_profile
 from hotfire.services.runtime import Launch
 
 
@@ -101,6 +102,11 @@ class Stand:
     boards: list[BoardInfo]
     redlines: list[RedlineInfo]
     findings: list[FindingInfo]
+    groups: dict[str, tuple[str, ...]]  # the channels that the profile plots together
+    tabs: tuple[str, ...]  # the pages that it pins, by the Diablo stack's names or ours
+    poll_required_for: tuple[str, ...]
+    has_controller: bool
+    has_cameras: bool
 
 
 def leads_to_burn(profile: Profile, start: str) -> bool:
@@ -144,17 +150,9 @@ def _channels(profile: Profile) -> list[ChannelInfo]:
     return channels
 
 
-@cache
-def _profile_findings(run: str) -> tuple[Finding, ...]:
-    # Imported here, so that the server is ready before the loader has been read in.
-    from hotfire.profile.load import load_profile
-
-    return load_profile(Path(run) / "profile").findings
-
-
 def _findings(launch: Launch) -> list[FindingInfo]:
     calibrated = Store(Path(launch.calibration)).calibrated(launch.profile)
-    findings = still_standing(_profile_findings(launch.run), calibrated)
+    findings = still_standing(frozen_profile(launch.run).findings, calibrated)
     return [FindingInfo(f.level, f.file, f.line, f.message, f.fix) for f in findings]
 
 
@@ -183,4 +181,9 @@ def describe(launch: Launch) -> Stand:
         boards=[BoardInfo(b.id, b.key, b.type_name, b.has_valves) for b in profile.boards.values()],
         redlines=[RedlineInfo(line.name, line.action, line.target) for line in profile.redlines],
         findings=_findings(launch),
+        groups=profile.groups,
+        tabs=profile.tabs,
+        poll_required_for=profile.poll.required_for,
+        has_controller=profile.pulsing is not None,
+        has_cameras=launch.has_cameras,
     )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import uvicorn
 
 from hotfire.services.child import Child
+from hotfire.web import checkout
 from hotfire.web.app import create_app
 from hotfire.web.backend import Backend
 from hotfire.web.base import server_config
@@ -27,18 +28,21 @@ class _Server(uvicorn.Server):
 async def _serve(child: Child) -> None:
     launch = child.launch
     feed = Feed(launch.profile, launch.curves)
-    app = create_app(Backend(child.runtime, launch, feed, Scenarios(child.runtime, launch)))
+    backend = Backend(child.runtime, launch, feed, Scenarios(child.runtime, launch))
+    app = create_app(backend)
     server = _Server(server_config(app))
     # A task that fails ends the process, so that the supervisor raises an alarm and starts a sound one.
     async with asyncio.TaskGroup() as tasks:
         serving = tasks.create_task(server.serve([socket.socket(fileno=launch.web_fd)]))
         following = tasks.create_task(feed.follow(child.ring(), child.runtime))
+        checking = tasks.create_task(checkout.attend(app, backend, child.ring()))
         while not serving.done():
             if server.started:
                 child.pulse()
             server.should_exit = child.stand_has_stopped()
             await asyncio.wait([serving], timeout=_PULSE_S if server.started else 0.005)
         following.cancel()
+        checking.cancel()
 
 
 if __name__ == "__main__":

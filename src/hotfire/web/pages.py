@@ -11,7 +11,11 @@ from hotfire.web.identity import cookie_name, matches, session_of
 
 STATIC = Path(__file__).parent / "static"
 _IS_BUILT = (STATIC / "index.html").exists()
-_OWN_PAGE = re.compile(r"/(calibration|runs)([/?][!-~]*)?")  # where signing in may lead, besides "/"
+PAGES = (
+    *("schematic", "plots", "channels", "environmental", "boards", "checkout", "controller", "cameras"),
+    *("calibration", "profile", "broadcast", "account", "pages"),
+)
+_OWN_PAGE = re.compile(rf"/({'|'.join(PAGES)}|runs)([/?][!-~]*)?")  # where signing in may lead, besides "/"
 
 router = APIRouter()
 
@@ -41,9 +45,12 @@ def sign_in_page(status: int) -> Response:
 
 
 @router.get("/", include_in_schema=False)
-@router.get("/calibration", include_in_schema=False)
 async def console(request: Request) -> Response:
     return _page(request.app.state.site.page)
+
+
+for _name in PAGES:
+    router.add_api_route(f"/{_name}", console, include_in_schema=False)
 
 
 @router.get("/runs", include_in_schema=False)

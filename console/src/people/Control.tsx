@@ -1,0 +1,4 @@
+/** Who holds control, and its hand-over. */
+export function Control() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function EnvironmentalPage() {
+  return <main />;
+}

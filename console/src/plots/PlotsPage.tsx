@@ -1,0 +1,3 @@
+export function PlotsPage() {
+  return <main />;
+}

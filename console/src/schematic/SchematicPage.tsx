@@ -1,0 +1,3 @@
+export function SchematicPage() {
+  return <main />;
+}

@@ -1,0 +1,1 @@
+"""Judging a stand's readiness from its readings. No I/O."""

@@ -1,0 +1,1 @@
+"""The thrust controller and its tables. No I/O."""

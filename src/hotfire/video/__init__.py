@@ -1,0 +1,1 @@
+"""Footage: its files, its times, and recording it."""

@@ -1,0 +1,5 @@
+"""The live cameras."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api")

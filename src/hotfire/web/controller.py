@@ -1,0 +1,5 @@
+"""The thrust controller."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api")

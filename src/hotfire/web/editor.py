@@ -1,0 +1,5 @@
+"""The profile editor."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api")

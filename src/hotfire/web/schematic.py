@@ -1,0 +1,5 @@
+"""The schematic."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api")

@@ -1,0 +1,5 @@
+"""Footage for the viewer."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api")
