@@ -4,7 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 from hotfire.sim.example import EXAMPLE
 from hotfire.web.pages import STATIC
 from tests.browser.chromium import launch
-from tests.browser.console import DESKTOP, Console
+from tests.browser.console import DESKTOP, LEGIBILITY, Console
 from tests.serving import Server
 from tests.web.clients import wait_until_operable
 
@@ -25,8 +25,9 @@ def new_page(browser):
     """Makes pages that share no cookies. An uncaught error in one of them fails the test."""
     contexts, errors = [], []
 
-    def make(viewport=DESKTOP):
-        contexts.append(browser.new_context(viewport=viewport))
+    def make(viewport=DESKTOP, **options):
+        contexts.append(browser.new_context(viewport=viewport, **options))
+        contexts[-1].add_init_script(path=LEGIBILITY)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error))
         return page

@@ -1,9 +1,19 @@
 """The console, as an operator works it."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 375, "height": 740}
+LEGIBILITY = Path(__file__).parent / "legibility.js"
+OVERFLOW = "e => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight]"
+
+
+def assert_legible(page):
+    """No text is under 13 px or 7:1 contrast, and the page needs no scrolling sideways."""
+    assert page.evaluate("illegible()") == []
+    assert page.locator("html").evaluate(OVERFLOW)[0] == 0
 
 
 class Console:

@@ -1,27 +1,16 @@
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from hotfire.sim.example import EXAMPLE
-from tests.browser.console import DESKTOP, PHONE, Console
+from tests.browser.console import DESKTOP, OVERFLOW, PHONE, Console, assert_legible
 from tests.serving import Server, wait_for
 from tests.web.clients import wait_until_operable
 
-LEGIBILITY = Path(__file__).parent / "legibility.js"
-OVERFLOW = "e => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight]"
-
 
 def measured_page(new_page, viewport):
-    page = new_page(viewport)
-    page.add_init_script(path=LEGIBILITY)
-    return page
-
-
-def assert_legible(page):
-    assert page.evaluate("illegible()") == []
-    assert page.locator("html").evaluate(OVERFLOW)[0] == 0
+    return new_page(viewport)
 
 
 def assert_every_tab_legible(console):
@@ -40,7 +29,7 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
 
     with Server(profile, tmp_path / "data") as server:
         wait_until_operable(server)
-        page = measured_page(new_page, viewport)
+        page = new_page(viewport)
         page.goto(f"{server.url}/signin?token=wrong")
         assert_legible(page)
         console = Console(page, server)
@@ -70,7 +59,7 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
 
 
 def test_the_measure_notices_small_and_dim_text(server, new_page):
-    console = Console(measured_page(new_page, DESKTOP), server)
+    console = Console(new_page(DESKTOP), server)
     console.page.locator("h1").evaluate("e => e.style.fontSize = '12px'")
     console.state.evaluate("e => e.style.color = '#949494'")
     assert [found["text"] for found in console.page.evaluate("illegible()")] == ["hotfire", "Idle"]
@@ -90,7 +79,7 @@ def test_the_essentials_need_no_scrolling_and_nothing_from_outside(server, new_p
 
 def test_a_real_profile_is_legible_and_shows_its_locks(shared, tmp_path, new_page):
     with Server(shared / "profiles" / "le4", tmp_path) as server:
-        console = Console(measured_page(new_page, DESKTOP), server)
+        console = Console(new_page(DESKTOP), server)
         expect(console.button("Armed")).to_be_disabled()
         expect(console.tab("Findings")).to_contain_text("lock")
         expect(console.panel("Pressures")).to_contain_text("uncal")
