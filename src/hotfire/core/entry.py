@@ -28,6 +28,9 @@ def plan_entry(profile: Profile, state: State, hold_ms: int | None = None, plan:
         return Entry(state, state.moves, None)
     planned = {} if plan is None else _planned_moves(state, plan)
     moves = tuple(planned.get(move.valve, move) for move in state.moves)
+    if state.is_burn and profile.pulsing:  # shut until they are pulsed, whatever their cells say
+        shut = {feed.valve: Move(feed.valve, False) for feed in profile.pulsing.feeds}
+        moves = (*(move for move in moves if move.valve not in shut), *shut.values())
     gate = _gate(hold, moves)
     if (
         gate and gate.valve in planned and gate.delay_ms > hold.max_ms

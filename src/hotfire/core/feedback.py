@@ -52,7 +52,8 @@ class Feedback:
             if due_ns > now_ns:
                 next_ns = min(next_ns, due_ns)
             # A silent board has an alarm of its own.
-            text = None if silent or due_ns > now_ns else self._disagreement(valve, now_ns)
+            excused = silent or due_ns > now_ns or valve.name in self._valves.duties
+            text = None if excused else self._disagreement(valve, now_ns)
             self.mismatched[valve.name] = text is not None
             self._alarms.hold(f"valve {valve.name}", text)
         return next_ns

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from hotfire.core.board import BoardWatch
 from hotfire.core.crew import Crew
 from hotfire.core.outbox import Outbox
+from hotfire.core.pulser import Pulser
 from hotfire.core.redlines import Redlines
 from hotfire.core.script_run import blind_sensor
 from hotfire.core.sensor import Sensor
@@ -23,6 +24,7 @@ class Interlocks:
         sensors: Mapping[str, Sensor],
         redlines: Redlines,
         crew: Crew,
+        pulser: Pulser | None,
         out: Outbox,
     ) -> None:
         self._boot_state = profile.boot_state
@@ -30,15 +32,23 @@ class Interlocks:
         self._sensors = sensors
         self._redlines = redlines
         self._crew = crew
+        self._pulser = pulser
         self._out = out
 
     def entered(self, state: State) -> None:
+        """Tell those that have a say in an entry of the one that was made."""
         self._crew.entered(state)
+        if self._pulser:
+            self._pulser.stop()
+            if state.is_burn:
+                self._pulser.start()
 
     def unfit(self, state: State, now_ns: int, patient: bool = False) -> str | None:
         """Why the state itself cannot do its job."""
         if state.lock:
             return f"{state.name} is locked: {state.lock}"
+        if state.is_burn and self._pulser:
+            return self._pulser.unfit(now_ns, patient)
         return blind_sensor(state.script, self._sensors, now_ns, patient) if state.script else None
 
     def unsafe(self, state: State, now_ns: int, patient: bool = False) -> str | None:

@@ -13,6 +13,7 @@ from hotfire.core.derived import Derived
 from hotfire.core.interlocks import Interlocks
 from hotfire.core.monitor import Monitor
 from hotfire.core.outbox import Outbox
+from hotfire.core.pulser import Pulser
 from hotfire.core.redlines import Redlines
 from hotfire.core.sensor import Sensor
 from hotfire.core.sequencer import Sequencer
@@ -37,7 +38,8 @@ class Parts:
         self.valves = valves = Valves(profile, boards, out)
         self.redlines = redlines = Redlines(profile, sensors, alarms, out)
         self.crew = Crew(profile, out)
-        interlocks = Interlocks(profile, boards, sensors, redlines, self.crew, out)
+        self.pulser = Pulser(profile.pulsing, sensors, valves, alarms, out) if profile.pulsing else None
+        interlocks = Interlocks(profile, boards, sensors, redlines, self.crew, self.pulser, out)
         self.sequencer = Sequencer(profile, valves, sensors, redlines, interlocks, broadcast, alarms, out)
         self.monitor = Monitor(
             profile, boards, sensors, derived, self.sequencer, redlines, valves, beacon, alarms, out

@@ -32,6 +32,7 @@ class Checkpoint(Struct, gc=False, array_like=True):
     commanded: dict[str, bool]
     wanted: dict[str, bool]
     manual: dict[str, bool]
+    pulsed_until_ns: dict[str, int]
     active_boards: list[int]
     locked_until_ns: dict[int, int]
     left_in: str | None
@@ -65,6 +66,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             commanded=valves.commanded,
             wanted=valves.wanted,
             manual=valves.manual,
+            pulsed_until_ns=valves.pulsed_until_ns,
             active_boards=[id_ for id_, watch in parts.boards.items() if obeys(watch.announced)],
             locked_until_ns={id_: watch.locked_by_us_until_ns for id_, watch in parts.boards.items()},
             left_in=parts.stacklight.left_in,
@@ -142,6 +144,9 @@ def _restore_stand(parts: Parts, saved: Checkpoint, fresh: bool) -> None:
     sequencer.resume(state, saved.entered_ns, ends_ns)
     sequencer.debug, sequencer.aborted_ns, sequencer.burn = saved.debug, saved.aborted_ns, saved.burn
     parts.valves.resume(saved.commanded, saved.wanted, saved.manual)
+    parts.valves.pulsed_until_ns = saved.pulsed_until_ns
+    if parts.pulser and state.is_burn:
+        parts.pulser.record_end()
     if state.is_abort:
         sequencer.abort_cause, sequencer.abort_path = saved.abort_cause, saved.abort_path
         if saved.debug and not fresh:

@@ -3,6 +3,7 @@
 from hotfire.core import calibrations
 from hotfire.core.entry import plan_entry
 from hotfire.core.parts import Parts
+from hotfire.core.pulser import Pulser
 from hotfire.core.refusal import RefusedError
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Request
@@ -27,7 +28,7 @@ class Requests:
             return Answer(request.id, "done", f"no valve was commanded, since {problem}")
         return Answer(request.id, "done")
 
-    def _carry_out(self, request: Request) -> None:
+    def _carry_out(self, request: Request) -> None:  # noqa: C901 (one case for each command)
         """First the commands that never expire."""
         parts = self._parts
         match request.command:
@@ -46,6 +47,10 @@ class Requests:
                 calibrations.restate(parts)
             case commands.Note(text, kind):
                 parts.out.event(kind, "info", f"{request.sender}: {text}")
+            case commands.ControllerReady(problem):
+                self._pulser().hear(problem)
+            case commands.Propose(period_ns, step):
+                self._pulser().propose(period_ns, step.on_ms)
             # A word of caution holds however late it comes.
             case commands.SetPad(True):
                 parts.crew.occupy_pad(request.sender)
@@ -126,6 +131,11 @@ class Requests:
             raise RefusedError("turn Debug off first")
         parts.shutdown, parts.retired = commands.Shutdown(reason), True
 
+    def _pulser(self) -> Pulser:
+        if self._parts.pulser is None:
+            raise RefusedError("this stand has no thrust controller")
+        return self._parts.pulser
+
     def _state(self, name: str) -> State:
         if fold(name) not in self._states:
             raise RefusedError(f"there is no state called {name}", "unknown state")
@@ -159,6 +169,9 @@ class Requests:
         parts, valve = self._parts, self._movable(name)
         if open_ and valve.name == parts.sequencer.burning_gate:
             raise RefusedError(f"during a burn, only its timer opens {valve.name}")
+        feeds = parts.profile.pulsing.feeds if parts.profile.pulsing and parts.sequencer.state.is_burn else ()
+        if any(feed.valve == valve.name for feed in feeds):
+            raise RefusedError(f"during a burn, only the thrust controller moves {valve.name}")
         if valve in parts.drive.trials:
             parts.drive.try_current(valve, None)
         parts.valves.override(valve.name, open_, f"by hand, by {sender}")

@@ -67,6 +67,7 @@ def _valve(parts: Parts, valve: Valve, now_ns: int) -> status.ValveStatus:
         sensed=feedback.sensed(valve, now_ns),
         mismatch=feedback.mismatched.get(name, False),
         trial_ua=parts.drive.trials.get(valve),
+        duty=valves.duties.get(name),
     )
 
 

@@ -69,6 +69,7 @@ class Core:
             parts.beacon.deadline_ns,
             parts.drive.deadline_ns,
             parts.stacklight.deadline_ns,
+            parts.pulser.deadline_ns if parts.pulser else NEVER,
         )
 
     def _pad_alarm(self) -> str | None:
@@ -94,6 +95,8 @@ class Core:
         for part in (parts.monitor, parts.sequencer, parts.valves, parts.broadcast):
             if now_ns >= part.deadline_ns:
                 part.tick()
+        if parts.pulser and now_ns >= parts.pulser.deadline_ns and (cause := parts.pulser.tick()):
+            parts.sequencer.fault(cause)
         if now_ns >= parts.beacon.deadline_ns:
             parts.beacon.tick(parts.sequencer.state.engine_state)
         if now_ns >= parts.drive.deadline_ns:

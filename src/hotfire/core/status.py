@@ -37,6 +37,7 @@ class ValveStatus:
     sensed: Position | Literal["between"] | None  # for a solenoid, inferred from its coil current
     mismatch: bool
     trial_ua: int | None = None  # a ball valve's trial current, which overrides its command
+    duty: float | None = None  # from 0 to 1, while the thrust controller pulses it; likewise
 
 
 @dataclass(slots=True)

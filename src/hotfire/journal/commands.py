@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hotfire.calibration.curve import Calibration
+from hotfire.journal.control import Step
 
 
 class _Command(Struct, frozen=True, tag=True):
@@ -106,6 +107,19 @@ class Retire(_Command, frozen=True):
     reason: str  # "apply a new profile"
 
 
+class ControllerReady(_Command, frozen=True):
+    """From the thrust controller, every second. The burn state is refused without it."""
+
+    problem: str | None = None
+
+
+class Propose(_Command, frozen=True):
+    """From the thrust controller. It holds for one period only, and a later one for that period wins."""
+
+    period_ns: int  # the `next_ns` of the last `Pulsed`
+    step: Step
+
+
 class Report(_Command, frozen=True):
     """A service raises an alarm. One that `lasts` stays active until a report with no text ends it."""
 
@@ -141,6 +155,8 @@ Command = (
     | NewPoll
     | SetCountdown
     | Retire
+    | ControllerReady
+    | Propose
     | Report
     | Shutdown
 )

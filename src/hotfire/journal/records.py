@@ -114,6 +114,15 @@ class Restated(_Record, frozen=True, tag=27):
     calibrations: tuple[Calibration, ...]
 
 
+class Pulsed(_Record, frozen=True, tag=28):
+    """A period of the thrust controller began, or with no `next_ns` the last one was ended."""
+
+    on_ms: tuple[int, int]  # as sent: fuel, then oxidiser
+    period_ms: int
+    is_valid: bool  # it follows a proposal
+    next_ns: int | None
+
+
 Input = Started | Received | Stray | Requested | Woke | LinkChanged | Dispatched
-Output = Sent | Answered | Entered | Moved | Event | Stopped | Calibrated | Restated
+Output = Sent | Answered | Entered | Moved | Event | Stopped | Calibrated | Restated | Pulsed
 Record = Input | Output

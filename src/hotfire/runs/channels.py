@@ -10,13 +10,14 @@ from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hotfire.calibration.curve import Calibration
 from hotfire.journal.records import Calibrated
 from hotfire.profile.names import fold
 from hotfire.runs.store import Manifest, RunError, reading, replace_file
 from hotfire.telemetry.layout import STATE_ENTITY, ChannelLayout, Layout
+from hotfire.telemetry.signals import FAMILY
 
 # The Diablo stack's names for the converted value and for the code, by board type.
 _FIELDS = {
@@ -150,7 +151,7 @@ def _fields_of(channel: RunChannel, is_tared: bool, with_status: bool) -> Iterat
         yield field("tared", f"{channel.component}_tared")
     if channel.raw_component:
         yield field("raw", channel.raw_component, unit="", calibrated=True)
-    if with_status and channel.kind == "sensor":
+    if with_status and channel.kind == "sensor" and channel.family != FAMILY:
         yield field("status", f"{channel.entity}.has_value", unit="", calibrated=True)
 
 
@@ -173,6 +174,11 @@ def layout_channels(layout: Layout) -> Iterator[RunChannel]:
             raw_component=raw_component,
             key=sensor.name,
         )
+    for name, unit in map(astuple, layout.signals):
+        yield RunChannel(
+            name=name, entity=name.rpartition(".")[0], component=name, kind="sensor", family=_family(name),
+            unit=unit, raw_is_float=True, key=name,
+        )  # fmt: skip
     for valve in layout.valves:
         yield _steps(valve.channel, valve.entity, "actuator_state", "valve")
     yield _steps(layout.state_channel, STATE_ENTITY, "current_state", "state")

@@ -6,7 +6,7 @@ the end of the batch, and are then converted with those of the board's other pac
 
 import struct
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -22,6 +22,7 @@ from hotfire.profile.model import NO_BOARD, TimeSync
 from hotfire.telemetry.computed import Computed, with_sources
 from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
+from hotfire.telemetry.signals import signals_in
 from hotfire.wire import codec, packets
 
 
@@ -173,7 +174,7 @@ class Decoder:
 
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
         """The samples in these records, for each channel that has any."""
-        steps: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        steps: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         parts: defaultdict[str, list[Samples]] = defaultdict(list)
         for record in records:
             if isinstance(record, Received):
@@ -187,10 +188,9 @@ class Decoder:
                     steps[name].append((record.time_ns, level))
         self._convert(parts)
         for name, rows in steps.items():
-            times_ns, levels = np.array(rows, np.int64).T
-            parts[name].append(
-                Samples(times_ns, levels.astype(np.float64), levels.astype(np.float64), times_ns)
-            )
+            times, values = zip(*rows, strict=True)
+            times_ns, levels = np.array(times, np.int64), np.array(values, np.float64)
+            parts[name].append(Samples(times_ns, levels, levels, times_ns))
         return {name: merged(samples) for name, samples in parts.items()}
 
     def _calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
@@ -211,7 +211,7 @@ class Decoder:
     def _wants(self, name: str) -> bool:
         return self._names is None or name in self._names
 
-    def _steps(self, record: Record) -> list[tuple[str, int]]:
+    def _steps(self, record: Record) -> Sequence[tuple[str, float]]:
         """The channels that a record of the core's sets, and their new levels."""
         state = self._layout.state_channel
         match record:
@@ -225,7 +225,7 @@ class Decoder:
             case Started(same_run=False) | Started(checkpoint=None):
                 # A core that resumes another state says so with an `Entered`.
                 return [(state, self._layout.boot_state_id)]
-        return []
+        return signals_in(record) if self._layout.signals else []
 
 
 def calibrations_in(record: Record) -> tuple[Calibration, ...]:

@@ -124,7 +124,7 @@ def _wish(command: c.Command, time_ns: int) -> str | None:  # noqa: C901 (one ca
             return f"set the countdown to T{(time_ns - zero_ns) / r.SECOND:+.0f} s"
         case c.Retire(reason):
             return reason
-        case c.Note() | c.Report() | c.Restate():
+        case c.Note() | c.Report() | c.Restate() | c.ControllerReady() | c.Propose():
             return None
         case _:
             assert_never(command)

@@ -13,6 +13,7 @@ from hotfire.calibration.curve import Curve
 from hotfire.profile.model import NO_BOARD, ColdJunction, Profile, sources_of
 from hotfire.profile.names import fold
 from hotfire.script.formula import Formula
+from hotfire.telemetry.signals import UNITS
 from hotfire.wire.packets import Encoding
 
 STATE_ENTITY = "SEQUENCER.state"
@@ -71,6 +72,13 @@ class StateLayout(Struct, frozen=True, kw_only=True):
     is_burn: bool
 
 
+class SignalLayout(Struct, frozen=True):
+    """A field of the thrust controller's rows."""
+
+    name: str
+    unit: str
+
+
 class Layout(Struct, frozen=True, kw_only=True):
     clock: ClockLayout
     boards: tuple[BoardLayout, ...]
@@ -79,6 +87,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     states: tuple[StateLayout, ...]
     boot_state_id: int
     state_channel: str
+    signals: tuple[SignalLayout, ...] = ()
 
     def __post_init__(self) -> None:
         if unknown := {channel.board for channel in self.channels} - {board.id for board in self.boards}:
@@ -126,4 +135,5 @@ def layout_of(profile: Profile, curves: dict[str, Curve]) -> Layout:
         ),
         boot_state_id=profile.states[profile.boot_state].id,
         state_channel=free("State", STATE_ENTITY),
+        signals=tuple(SignalLayout(*each) for each in UNITS.items()) if profile.pulsing else (),
     )  # fmt: skip
