@@ -73,7 +73,7 @@ class Pulser:
             return self._give_up(cause)
         if proposed is None:
             self._out.event(
-                "controller", "warning", "the thrust controller is late: the press valves stay shut"
+                "controller", "warning", "the thrust controller is late, so nothing is pulsed"
             )
         fuel, ox = map(self._clamp, self._pulsing.feeds, proposed or _SHUT)
         on_ms = {feed.valve: ms for feed, ms in zip(self._pulsing.feeds, (fuel, ox), strict=True)}

@@ -24,7 +24,7 @@ _HEARTBEAT_IN_FLIGHT_NS = 1500 * MS
 
 
 def _wire_duty(on_ms: int, period_ms: int) -> float:
-    """Half a millisecond short, or a rounding could keep the coil on for one more of the firmware's passes."""
+    """Half a millisecond short, or rounding could keep the coil on for one more pass of the firmware."""
     return on_ms / period_ms if on_ms in (0, period_ms) else (on_ms - 0.5) / period_ms
 
 
