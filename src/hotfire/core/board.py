@@ -21,7 +21,7 @@ class BoardWatch:
         self.board = board
         self.label = f"board {board.id} ({board.key})"
         self.stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
-        self.packets = 0
+        self.packets = self.heartbeats = 0
         self.heard_ns: int | None = None
         self.state: int | None = None
         self.announced: BoardLink = "missing"
@@ -39,6 +39,7 @@ class BoardWatch:
         self.heard_ns = now_ns
 
     def heartbeat(self, packet: BoardHeartbeat, now_ns: int) -> None:
+        self.heartbeats += 1
         self._heartbeat_due_ns = now_ns + _LOST_NS
         ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
         self.state = BoardState.ACTIVE if ours else packet.board_state

@@ -19,6 +19,8 @@ class BoardNews:
         self._board, self._label, self._names, self._out = board, label, names, out
         self.firmware: str | None = None
         self.failed: list[str] | None = None  # what failed its self-test; None until one is heard
+        self.passed: list[int] = []
+        self.tested_ns: int | None = None
         self.log: deque[str] = deque(maxlen=_SHOWN_LINES)
         self._last: Logs | SelfTest | None = None
         self._line = b""  # so far; it stays bytes, since a packet may end inside a character
@@ -34,17 +36,19 @@ class BoardNews:
         self.firmware = firmware
 
     def rebooted(self) -> None:
-        self.failed = None
+        self.failed, self.passed, self.tested_ns = None, [], None
 
     def self_test(self, packet: SelfTest) -> None:
         if self._is_double(packet):
             return
+        results, self.tested_ns = dict(packet.results), self._out.now_ns
+        self.passed = [connector for connector in self._names if results.get(connector)]
         # An encoder has no ADC, and always says that it is not good.
         self.failed = [] if packet.adc_good or self._board.type == "ENCODER" else ["its ADC"]
         # Only channels count: an RTD board also lists its second ADC, as connector 100.
         self.failed += [
             self._names[connector]
-            for connector, passed in dict(packet.results).items()
+            for connector, passed in results.items()
             if not passed and connector in self._names
         ]
         if self.failed:

@@ -99,6 +99,9 @@ def _board(watch: BoardWatch, news: BoardNews, now_ns: int) -> status.BoardStatu
         news.firmware,
         news.failed,
         list(news.log),
+        watch.heartbeats,
+        news.tested_ns,
+        news.passed,
     )
 
 

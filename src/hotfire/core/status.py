@@ -61,6 +61,9 @@ class BoardStatus:
     firmware: str | None
     self_test_failures: list[str] | None  # None unless its self-test was heard
     log: list[str]  # its last few lines
+    heartbeats: int
+    self_test_ns: int | None  # when it was heard
+    self_test_passed: list[int]  # connectors
 
 
 @dataclass(slots=True)
