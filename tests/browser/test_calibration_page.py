@@ -8,8 +8,7 @@ from hotfire.journal.records import MS
 from hotfire.services.sim_link import SimLink
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault
-from tests.browser.console import DESKTOP, PHONE, Console
-from tests.browser.test_style import assert_legible, measured_page
+from tests.browser.console import DESKTOP, PHONE, Console, assert_legible
 from tests.serving import Server, wait_for
 from tests.web.clients import wait_until_operable
 
@@ -27,7 +26,7 @@ def server(tmp_path_factory):
 
 
 def open_page(new_page, server, viewport):
-    console = Console(measured_page(new_page, viewport), server)
+    console = Console(new_page(viewport), server)
     console.page.goto(f"{server.url}/calibration")
     return console, console.panel("Result")
 

@@ -1,23 +1,39 @@
-import { Suspense } from "react";
+import { type ComponentType, Suspense } from "react";
+import { Indicators } from "../checkout/Indicators";
 import { abort } from "../live/commands";
 import { now, stand } from "../live/connection";
 import { useStore } from "../live/store";
+import { Clocks } from "../panels/Clocks";
 import { LastAnswer, Notices } from "../panels/Notices";
-import { CurrentState, Marks, Name, Timer } from "../panels/TopBar";
+import { Sound } from "../panels/Sound";
+import { CannotAbort, CurrentState, Marks, Name, Timer } from "../panels/TopBar";
+import { Control } from "../people/Control";
 import { Guard } from "../ui/Guard";
-import { Navigation, usePage } from "./pages";
+import { popOut } from "../ui/navigation";
+import { Navigation, usePage } from "./Navigation";
 
-function Page() {
-  const { path, Content } = usePage();
+const IS_POPPED_OUT = !window.toolbar.visible;
+
+export function Page() {
+  const { name, path, Content } = usePage();
   const described = useStore(stand);
   const { status } = useStore(now);
   return (
     <Guard key={path} name="The page">
+      <title>{`${name} · hotfire`}</title>
       <Suspense fallback={<p className="loading dim">Loading</p>}>
         {described && <Content stand={described} status={status} />}
       </Suspense>
     </Guard>
   );
+}
+
+function guarded(parts: Record<string, ComponentType>) {
+  return Object.entries(parts).map(([name, Part]) => (
+    <Guard key={name} name={`The ${name}`}>
+      <Part />
+    </Guard>
+  ));
 }
 
 /** Surrounds every page of a live stand. It reads no data itself, so no data can take Abort away. */
@@ -26,30 +42,35 @@ export function Frame() {
     <>
       <header className="frame">
         <div className="top">
-          <Guard name="The name">
-            <Name />
-          </Guard>
-          <Guard name="The state">
-            <CurrentState />
-          </Guard>
-          <Guard name="The timer">
-            <Timer />
-          </Guard>
-          <Guard name="The link">
-            <Marks />
-          </Guard>
-          <button type="button" className="abort" onClick={abort}>
+          {/* First, so that it is one Tab from the top of every page. */}
+          <button
+            type="button"
+            className="abort"
+            aria-label="Abort"
+            aria-describedby="no-abort"
+            onClick={abort}
+          >
             Abort
+            <CannotAbort />
           </button>
+          {guarded({ name: Name, state: CurrentState, timer: Timer, clock: Clocks, link: Marks })}
         </div>
-        <div className="strip">
-          <Navigation />
-          <Guard name="The notices">
-            <Notices />
-          </Guard>
-          <Guard name="The answer">
-            <LastAnswer />
-          </Guard>
+        <div className="strips">
+          <div className="strip">
+            {!IS_POPPED_OUT && guarded({ navigation: Navigation })}
+            <div className="frame-crew">{guarded({ pad: Indicators, control: Control })}</div>
+          </div>
+          <div className="strip">
+            <div className="news">{guarded({ notices: Notices, answer: LastAnswer })}</div>
+            <div className="frame-tools">
+              <Sound />
+              {!IS_POPPED_OUT && (
+                <button type="button" className="dim pop-out" onClick={() => popOut(location.href)}>
+                  Pop out
+                </button>
+              )}
+            </div>
+          </div>
         </div>
       </header>
       <Page />

@@ -1,68 +1,96 @@
 /** The pages of a live stand. All but the first are fetched on first use, and can fail only by themselves. */
 
 import { type ComponentType, lazy } from "react";
-import { useStore } from "../live/store";
 import type { StandProps } from "../panels/props";
-import { Link, place } from "../ui/navigation";
 import { StandPage } from "./StandPage";
 
-interface Page {
+export interface Page {
   name: string;
   path: string;
+  about: string;
   Content: ComponentType<StandProps>;
 }
 
-const Calibration = lazy(async () => ({
-  default: (await import("../calibration/CalibrationPage")).CalibrationPage,
-}));
-const Schematic = lazy(async () => ({ default: (await import("../schematic/SchematicPage")).SchematicPage }));
-const Plots = lazy(async () => ({ default: (await import("../plots/PlotsPage")).PlotsPage }));
-const Channels = lazy(async () => ({ default: (await import("../plots/ChannelsPage")).ChannelsPage }));
-const Environmental = lazy(async () => ({
-  default: (await import("../plots/EnvironmentalPage")).EnvironmentalPage,
-}));
-const Boards = lazy(async () => ({ default: (await import("../boards/BoardsPage")).BoardsPage }));
-const Checkout = lazy(async () => ({ default: (await import("../checkout/CheckoutPage")).CheckoutPage }));
-const Controller = lazy(async () => ({
-  default: (await import("../controller/ControllerPage")).ControllerPage,
-}));
-const Cameras = lazy(async () => ({ default: (await import("../cameras/CamerasPage")).CamerasPage }));
-const Profile = lazy(async () => ({ default: (await import("../editor/ProfilePage")).ProfilePage }));
-const Account = lazy(async () => ({ default: (await import("../people/AccountPage")).AccountPage }));
 const Viewer = lazy(async () => ({ default: (await import("../viewer/Viewer")).Viewer }));
 const viewer = <Viewer />; // one element, so that React does not draw it again for every status
 
-const STAND: Page = { name: "Stand", path: "/", Content: StandPage };
-const PAGES: Page[] = [
+function page(name: string, about: string, load: () => Promise<ComponentType<StandProps>>): Page {
+  return {
+    name,
+    path: `/${name.toLowerCase()}`,
+    about,
+    Content: lazy(async () => ({ default: await load() })),
+  };
+}
+
+export const STAND: Page = {
+  name: "Stand",
+  path: "/",
+  about: "Run the test: states, valves, pressures, alarms, redlines and the log",
+  Content: StandPage,
+};
+
+export const PAGES: Page[] = [
   STAND,
-  { name: "Schematic", path: "/schematic", Content: Schematic },
-  { name: "Plots", path: "/plots", Content: Plots },
-  { name: "Channels", path: "/channels", Content: Channels },
-  { name: "Environmental", path: "/environmental", Content: Environmental },
-  { name: "Boards", path: "/boards", Content: Boards },
-  { name: "Checkout", path: "/checkout", Content: Checkout },
-  { name: "Controller", path: "/controller", Content: Controller },
-  { name: "Cameras", path: "/cameras", Content: Cameras },
-  { name: "Profile", path: "/profile", Content: Profile },
-  { name: "Account", path: "/account", Content: Account },
-  { name: "Calibration", path: "/calibration", Content: Calibration },
-  { name: "Runs", path: "/runs", Content: () => viewer },
+  page(
+    "Schematic",
+    "The plumbing, with live readings and valve positions",
+    async () => (await import("../schematic/SchematicPage")).SchematicPage,
+  ),
+  page(
+    "Plots",
+    "The profile's groups, and views of your own",
+    async () => (await import("../plots/PlotsPage")).PlotsPage,
+  ),
+  page(
+    "Channels",
+    "Every channel's raw code, value, rate and age",
+    async () => (await import("../plots/ChannelsPage")).ChannelsPage,
+  ),
+  page(
+    "Environmental",
+    "Air temperature, humidity and pressure",
+    async () => (await import("../plots/EnvironmentalPage")).EnvironmentalPage,
+  ),
+  page(
+    "Boards",
+    "Each board's link, self-test and log",
+    async () => (await import("../boards/BoardsPage")).BoardsPage,
+  ),
+  page(
+    "Checkout",
+    "The pass/fail sheet, checklists, the poll, leak and flow tests",
+    async () => (await import("../checkout/CheckoutPage")).CheckoutPage,
+  ),
+  page(
+    "Controller",
+    "The thrust controller and its press valves",
+    async () => (await import("../controller/ControllerPage")).ControllerPage,
+  ),
+  page(
+    "Cameras",
+    "Live video, and what is being recorded",
+    async () => (await import("../cameras/CamerasPage")).CamerasPage,
+  ),
+  page(
+    "Calibration",
+    "Zero, tare and fit sensors",
+    async () => (await import("../calibration/CalibrationPage")).CalibrationPage,
+  ),
+  page(
+    "Profile",
+    "Edit the profile as a draft, and apply it",
+    async () => (await import("../editor/ProfilePage")).ProfilePage,
+  ),
+  page(
+    "Broadcast",
+    "State, clock and chosen readings in large figures, for a livestream",
+    async () => (await import("./BroadcastPage")).BroadcastPage,
+  ),
+  page(
+    "Account",
+    "Who you are signed in as",
+    async () => (await import("../people/AccountPage")).AccountPage,
+  ),
+  { name: "Runs", path: "/runs", about: "Recorded runs, this one included", Content: () => viewer },
 ];
-
-export function usePage(): Page {
-  const first = `/${useStore(place).pathname.split("/")[1]}`;
-  return PAGES.find(({ path }) => path === first) ?? STAND;
-}
-
-export function Navigation() {
-  const current = usePage();
-  return (
-    <nav className="tabs" aria-label="Pages">
-      {PAGES.map((page) => (
-        <Link key={page.path} href={page.path} aria-current={page === current ? "page" : undefined}>
-          {page.name}
-        </Link>
-      ))}
-    </nav>
-  );
-}

@@ -1,17 +1,34 @@
 import { command } from "../live/commands";
 import { formatClock } from "../model/format";
-import { once } from "../ui/clicks";
+import { useOperatorRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 
+export function Acknowledge({ alarm, label }: { alarm: { key: string }; label: string }) {
+  return (
+    <CommandButton
+      what="Acknowledge"
+      aria-label={label}
+      refusal={useOperatorRefusal()}
+      act={(what) => command(what, "/api/acknowledge", { alarm: alarm.key })}
+    >
+      Ack
+    </CommandButton>
+  );
+}
+
 export function Alarms({ stand, status }: StandProps) {
+  const refusal = useOperatorRefusal();
   const alarms = (status?.alarms ?? []).toSorted(
     (a, b) => Number(a.acknowledged) - Number(b.acknowledged) || a.raised_ns - b.raised_ns,
   );
   const all = alarms.some(({ acknowledged }) => !acknowledged) && (
-    <button type="button" onClick={() => command("Acknowledge all", "/api/acknowledge", {})}>
-      Acknowledge all
-    </button>
+    <CommandButton
+      what="Acknowledge all"
+      refusal={refusal}
+      act={(what) => command(what, "/api/acknowledge", {})}
+    />
   );
   return (
     <Panel title="Alarms" tools={all}>
@@ -28,13 +45,7 @@ export function Alarms({ stand, status }: StandProps) {
               {acknowledged ? (
                 <span className="dim">acknowledged</span>
               ) : (
-                <button
-                  type="button"
-                  aria-label={`Acknowledge: ${text}`}
-                  onClick={once(() => command("Acknowledge", "/api/acknowledge", { alarm: key }))}
-                >
-                  Ack
-                </button>
+                <Acknowledge alarm={{ key }} label={`Acknowledge: ${text}`} />
               )}
             </div>
             <p className={acknowledged ? "" : "danger"}>{text}</p>

@@ -1,7 +1,9 @@
+import type { Schemas } from "../api/types";
 import { answer } from "../live/commands";
 import { type Now, now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatDuration, NS_PER_MS } from "../model/format";
+import { Acknowledge } from "./Alarms";
 
 const ANSWER_TONES = { done: "", sent: "dim", "not sent": "caution", refused: "danger", unknown: "danger" };
 
@@ -19,13 +21,11 @@ function linkNotice({ link, last, nowMs, closeReason }: Now): string | null {
 function noticesOf(picture: Now, canAbort: boolean): Notice[] {
   const { status } = picture;
   const bypassed = status?.redlines.filter(({ bypassed_by }) => bypassed_by).map(({ name }) => name) ?? [];
-  const alarms = status?.alarms.filter(({ acknowledged }) => !acknowledged).length;
   const notices: [Notice[0], string | false | 0 | null | undefined][] = [
     ["danger", linkNotice(picture)],
     ["danger", status?.abort_cause && `ABORTED: ${status.abort_cause}`],
     ["danger", !canAbort && "NO ABORT STATE: Abort can move no valve. See the findings."],
     ["danger", status?.link_problem && `NOTHING REACHES THE BOARDS: ${status.link_problem}`],
-    ["danger", alarms && `${alarms} ${alarms > 1 ? "ALARMS" : "ALARM"}`],
     ["caution", bypassed.length && `REDLINE BYPASSED: ${bypassed.join("; ")}`],
     ["caution", status?.debug && "DEBUG: the transition table is off"],
     ["caution", status?.stopping && "THE SERVER IS STOPPING"],
@@ -33,15 +33,29 @@ function noticesOf(picture: Now, canAbort: boolean): Notice[] {
   return notices.flatMap(([tone, text]): Notice[] => (text ? [[tone, text]] : []));
 }
 
+/** The oldest is named, since the first of several is most often their cause. */
+function Unacknowledged({ alarms }: { alarms: Schemas["Alarm"][] }) {
+  const [oldest] = alarms.toSorted((a, b) => a.raised_ns - b.raised_ns);
+  if (!oldest) return null;
+  return (
+    <p className="filled danger">
+      {alarms.length > 1 ? `${alarms.length} ALARMS, first` : "ALARM"}: {oldest.text}
+      <Acknowledge alarm={oldest} label="Acknowledge this alarm" />
+    </p>
+  );
+}
+
 /** What every operator must know, on every page. */
 export function Notices() {
+  const picture = useStore(now);
   return (
     <div className="notices" role="alert" aria-label="Notices">
-      {noticesOf(useStore(now), useStore(stand)?.can_abort ?? true).map(([tone, text]) => (
+      {noticesOf(picture, useStore(stand)?.can_abort ?? true).map(([tone, text]) => (
         <b key={text} className={`filled ${tone}`}>
           {text}
         </b>
       ))}
+      <Unacknowledged alarms={picture.status?.alarms.filter(({ acknowledged }) => !acknowledged) ?? []} />
     </div>
   );
 }

@@ -4,6 +4,8 @@ import { now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatDuration, NS_PER_MS } from "../model/format";
 import type { Link } from "../model/link";
+import { useControlRefusal, useOperatorRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 
 const TIMER_NAMES = { plain: "Hold", burn: "Burn", flow: "Flow", script: "Script" };
 const LINK_NAMES: Record<Link, string> = {
@@ -45,20 +47,19 @@ export function CurrentState() {
 }
 
 function Progress({ status, timer }: { status: Status; timer: NonNullable<Status["timer"]> }) {
+  const refusal = useControlRefusal();
   const left = formatDuration((timer.ends_ns - status.time_ns) / NS_PER_MS);
   return (
     <>
       <label>
         <b className="label">{TIMER_NAMES[timer.kind]}</b>{" "}
         {timer.kind === "script"
-          ? `times out in ${left}, to ${timer.then}`
+          ? `at line ${timer.line}, times out in ${left}, to ${timer.then}`
           : `${left} left, then ${timer.then}`}
         <progress max={timer.ends_ns - status.entered_ns} value={status.time_ns - status.entered_ns} />
       </label>
       {timer.extendable && (
-        <button type="button" onClick={() => command("Extend", "/api/extend", {})}>
-          Extend
-        </button>
+        <CommandButton what="Extend" refusal={refusal} act={(what) => command(what, "/api/extend", {})} />
       )}
     </>
   );
@@ -67,6 +68,11 @@ function Progress({ status, timer }: { status: Status; timer: NonNullable<Status
 export function Timer() {
   const { status } = useStore(now);
   return <div className="timer">{status?.timer && <Progress status={status} timer={status.timer} />}</div>;
+}
+
+/** The button is never disabled: what this page knows of its rights may be old, so the server decides. */
+export function CannotAbort() {
+  return useOperatorRefusal() && <small id="no-abort">a viewer cannot</small>;
 }
 
 export function Marks() {

@@ -19,3 +19,8 @@ export function Link({ href, ...rest }: ComponentProps<"a"> & { href: string }) 
   };
   return <a href={href} onClick={follow} {...rest} />;
 }
+
+/** With no opener the window can have a process of its own, so that one which hangs leaves the other's Abort. */
+export function popOut(url: string): void {
+  open(url, "_blank", "popup,noopener,width=1280,height=800");
+}
