@@ -177,9 +177,9 @@ def test_a_run_makes_way_only_in_the_boot_state_and_hands_on_its_crew(rig, profi
     by(rig, "a", Transition("Armed"))
     assert by(rig, "a", Retire("apply")) == "the stand must be at rest in Idle"
     by(rig, "a", Transition("Idle"))
+    assert by(rig, "a", Retire("apply")) == "the stand must be at rest in Idle"
+    rig.run(100)
     assert by(rig, "a", Retire("apply")) == ""
-    assert by(rig, "a", Transition("Armed")) == "the server is stopping"
-    rig.run(10)
     assert rig.core.stopped
     heir = Rig(profile, rig.core.checkpoint(), start_ms=rig.now_ms + 500)
     assert (heir.status.crew.holder, heir.alarms, heir.status.started) == ("a", [], False)

@@ -49,3 +49,4 @@ class Parts:
         self.calibrations: dict[str, Calibration] = {}  # those that have changed since the run began
         self.shutdown: Shutdown | None = None  # set once the server is stopping
         self.retired = False  # it stops only to make way for a new run
+        self.succeeded_ns = 0  # when it took over from a run that retired

@@ -115,6 +115,7 @@ def _restore(parts: Parts, data: bytes, same_run: bool) -> None:
 
 def _succeed(parts: Parts, saved: Checkpoint) -> None:
     """The run before this one made way for it, in the boot state. The crew is the same."""
+    parts.succeeded_ns = parts.out.now_ns
     parts.stacklight.left_in = None if saved.started else saved.left_in
     if 0 <= parts.out.now_ns - saved.time_ns <= _SUCCESSION_NS:
         parts.crew.roster = replace(saved.roster, ballots={})

@@ -2,6 +2,7 @@
 
 from hotfire.core import calibrations
 from hotfire.core.entry import plan_entry
+from hotfire.core.outbox import NEVER
 from hotfire.core.parts import Parts
 from hotfire.core.pulser import Pulser
 from hotfire.core.refusal import RefusedError
@@ -69,6 +70,8 @@ class Requests:
             return
         if request.issued_ns < parts.sequencer.aborted_ns:
             raise RefusedError("an abort came first")
+        if request.issued_ns < parts.succeeded_ns:
+            raise RefusedError("it was meant for the run before this one")
         if parts.shutdown:
             raise RefusedError("the server is stopping")
 
@@ -125,11 +128,15 @@ class Requests:
 
     def _retire(self, reason: str) -> None:
         parts, sequencer = self._parts, self._parts.sequencer
-        if not sequencer.in_boot_state or sequencer.is_timed:
+        # Only if it can stop in this same step, so that no abort comes between the answer and the stop.
+        sending = not parts.valves.settled or parts.broadcast.deadline_ns != NEVER
+        if not sequencer.in_boot_state or sequencer.is_timed or sending:
             raise RefusedError(f"the stand must be at rest in {parts.profile.boot_state}")
         if sequencer.debug:
             raise RefusedError("turn Debug off first")
         parts.shutdown, parts.retired = commands.Shutdown(reason), True
+        parts.beacon.restart()  # a last heartbeat, so that the gap is only the next core's start
+        parts.beacon.tick(sequencer.state.engine_state)
 
     def _pulser(self) -> Pulser:
         if self._parts.pulser is None:
