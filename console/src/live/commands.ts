@@ -46,12 +46,21 @@ export function abortTo(state: string): void {
   void follow(state, post("/api/transition", { state }));
 }
 
-/** Sends a request with no deadline, which is only right for the simulator. */
-export async function request<P extends keyof Posts>(what: string, path: P, body?: Posts[P]): Promise<void> {
-  if (unanswered >= MAX_UNANSWERED) return decline(what, "earlier commands are still unanswered");
+/** Sends a request with no deadline, which is only right where being late does no harm. True if done. */
+export async function request<P extends keyof Posts>(
+  what: string,
+  path: P,
+  body?: Posts[P],
+): Promise<boolean> {
+  if (unanswered >= MAX_UNANSWERED) {
+    decline(what, "earlier commands are still unanswered");
+    return false;
+  }
   unanswered++;
-  await follow(what, post(path, body));
+  const reply = post(path, body);
+  await follow(what, reply);
   unanswered--;
+  return (await reply).outcome === "done";
 }
 
 /** Sends a command that expires, counting from the status on the screen. */

@@ -17,6 +17,7 @@ export function meanOf(readings: (Shown | undefined)[]): Shown {
   let sum = 0;
   for (const reading of readings) {
     if (!reading || reading.value === null) return reading ?? NO_DATA;
+    if (!Number.isFinite(reading.value)) return { ...reading, value: null };
     sum += reading.value;
   }
   if (!readings.length) return { ...NO_DATA, problem: "no sensor" };

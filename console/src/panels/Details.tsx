@@ -3,6 +3,7 @@ import type { Simulator as SimulatorState, Stand } from "../api/types";
 import { Guard } from "../ui/Guard";
 import { Events } from "./Events";
 import { Findings } from "./Findings";
+import { Note } from "./Note";
 import { Server } from "./Server";
 import { Simulator } from "./Simulator";
 
@@ -22,19 +23,22 @@ export function Details({ stand, simulator }: { stand: Stand; simulator: Simulat
   }
   return (
     <section className="panel details" aria-label="Details">
-      <header role="tablist">
-        {tabs.map(({ name, count }) => (
-          <button
-            key={name}
-            type="button"
-            role="tab"
-            aria-selected={name === chosen}
-            onClick={() => setChosen(name)}
-          >
-            {name}
-            {count > 0 && <span className="caution"> {count}</span>}
-          </button>
-        ))}
+      <header>
+        <div role="tablist">
+          {tabs.map(({ name, count }) => (
+            <button
+              key={name}
+              type="button"
+              role="tab"
+              aria-selected={name === chosen}
+              onClick={() => setChosen(name)}
+            >
+              {name}
+              {count > 0 && <span className="caution"> {count}</span>}
+            </button>
+          ))}
+        </div>
+        <Note />
       </header>
       <div className="body" role="tabpanel" aria-label={chosen} key={chosen}>
         <Guard name={chosen}>{tabs.find(({ name }) => name === chosen)?.content}</Guard>

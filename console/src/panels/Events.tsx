@@ -1,4 +1,4 @@
-import { memo } from "react";
+import { memo, useState } from "react";
 import type { Stand } from "../api/types";
 import { events, type NumberedLine } from "../live/connection";
 import { useStore } from "../live/store";
@@ -14,13 +14,44 @@ const Line = memo(({ line, utcOffsetMs }: { line: NumberedLine; utcOffsetMs: num
   </li>
 ));
 
+const KINDS: Record<string, (line: NumberedLine) => boolean> = {
+  Everything: () => true,
+  "Warnings and alarms": ({ level }) => level !== "info",
+  "States and commands": ({ kind }) => ["state", "command", "control", "script"].includes(kind),
+  Valves: ({ kind }) => kind === "valve",
+  Notes: ({ kind }) => kind === "note",
+};
+
 /** Newest first. */
-export const Events = memo(({ stand }: { stand: Stand }) => (
-  <ol className="events">
-    {useStore(events)
-      .toReversed()
-      .map((line) => (
-        <Line key={line.number} line={line} utcOffsetMs={stand.utc_offset_ms} />
-      ))}
-  </ol>
-));
+export const Events = memo(({ stand }: { stand: Stand }) => {
+  const [[kind, words], setFilter] = useState(["Everything", ""]);
+  const wanted = words.toLowerCase().split(/\s+/);
+  const lines = useStore(events).filter(
+    (line) =>
+      KINDS[kind]?.(line) && wanted.every((word) => `${line.kind} ${line.text}`.toLowerCase().includes(word)),
+  );
+  return (
+    <>
+      <div className="event-tools">
+        <select aria-label="Kind of event" value={kind} onChange={(e) => setFilter([e.target.value, words])}>
+          {Object.keys(KINDS).map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+        <input
+          type="search"
+          aria-label="Filter events"
+          placeholder="Filter"
+          value={words}
+          onChange={(e) => setFilter([kind, e.target.value])}
+        />
+      </div>
+      {!lines.length && <p className="empty dim">No recent event matches.</p>}
+      <ol className="events">
+        {lines.toReversed().map((line) => (
+          <Line key={line.number} line={line} utcOffsetMs={stand.utc_offset_ms} />
+        ))}
+      </ol>
+    </>
+  );
+});

@@ -4,7 +4,7 @@ import { Value } from "../ui/Value";
 /** A reading as the stand page shows it: net of its tare, and with all of its marks in one place. */
 export function Readout({ reading, unit }: { reading: Shown; unit: string }) {
   const { value, tare, calibrated, extrapolated } = reading;
-  if (value === null) return <Value reading={reading} unit={unit} />;
+  if (value === null || !Number.isFinite(value)) return <Value reading={reading} unit={unit} />;
   const marks = [
     { applies: !calibrated, word: "uncal", meaning: "uncalibrated" },
     { applies: extrapolated, word: "extrap", meaning: "extrapolated beyond the points of its fit" },

@@ -1,6 +1,8 @@
 import { useState } from "react";
 import type { RedlineStatus } from "../api/types";
 import { command } from "../live/commands";
+import { useControlRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 import { Confirm } from "../ui/Confirm";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
@@ -12,6 +14,8 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
   const [asking, setAsking] = useState(false);
   const bypass = (on: boolean) =>
     command(`${on ? "Bypass" : "Restore"} ${name}`, "/api/bypass", { redline: name, on });
+  const refusal = useControlRefusal();
+  if (asking && refusal) setAsking(false);
   const verb = bypassed_by ? "Restore" : "Bypass";
 
   return (
@@ -29,13 +33,14 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
               (armed ? <b className="tag filled danger">Crossed</b> : <span className="dim">(crossed)</span>)}
           </p>
         </div>
-        <button
-          type="button"
+        <CommandButton
+          what={`${verb} ${name}`}
+          refusal={refusal}
           aria-label={`${verb} ${name}`}
-          onClick={() => (bypassed_by ? bypass(false) : setAsking(true))}
+          act={() => (bypassed_by ? bypass(false) : setAsking(true))}
         >
           {verb}
-        </button>
+        </CommandButton>
       </div>
       {blind && <p className="caution">BLIND: {blind}</p>}
       {asking && !bypassed_by && (

@@ -1,6 +1,8 @@
 import { useState } from "react";
 import type { Fault, Simulator as SimulatorState } from "../api/types";
 import { request } from "../live/commands";
+import { useControlRefusal, useOperatorRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData } from "../ui/Panel";
 
 const WHOLE_TEST = "nominal";
@@ -11,20 +13,27 @@ function play(name: string): void {
 
 function Stop({ name }: { name: string }) {
   return (
-    <button type="button" className="caution" onClick={() => request(`Stop ${name}`, "/api/sim/stop")}>
-      Stop playing {name}
-    </button>
+    <CommandButton
+      what={`Stop playing ${name}`}
+      className="caution"
+      refusal={useOperatorRefusal()}
+      act={(what) => request(what, "/api/sim/stop")}
+    />
   );
 }
 
 /** The demo's one button. */
 export function WholeTest({ simulator }: { simulator: SimulatorState | null }) {
+  const refusal = useControlRefusal();
   if (simulator?.playback?.outcome === "playing") return <Stop name={simulator.playback.scenario} />;
   if (!simulator?.scenarios.some(({ name }) => name === WHOLE_TEST)) return null;
   return (
-    <button type="button" className="filled" onClick={() => play(WHOLE_TEST)}>
-      Watch a whole test
-    </button>
+    <CommandButton
+      what="Watch a whole test"
+      className="filled"
+      refusal={refusal}
+      act={() => play(WHOLE_TEST)}
+    />
   );
 }
 
@@ -104,6 +113,7 @@ function Faults({ simulator }: { simulator: SimulatorState }) {
 
 function Scenarios({ simulator }: { simulator: SimulatorState }) {
   const [chosen, setChosen] = useState(WHOLE_TEST);
+  const refusal = useControlRefusal();
   const { scenarios, playback } = simulator;
   const scenario = scenarios.find(({ name }) => name === chosen) ?? scenarios[0];
   if (!scenario) return <p className="dim">This profile has no scenarios.</p>;
@@ -118,9 +128,7 @@ function Scenarios({ simulator }: { simulator: SimulatorState }) {
         {playback?.outcome === "playing" ? (
           <Stop name={playback.scenario} />
         ) : (
-          <button type="button" disabled={!!scenario.problem} onClick={() => play(scenario.name)}>
-            Play
-          </button>
+          <CommandButton what="Play" refusal={refusal ?? scenario.problem} act={() => play(scenario.name)} />
         )}
       </div>
       <p className={scenario.problem ? "danger" : "dim"}>{scenario.problem ?? scenario.description}</p>
@@ -139,7 +147,9 @@ function Scenarios({ simulator }: { simulator: SimulatorState }) {
 }
 
 export function Simulator({ simulator }: { simulator: SimulatorState | null }) {
+  const refusal = useOperatorRefusal();
   if (!simulator) return <NoLiveData />;
+  if (refusal) return <p className="empty dim">Faults and scenarios are for operators: {refusal}.</p>;
   return (
     <div className="simulator">
       <Faults simulator={simulator} />

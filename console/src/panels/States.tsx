@@ -1,103 +1,102 @@
 import { useState } from "react";
-import type { StateInfo } from "../api/types";
+import type { Stand, StateInfo, Status } from "../api/types";
 import { abortTo, command, decline } from "../live/commands";
-import { formatDuration } from "../model/format";
-import { footnotes, placeStates } from "../model/states";
+import { footnotes } from "../model/states";
+import { useControlRefusal, useOperatorRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 import { Confirm } from "../ui/Confirm";
-import { once } from "../ui/clicks";
+import { Guard } from "../ui/Guard";
 import { NoLiveData, Panel } from "../ui/Panel";
+import { Diagram } from "./Diagram";
 import { FlowForm } from "./FlowForm";
+import { Plan } from "./Plan";
 import type { StandProps } from "./props";
+import { Readiness } from "./Readiness";
+import { Script } from "./Script";
 
-const BURN_LAPSE_MS = 15_000;
+const LAPSE_MS = 15_000;
 
-function enter(state: StateInfo): void {
-  if (state.is_abort) abortTo(state.name);
-  else command(state.name, "/api/transition", { state: state.name });
+function enter({ name }: StateInfo): void {
+  command(name, "/api/transition", { state: name });
 }
 
-function BurnConfirm({ state, onClose }: { state: StateInfo; onClose: () => void }) {
-  const opened = state.moves.filter(({ open }) => open).sort((a, b) => a.delay_ms - b.delay_ms);
+function SecondStep(props: { stand: Stand; status: Status; state: StateInfo; onClose: () => void }) {
+  const { stand, status, state, onClose } = props;
+  if (state.hold?.kind === "flow") return <FlowForm state={state} hold={state.hold} onClose={onClose} />;
   return (
     <Confirm
       title={`Enter ${state.name}?`}
       action={`Confirm ${state.name}`}
-      lapseMs={BURN_LAPSE_MS}
+      lapseMs={LAPSE_MS}
       onConfirm={() => enter(state)}
       onClose={onClose}
     >
-      <p>
-        {state.hold?.kind === "burn"
-          ? `Burns for ${formatDuration(state.hold.duration_ms)}, then goes to ${state.hold.then}.`
-          : "May go on to the burn with no further command."}
-      </p>
-      <ul>
-        {opened.map(({ valve, delay_ms }) => (
-          <li key={valve}>
-            +{(delay_ms / 1000).toFixed(2)} s opens {valve}
-          </li>
-        ))}
-      </ul>
+      <Guard name="The plan">
+        <Plan state={state} status={status} />
+      </Guard>
+      {state.leads_to_burn && state.hold?.kind !== "burn" && (
+        <b className="danger">May go on to the burn with no further command.</b>
+      )}
+      <Guard name="The readiness">{state.leads_to_burn && <Readiness stand={stand} status={status} />}</Guard>
     </Confirm>
   );
 }
 
+function Debug({ status }: Pick<StandProps, "status">) {
+  const on = status?.debug ?? false;
+  return (
+    <CommandButton
+      what={`Debug ${on ? "off" : "on"}`}
+      className={on ? "filled caution" : ""}
+      aria-pressed={on}
+      refusal={useControlRefusal()}
+      disabled={!status}
+      act={(what) => command(what, "/api/debug", { on: !on })}
+    >
+      Debug{status && (on ? " is on" : " is off")}
+    </CommandButton>
+  );
+}
+
 export function States({ stand, status }: StandProps) {
+  const [looked, setLooked] = useState<StateInfo | null>(null);
   const [asked, setAsked] = useState<{ state: StateInfo; enteredNs: number } | null>(null);
+  const [notOperator, notInControl] = [useOperatorRefusal(), useControlRefusal()];
   const notes = footnotes(status?.states ?? []);
   const noteOf = (name: string) => notes.find(({ states }) => states.includes(name));
-  const { placed, columns } = placeStates(stand.states);
+  const refusalOf = ({ name, is_abort }: StateInfo) =>
+    noteOf(name)?.reason ??
+    (is_abort ? notOperator : status ? notInControl : "there is no live link to the stand");
+  const script = stand.states.find(({ name }) => name === status?.state)?.script;
   const close = () => setAsked(null);
   // A second step belongs to the situation in which the first was taken.
-  if (asked && (asked.enteredNs !== status?.entered_ns || noteOf(asked.state.name))) close();
+  if (asked && (asked.enteredNs !== status?.entered_ns || refusalOf(asked.state))) close();
 
-  function choose(state: StateInfo) {
-    const note = noteOf(state.name);
+  /** A mouse has shown the plan by pointing. A key or a finger has not, and may have slipped. */
+  function choose(state: StateInfo, byMouse: boolean) {
+    const refusal = refusalOf(state);
     close();
-    if (note) decline(state.name, note.reason);
-    else if (status && (state.leads_to_burn || state.hold?.kind === "flow")) {
-      setAsked({ state, enteredNs: status.entered_ns });
-    } else enter(state);
+    setLooked(refusal ? state : null);
+    if (refusal) decline(state.name, refusal);
+    else if (state.is_abort) abortTo(state.name);
+    else if (byMouse && !state.leads_to_burn && state.hold?.kind !== "flow") enter(state);
+    else if (status) setAsked({ state, enteredNs: status.entered_ns });
   }
 
-  const debug = (
-    <button
-      type="button"
-      className={status?.debug ? "filled caution" : ""}
-      aria-pressed={status?.debug ?? false}
-      disabled={!status}
-      onClick={() => command(`Debug ${status?.debug ? "off" : "on"}`, "/api/debug", { on: !status?.debug })}
-    >
-      Debug{status && (status.debug ? " is on" : " is off")}
-    </button>
-  );
-
   return (
-    <Panel title="States" tools={debug}>
-      <div className="state-grid" style={{ gridTemplateColumns: `repeat(${columns}, minmax(82px, 1fr))` }}>
-        {placed.map(({ state, row, column }) => {
-          const note = noteOf(state.name);
-          const isCurrent = status?.state === state.name;
-          return (
-            <button
-              key={state.name}
-              type="button"
-              className={`${state.is_abort || state.leads_to_burn ? "danger" : ""} ${isCurrent ? "filled" : ""}`}
-              style={{ gridRow: row, gridColumn: column }}
-              aria-label={state.name}
-              aria-current={isCurrent}
-              aria-disabled={!status || !!note}
-              aria-describedby={note && `reason-${note.mark}`}
-              onClick={once(() => choose(state))}
-            >
-              {state.name}
-              {note && !isCurrent && <span className="mark">{note.mark}</span>}
-            </button>
-          );
-        })}
-      </div>
+    <Panel title="States" tools={<Debug status={status} />}>
+      <Diagram
+        {...{ stand, status, noteOf, refusalOf }}
+        inView={asked?.state ?? looked}
+        onLook={setLooked}
+        onChoose={choose}
+      />
       <div className="under-states">
         {!status && <NoLiveData />}
+        {script && status?.timer?.line != null && <Script script={script} line={status.timer.line} />}
+        <p id="states-refusal" className="caution">
+          {notInControl && `${notOperator ? "You cannot command" : "You can only abort"}: ${notInControl}.`}
+        </p>
         <ul className="reasons" aria-label="Why states are unavailable">
           {notes.map(({ mark, reason }) => (
             <li key={mark}>
@@ -106,12 +105,24 @@ export function States({ stand, status }: StandProps) {
             </li>
           ))}
         </ul>
-        {asked &&
-          (asked.state.hold?.kind === "flow" ? (
-            <FlowForm state={asked.state} hold={asked.state.hold} onClose={close} />
-          ) : (
-            <BurnConfirm key={asked.state.name} state={asked.state} onClose={close} />
-          ))}
+        {status && looked && !asked && (
+          <section className="state-preview" aria-label="Preview">
+            <h3>{looked.name}</h3>
+            {refusalOf(looked) && <p className="caution">Not now: {refusalOf(looked)}</p>}
+            <Guard name="The plan">
+              <Plan state={looked} status={status} />
+            </Guard>
+          </section>
+        )}
+        {status && asked && (
+          <SecondStep
+            key={asked.state.name}
+            stand={stand}
+            status={status}
+            state={asked.state}
+            onClose={close}
+          />
+        )}
       </div>
     </Panel>
   );

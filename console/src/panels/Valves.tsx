@@ -1,6 +1,7 @@
 import type { ValveStatus } from "../api/types";
 import { command } from "../live/commands";
-import { once } from "../ui/clicks";
+import { useControlRefusal } from "../people/rights";
+import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 
@@ -11,20 +12,22 @@ function Position({ position }: { position: ValveStatus["sensed"] }) {
 function Manual({ valve, open }: { valve: string; open: boolean }) {
   const verb = open ? "Open" : "Close";
   return (
-    <button
-      type="button"
+    <CommandButton
+      what={`${verb} ${valve}`}
       aria-label={`${verb} ${valve}`}
-      onClick={once(() => command(`${verb} ${valve}`, "/api/valve", { valve, open }))}
+      refusal={useControlRefusal()}
+      act={(what) => command(what, "/api/valve", { valve, open })}
     >
       {verb}
-    </button>
+    </CommandButton>
   );
 }
 
 /** One word in a place of its own, so that it moves no valve's button from under the pointer. */
-function Note({ valve: { mismatch, waiting, manual, trial_ua } }: { valve: ValveStatus }) {
+function Note({ valve: { mismatch, waiting, manual, trial_ua, duty } }: { valve: ValveStatus }) {
   if (trial_ua) return <b className="note caution">Trial {trial_ua / 1000} mA</b>;
   if (mismatch) return <b className="note filled danger">Mismatch</b>;
+  if (duty != null) return <b className="note">Duty {Math.round(duty * 100)} %</b>;
   if (waiting) return <span className="note">{waiting === "open" ? "Will open" : "Will close"}</span>;
   return <span className="note caution">{manual && "Manual"}</span>;
 }
@@ -34,9 +37,7 @@ function Valve({ valve, isSensed, debug }: { valve: ValveStatus; isSensed: boole
   return (
     <tr className={mismatch ? "danger" : ""}>
       <th scope="row">{name}</th>
-      <td>
-        <Position position={commanded} />
-      </td>
+      <td>{valve.duty == null ? <Position position={commanded} /> : <b className="position">pulsed</b>}</td>
       <td>{isSensed ? <Position position={sensed} /> : <span className="position dim">none</span>}</td>
       <td>
         <div className="extras">

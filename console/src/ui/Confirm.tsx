@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useEffectEvent } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { once } from "./clicks";
 
 interface Props {
@@ -11,9 +11,18 @@ interface Props {
   children: ReactNode;
 }
 
-/** A second, deliberate step. It is never modal, so Abort stays one click away, and it takes no focus. */
+/** A second, deliberate step. It is never modal, so Abort stays one click away. */
 export function Confirm({ title, action, lapseMs, disabled, onConfirm, onClose, children }: Props) {
   const close = useEffectEvent(onClose);
+  const box = useRef<HTMLFieldSetElement>(null);
+  // The box takes the focus and its button does not, so a key that is held or pressed again confirms nothing.
+  useLayoutEffect(() => {
+    const [opener, self] = [document.activeElement as HTMLElement | null, box.current];
+    self?.focus({ preventScroll: true });
+    return () => {
+      if (self?.matches(":focus-within")) opener?.focus({ preventScroll: true });
+    };
+  }, []);
   useEffect(() => {
     const lapse = lapseMs && setTimeout(close, lapseMs);
     const onKey = (event: KeyboardEvent) => event.key === "Escape" && close();
@@ -25,7 +34,7 @@ export function Confirm({ title, action, lapseMs, disabled, onConfirm, onClose, 
   }, [lapseMs]);
 
   return (
-    <fieldset className="confirm" aria-label={title}>
+    <fieldset ref={box} tabIndex={-1} className="confirm" aria-label={title}>
       <h3>{title}</h3>
       {children}
       <div className="actions">

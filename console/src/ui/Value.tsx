@@ -5,7 +5,7 @@ import { formatValue } from "../model/format";
 export function Value({ reading, unit }: { reading: Shown; unit: string }) {
   const { value, problem, calibrated } = reading;
   if (value === null || !Number.isFinite(value)) {
-    return <span className="value none caution">{problem ?? "no value"}</span>;
+    return <span className="value none caution">{problem ?? "not a number"}</span>;
   }
   return (
     <span className={calibrated ? "value" : "value caution"}>

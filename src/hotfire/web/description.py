@@ -12,6 +12,7 @@ from hotfire.journal.records import MS
 from hotfire.profile.findings import Level, still_standing
 from hotfire.profile.model import Limits, Profile, State
 from hotfire.runs.store import RunError, read_manifest
+from hotfire.script.faults import split_lines
 from hotfire.services.clock import now_ns
 from hotfire.services.frozen import frozen_profile
 from hotfire.services.runtime import Launch
@@ -34,6 +35,15 @@ class HoldInfo:
 
 
 @dataclass(slots=True)
+class ScriptInfo:
+    file: str
+    lines: list[str]
+    timeout_ms: int
+    valves: tuple[str, ...]  # every valve that it may move
+    targets: list[str]  # every state that it may lead to
+
+
+@dataclass(slots=True)
 class StateInfo:
     name: str
     is_abort: bool
@@ -41,7 +51,10 @@ class StateInfo:
     leads_to_burn: bool  # it is the burn state, or may go on to it with no further command
     panel: tuple[int, int] | None
     moves: list[MoveInfo]
+    pulsed: list[str]  # the valves that the thrust controller drives in it
+    exits: tuple[str, ...]  # its row of the transition table
     hold: HoldInfo | None
+    script: ScriptInfo | None
 
 
 @dataclass(slots=True)
@@ -96,6 +109,7 @@ class Stand:
     simulated: bool
     utc_offset_ms: int  # added to a time on the server's clock, gives Unix time
     states: list[StateInfo]
+    boot_state: str
     can_abort: bool  # False where the profile has valves and no abort state
     channels: list[ChannelInfo]
     bars: list[BarInfo]
@@ -123,7 +137,16 @@ def leads_to_burn(profile: Profile, start: str) -> bool:
     return False
 
 
-def _state(profile: Profile, state: State) -> StateInfo:
+def _script(state: State, files: dict[str, bytes]) -> ScriptInfo | None:
+    script, file = state.script, state.script_file
+    if script is None or file is None:
+        return None
+    text = files.get(f"scripts/{file}", b"").decode("utf-8-sig", errors="replace")
+    targets = list(dict.fromkeys(script.targets))
+    return ScriptInfo(file, split_lines(text.rstrip()), script.timeout_ms, script.program.valves, targets)
+
+
+def _state(profile: Profile, state: State, files: dict[str, bytes]) -> StateInfo:
     hold = state.hold
     return StateInfo(
         state.name,
@@ -132,7 +155,10 @@ def _state(profile: Profile, state: State) -> StateInfo:
         leads_to_burn(profile, state.name),
         state.panel,
         [MoveInfo(move.valve, move.open, move.delay_ms) for move in state.moves],
+        [feed.valve for feed in profile.pulsing.feeds] if profile.pulsing and state.is_burn else [],
+        state.exits,
         HoldInfo(hold.kind, hold.duration_ms, hold.then, hold.max_ms, hold.gate) if hold else None,
+        _script(state, files),
     )
 
 
@@ -167,14 +193,15 @@ def _utc_offset_ms(run: str) -> int:
 
 
 def describe(launch: Launch) -> Stand:
-    profile = launch.profile
+    profile, files = launch.profile, frozen_profile(launch.run).files
     return Stand(
         name=profile.name,
         digest=profile.digest,
         run=Path(launch.run).name,
         simulated=launch.simulated,
         utc_offset_ms=_utc_offset_ms(launch.run),
-        states=[_state(profile, state) for state in profile.states.values()],
+        states=[_state(profile, state, files) for state in profile.states.values()],
+        boot_state=profile.boot_state,
         can_abort=profile.abort_state is not None or not profile.valves,
         channels=_channels(profile),
         bars=[BarInfo(bar.label, bar.sensors, bar.color) for bar in profile.bars],

@@ -1,0 +1,44 @@
+import type { Stand, Status } from "../api/types";
+import { usePolled } from "../live/polling";
+
+function Poll({ poll }: { poll: Status["crew"]["poll"] }) {
+  return (
+    <ul className="ballots">
+      {Object.entries(poll).map(([station, ballot]) => (
+        <li key={station} className={ballot ? (ballot.go ? "" : "danger") : "caution"}>
+          {station} <b>{ballot ? (ballot.go ? "GO" : "NO-GO") : "no answer"}</b>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Recorder({ status }: { status: Status }) {
+  const host = usePolled("/api/debug")?.host;
+  const alarm = status.alarms.find(({ key }) => key.startsWith("recorder"));
+  if (alarm) return <b className="danger">{alarm.text}</b>;
+  if (!host) return <span className="caution">unknown</span>;
+  const isUp = host.processes.some(({ name, pid }) => name === "recorder" && pid);
+  return isUp ? "recording" : <b className="danger">NOT RUNNING</b>;
+}
+
+/** What to be sure of before a burn. It informs; only the core refuses. */
+export function Readiness({ status }: { stand: Stand; status: Status }) {
+  const facts = {
+    Poll: Object.keys(status.crew.poll).length > 0 && <Poll poll={status.crew.poll} />,
+    Recorder: <Recorder status={status} />,
+  };
+  return (
+    <dl className="facts">
+      {Object.entries(facts).map(
+        ([name, fact]) =>
+          fact && (
+            <div key={name}>
+              <dt className="label dim">{name}</dt>
+              <dd>{fact}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
