@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from hotfire.accounts.book import hash_password
+from hotfire.accounts.store import Store
 from hotfire.journal.commands import Transition
 from hotfire.services.core_link import CoreLink
 from hotfire.services.runtime import Runtime
@@ -22,6 +24,17 @@ HOTFIRE = [sys.executable, "-m", "hotfire"]
 
 def hotfire(*arguments):
     return subprocess.run([*HOTFIRE, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+
+
+def password_of(name):
+    return f"the password of {name}"
+
+
+def add_account(data, name, role):
+    """Its password is `password_of(name)`. Returns an API token of it."""
+    with Store(data).changing() as book:
+        book.add(name, role, hash_password(password_of(name)))
+        return book.get(name).add_token("tests")
 
 
 def wait_for(condition, timeout_s=30):
@@ -76,14 +89,21 @@ class TextClient:
 
 
 class Server:
-    """A context manager. Leaving it kills whatever still runs; call `stop` for an orderly end."""
+    """A context manager. Leaving it kills whatever still runs; call `stop` for an orderly end.
 
-    def __init__(self, profile, data, sim=True, stdin=subprocess.DEVNULL, prefix=()):
+    `accounts` maps names to roles. With any, `token` is None and `tokens` has one for each name.
+    """
+
+    def __init__(
+        self, profile, data, sim=True, stdin=subprocess.DEVNULL, prefix=(), accounts=None, options=()
+    ):
         self.data = Path(data)
         self.data.mkdir(parents=True, exist_ok=True)
+        self.tokens = {name: add_account(self.data, name, role) for name, role in (accounts or {}).items()}
         self.runtime = Runtime.of(self.data)
         self._log = self.data / f"serve-{time.monotonic_ns()}.log"
         arguments = ["serve", str(profile), "--data", str(data), "--port", "0", *(["--sim"] if sim else [])]
+        arguments += map(str, options)
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*prefix, *HOTFIRE, *arguments], stdin=stdin, stdout=log, stderr=log, start_new_session=True
@@ -97,7 +117,7 @@ class Server:
             self.__exit__()
             raise
         self.link, self.url, self.token = re.search(
-            r"((http://\S+)/signin\?token=(\S+))", self.output
+            r"((https?://\S+)/signin(?:\?token=(\S+))?)", self.output
         ).groups()
         self.run = Path(re.search(r"Recording to: +(.+)", self.output)[1])
         self.command_port = int(re.search(r"Command port: +\S+:(\d+)", self.output)[1])

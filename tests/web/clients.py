@@ -5,7 +5,7 @@ import json
 import httpx
 from websockets.sync.client import connect
 
-from tests.serving import wait_for
+from tests.serving import password_of, wait_for
 
 
 def wait_until_operable(server):
@@ -25,6 +25,15 @@ def stranger(server, **options):
 
 def operator(server):
     return stranger(server, headers={"authorization": f"Bearer {server.token}"})
+
+
+def bearer(server, name):
+    return {"authorization": f"Bearer {server.tokens[name]}"}
+
+
+def sign_in(client, name, password=None):
+    """Gives the client a session's cookie, if the answer is 204."""
+    return client.post("/signin", json={"name": name, "password": password or password_of(name)})
 
 
 def live(server, headers=None, **options):

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.greeting import address_of, sign_in_link
+from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.services.board_link import LOOPBACK
 
 
@@ -17,6 +19,8 @@ def command(
     public: Annotated[
         bool, typer.Option("--public", help="No sign-in: anyone may read runs and change their descriptions.")
     ] = False,
+    certificate: CertificateOption = None,
+    key: KeyOption = None,
 ) -> None:
     """Serve the run viewer, without a stand."""
     from hotfire.web.viewer.alone import serve  # here, so that `hotfire --help` loads no web framework
@@ -26,15 +30,16 @@ def command(
         fail(f"{data} is not a folder")
     if (data / "run.json").exists():
         fail(f"{data} is one run; --data takes the folder that holds runs/")
+    tls = tls_files(certificate, key)
     try:
         listener = socket.create_server((host, port), backlog=128)
     except OSError as error:
         fail(f"cannot serve the viewer on {host}:{port}: {error.strerror}; see --host and --port")
     token = None if public else secrets.token_urlsafe(24)
-    address = f"http://{LOOPBACK if host == '0.0.0.0' else host}:{listener.getsockname()[1]}"
+    address = address_of(host, listener.getsockname()[1], tls)
     typer.echo(
         f"Runs:         {data.absolute() / 'runs'}\n"
         f"Elodin runs:  {elodin_folder()}\n"
-        f"Viewer:       {address}/{f'signin?token={token}' if token else ' (public)'}"
+        f"Viewer:       {sign_in_link(address, data, token) if token else f'{address}/ (public)'}"
     )
-    serve(data, token, listener)
+    serve(data, token, tls, listener)

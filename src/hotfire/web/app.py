@@ -5,6 +5,8 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from hotfire.web import (
+    attendance,
+    boards,
     calibration,
     cameras,
     checkout,
@@ -13,15 +15,14 @@ from hotfire.web import (
     crew,
     editor,
     live,
-    pages,
     plots,
     queries,
     schematic,
     simulation,
 )
-from hotfire.web.access import Gate
 from hotfire.web.backend import Backend
-from hotfire.web.base import new_api
+from hotfire.web.base import guard, new_api
+from hotfire.web.identity import People
 from hotfire.web.viewer.service import Viewer
 
 
@@ -34,10 +35,12 @@ def create_api(simulated: bool) -> FastAPI:
         live,
         calibration,
         crew,
+        attendance,
         checkout,
         editor,
         plots,
         schematic,
+        boards,
         controller,
         cameras,
     ):
@@ -47,10 +50,10 @@ def create_api(simulated: bool) -> FastAPI:
     return api
 
 
-def create_app(backend: Backend) -> FastAPI:
+def create_app(backend: Backend, people: People, tls: tuple[str, str] | None) -> FastAPI:
     app = create_api(backend.launch.simulated)
     app.state.backend = backend
-    app.state.site = pages.Site(backend.launch.token, "index.html")
+    app.state.first_page = "index.html"
     app.state.viewer = Viewer(Path(backend.launch.run).parents[1], on_a_stand=True)
-    app.add_middleware(Gate, token=backend.launch.token)
+    guard(app, people, tls)
     return app

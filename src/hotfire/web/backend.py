@@ -26,7 +26,7 @@ async def _backend(connection: HTTPConnection) -> Backend:
 
 
 async def _sender(connection: HTTPConnection) -> str:
-    name: str = connection.state.sender
+    name: str = connection.state.identity.name
     return name
 
 

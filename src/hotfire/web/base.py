@@ -11,7 +11,10 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from hotfire.web import pages
+from hotfire.web import pages, signin
+from hotfire.web.access import Gate
+from hotfire.web.certificate import Certificate
+from hotfire.web.identity import People
 from hotfire.web.viewer import routes, video
 from hotfire.web.viewer.jobs import JobError
 
@@ -40,10 +43,16 @@ def new_api() -> FastAPI:
         exception_handlers={RequestValidationError: _explain_invalid, JobError: _explain_job},
     )
     api.include_router(pages.router)
+    api.include_router(signin.router)
     api.include_router(routes.router)
     api.include_router(video.router)
     api.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
     return api
+
+
+def guard(app: FastAPI, people: People, tls: tuple[str, str] | None) -> None:
+    app.state.people = people
+    app.add_middleware(Gate, people=people, certified=Certificate.read(tls[0]).names if tls else ())
 
 
 class _Connection(H11Protocol):
@@ -57,9 +66,12 @@ class _Connection(H11Protocol):
             min(others, key=lambda connection: connection.opened_s).transport.abort()
 
 
-def server_config(app: FastAPI) -> uvicorn.Config:
+def server_config(app: FastAPI, tls: tuple[str, str] | None) -> uvicorn.Config:
+    certificate, key = tls or (None, None)
     return uvicorn.Config(
         app,
+        ssl_certfile=certificate,
+        ssl_keyfile=key,
         http=_Connection,
         lifespan="off",
         log_level="error",

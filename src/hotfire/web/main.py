@@ -4,15 +4,18 @@ import asyncio
 import contextlib
 import socket
 from collections.abc import Iterator
+from pathlib import Path
 
 import uvicorn
 
+from hotfire.accounts.store import write_private
 from hotfire.services.child import Child
-from hotfire.web import checkout
+from hotfire.web import attendance, checkout
 from hotfire.web.app import create_app
 from hotfire.web.backend import Backend
 from hotfire.web.base import server_config
 from hotfire.web.feed import Feed
+from hotfire.web.identity import People
 from hotfire.web.scenarios import Scenarios
 
 _PULSE_S = 0.1
@@ -25,17 +28,30 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _kept_tls(child: Child) -> tuple[str, str] | None:
+    """A copy, so that this process can restart whatever has become of the files since they were checked."""
+    if not child.launch.tls:
+        return None
+    kept = child.runtime.folder / "tls.pem"
+    if not kept.exists():
+        write_private(kept, b"\n".join(Path(name).read_bytes() for name in dict.fromkeys(child.launch.tls)))
+    return str(kept), str(kept)
+
+
 async def _serve(child: Child) -> None:
     launch = child.launch
     feed = Feed(launch.profile, launch.curves)
     backend = Backend(child.runtime, launch, feed, Scenarios(child.runtime, launch))
-    app = create_app(backend)
-    server = _Server(server_config(app))
+    people = People(Path(launch.data), launch.token, child.runtime.folder / "door")
+    tls = _kept_tls(child)
+    app = create_app(backend, people, tls)
+    server = _Server(server_config(app, tls))
     # A task that fails ends the process, so that the supervisor raises an alarm and starts a sound one.
     async with asyncio.TaskGroup() as tasks:
         serving = tasks.create_task(server.serve([socket.socket(fileno=launch.web_fd)]))
         following = tasks.create_task(feed.follow(child.ring(), child.runtime))
         checking = tasks.create_task(checkout.attend(app, backend, child.ring()))
+        attending = tasks.create_task(attendance.attend(people, backend))
         while not serving.done():
             if server.started:
                 child.pulse()
@@ -43,6 +59,7 @@ async def _serve(child: Child) -> None:
             await asyncio.wait([serving], timeout=_PULSE_S if server.started else 0.005)
         following.cancel()
         checking.cancel()
+        attending.cancel()
 
 
 if __name__ == "__main__":

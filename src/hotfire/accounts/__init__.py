@@ -1,0 +1,1 @@
+"""Who may use a server: accounts, their passwords and tokens, and sessions."""
