@@ -79,21 +79,10 @@ def test_a_new_page_is_filled_in_small_updates_that_keep_the_spike():
         assert patch.offsets_ms == sorted(patch.offsets_ms)
 
 
-def test_a_slow_browser_gives_up_resolution_and_is_told_so():
-    def catch_up(waited_ns):
-        outbox = Outbox({"Tank": noisy_history(spike_ms=297_001)}, deque(), 0)
-        outbox.take(None, 300 * SECOND - waited_ns)
-        for from_ms in range(296_000, 300_000, 50):
-            outbox.mark("Tank", from_ms * MS)
-        return outbox.take(None, 300 * SECOND)
-
-    quick, slow = catch_up(50 * MS), catch_up(4 * SECOND)
-    assert (quick.thinned, len(quick.traces[0].values)) == (False, 160)
-    assert (slow.thinned, len(slow.traces[0].values)) == (True, 20)
-    assert 900 in slow.traces[0].values
-
-
 def test_unsent_event_lines_are_bounded():
     outbox = Outbox({}, deque(), 0)
     outbox.events.extend(LogLine(i, "note", "info", "") for i in range(3 * MAX_EVENTS))
-    assert [line.time_ns for line in outbox.take(None, 0).events] == [*range(2 * MAX_EVENTS, 3 * MAX_EVENTS)]
+    sent = []
+    while lines := outbox.take(None, 0).events:
+        sent += [line.time_ns for line in lines]
+    assert sent == [*range(2 * MAX_EVENTS, 3 * MAX_EVENTS)]

@@ -3,15 +3,16 @@
 import { get, ServerFault, SignedOut } from "../api/http";
 import type { LogLine, Stand, Status, Update } from "../api/types";
 import { NS_PER_MS } from "../model/format";
-import { type Link, linkOf, SILENT_MS } from "../model/link";
+import { type Link, linkOf, ServerClock, SILENT_MS } from "../model/link";
+import { type Mark, marksOf } from "../model/marks";
 import { applyPatch, emptyTrace, type Trace } from "../model/trace";
 import { Store } from "./store";
 
 const MAX_EVENTS = 500;
+const MAX_MARKS = 200;
 const RETRY_MS = 500;
 const GIVE_UP_MS = 3 * SILENT_MS; // a dead link closes no socket
 const WATCH_MS = 200;
-const THINNED_SHOWN_MS = 3000;
 
 export interface Now {
   link: Link;
@@ -28,25 +29,31 @@ export interface NumberedLine extends LogLine {
 
 export const stand = new Store<Stand | null>(null);
 export const events = new Store<NumberedLine[]>([]);
+export const marks = new Store<Mark[]>([]);
 export const traces = new Map<string, Trace>();
 
 let last: Status | null = null;
-let heard: { atMs: number; serverMs: number } | null = null;
-let thinnedUntilMs = 0;
+let clock = new ServerClock();
+let sentMs: number | null = null; // the last update, on the server's clock
+let thinned = false;
 let signedOut = false;
 let closeReason = "";
 let lineCount = 0;
 
+export function serverNowMs(): number {
+  return sentMs === null ? 0 : clock.at(performance.now());
+}
+
 function picture(): Now {
-  const silenceMs = heard ? performance.now() - heard.atMs : 0;
-  const statusAgeMs = heard && last ? heard.serverMs - last.time_ns / NS_PER_MS : null;
-  const link = linkOf(heard && { silenceMs, statusAgeMs }, signedOut);
+  const nowMs = serverNowMs();
+  const statusAgeMs = sentMs !== null && last ? sentMs - last.time_ns / NS_PER_MS : null;
+  const link = linkOf(sentMs === null ? null : { silenceMs: nowMs - sentMs, statusAgeMs }, signedOut);
   return {
     link,
     status: link === "live" ? last : null,
     last,
-    nowMs: (heard?.serverMs ?? 0) + silenceMs,
-    thinned: performance.now() < thinnedUntilMs,
+    nowMs,
+    thinned,
     closeReason,
   };
 }
@@ -54,16 +61,19 @@ function picture(): Now {
 export const now = new Store(picture());
 
 function take(update: Update, isFirst: boolean): void {
-  heard = { atMs: performance.now(), serverMs: update.now_ns / NS_PER_MS };
-  if (update.thinned) thinnedUntilMs = heard.atMs + THINNED_SHOWN_MS;
+  if (isFirst) clock = new ServerClock();
+  sentMs = update.now_ns / NS_PER_MS;
+  clock.hear(sentMs, performance.now());
+  thinned = update.thinned;
   for (const patch of update.traces) {
     const trace = traces.get(patch.channel) ?? emptyTrace();
-    applyPatch(trace, patch, heard.serverMs);
+    applyPatch(trace, patch, sentMs);
     traces.set(patch.channel, trace);
   }
   if (isFirst || update.events.length) {
     const lines = update.events.map((line) => ({ ...line, number: lineCount++ }));
     events.set([...(isFirst ? [] : events.value), ...lines].slice(-MAX_EVENTS));
+    marks.set([...(isFirst ? [] : marks.value), ...marksOf(update.events)].slice(-MAX_MARKS));
   }
   if (update.status) {
     last = update.status;
@@ -85,11 +95,12 @@ function listen(): Promise<void> {
     let isFirst = true;
     socket.onclose = ({ reason }) => end(reason);
     socket.onmessage = ({ data }) => {
-      clearTimeout(patience);
-      patience = setTimeout(end, GIVE_UP_MS);
       socket.send("next");
       take(JSON.parse(data), isFirst);
       isFirst = false;
+      if (picture().link === "lost") return; // only a new connection tells a late link from a clock that jumped
+      clearTimeout(patience);
+      patience = setTimeout(end, GIVE_UP_MS);
     };
   });
 }

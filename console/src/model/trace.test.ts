@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applyPatch, axisRange, emptyTrace, envelope, extentOf, spread } from "./trace";
+import { applyPatch, axisRange, emptyTrace, envelope, extentOf, spread, valueAt } from "./trace";
 
 function patch(from_ms: number, offsets_ms: number[], values: (number | null)[]) {
   return { channel: "Tank", from_ms, offsets_ms, values };
@@ -23,14 +23,20 @@ test("the envelope keeps a spike, a dip and a gap at their own times", () => {
   const timesMs = Array.from({ length: 1000 }, (_, i) => i);
   const values: (number | null)[] = timesMs.map(() => 5);
   [values[333], values[340], values[700]] = [900, -7, null];
-  expect(envelope({ timesMs, values }, 0, 500)).toEqual({
+  expect(envelope({ timesMs, values }, 0, 1000, 500)).toEqual({
     timesMs: [333, 340, 500, 700, 999],
     values: [900, -7, 5, null, 5],
   });
 });
 
-test("the envelope leaves out what is before the span", () => {
-  expect(envelope({ timesMs: [1, 20], values: [99, 2] }, 10, 5).values).toEqual([2]);
+test("the envelope leaves out what is outside the span", () => {
+  expect(envelope({ timesMs: [1, 20, 40], values: [99, 2, 98] }, 10, 30, 5).values).toEqual([2]);
+});
+
+test("a cursor reads the nearest point, and nothing in a gap or long after the end", () => {
+  const trace = { timesMs: [100, 200, 4999, 5000], values: [1, 2, null, 3] };
+  const read = [50, 100, 140, 160, 300, 5000, 5900, 6100].map((timeMs) => valueAt(trace, timeMs, 1000));
+  expect(read).toEqual([null, 1, 1, 2, null, 3, 3, null]);
 });
 
 test("the extent ignores gaps and names the highest trace", () => {

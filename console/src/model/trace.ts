@@ -33,13 +33,15 @@ export function applyPatch(trace: Trace, patch: TracePatch, nowMs: number): void
   trace.values.splice(0, expired);
 }
 
-/** What a chart draws from a time on: each bucket's lowest and highest point and first gap, at their times. */
-export function envelope(trace: Trace, fromMs: number, bucketMs: number): Trace {
+/** What a chart draws of a span: each bucket's lowest and highest point and first gap, at their times. */
+export function envelope(trace: Trace, fromMs: number, toMs: number, bucketMs: number): Trace {
   const { timesMs, values } = trace;
   const thinned = emptyTrace();
   let i = firstAtOrAfter(timesMs, fromMs);
-  while (i < timesMs.length) {
+  const end = firstAtOrAfter(timesMs, toMs);
+  while (i < end) {
     const endMs = (Math.floor((timesMs[i] as number) / bucketMs) + 1) * bucketMs;
+    const first = i;
     let [low, high, gap] = [-1, -1, -1];
     do {
       const value = values[i];
@@ -49,13 +51,26 @@ export function envelope(trace: Trace, fromMs: number, bucketMs: number): Trace 
         if (low < 0 || value < (values[low] as number)) low = i;
         if (high < 0 || value >= (values[high] as number)) high = i;
       }
-    } while (++i < timesMs.length && (timesMs[i] as number) < endMs);
-    for (const kept of [...new Set([low, high, gap])].filter((k) => k >= 0).sort((a, b) => a - b)) {
+    } while (++i < end && (timesMs[i] as number) < endMs);
+    for (let kept = first; kept < i; kept++) {
+      if (kept !== low && kept !== high && kept !== gap) continue;
       thinned.timesMs.push(timesMs[kept] as number);
       thinned.values.push(values[kept] ?? null);
     }
   }
   return thinned;
+}
+
+/** The point nearest to a time on an unbroken line, or the last one if it is recent enough. */
+export function valueAt({ timesMs, values }: Trace, timeMs: number, freshMs: number): number | null {
+  const next = firstAtOrAfter(timesMs, timeMs);
+  const [beforeMs, afterMs] = [timesMs[next - 1], timesMs[next]];
+  if (afterMs === timeMs) return values[next] ?? null;
+  if (beforeMs === undefined) return null;
+  const [before = null, after = null] = [values[next - 1], values[next]];
+  if (afterMs === undefined) return timeMs - beforeMs <= freshMs ? before : null;
+  if (before === null || after === null) return null;
+  return timeMs - beforeMs < afterMs - timeMs ? before : after;
 }
 
 export interface Extent {
@@ -77,7 +92,16 @@ export function extentOf(traces: Trace[]): Extent | null {
 }
 
 // The least that an axis covers, so that noise at rest does not fill the chart and look like an event.
-const LEAST_RANGE: Record<string, number> = { psi: 20, kg: 2, "°C": 5, "°": 10, "%": 100, A: 0.5 };
+const LEAST_RANGE: Record<string, number> = {
+  psi: 20,
+  kg: 2,
+  "°C": 5,
+  "°": 10,
+  "%": 100,
+  A: 0.5,
+  Pa: 200,
+  "%RH": 10,
+};
 
 export function axisRange(extent: Extent | null, unit: string): [number, number] {
   const { low, high } = extent ?? { low: 0, high: 0 };

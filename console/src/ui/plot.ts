@@ -1,8 +1,8 @@
-/** A uPlot chart of traces that each have their own times. */
+/** What the live charts and those of stored runs draw alike. */
 
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { emptyTrace, spread, type Trace } from "../model/trace";
+import { spread, type Trace } from "../model/trace";
 
 const FONT_PX = 13;
 const FONT_FAMILY = '"IBM Plex Mono", monospace';
@@ -15,75 +15,6 @@ export const AXIS: uPlot.Axis = {
   ticks: { show: false },
   gap: 4,
 };
-
-export interface Picture {
-  traces: Trace[];
-  nowMs: number;
-  spanMs: number;
-  range: [number, number];
-}
-
-export class Plot {
-  #plot: uPlot;
-  #resizer: ResizeObserver;
-  #picture: Picture = { traces: [], nowMs: 0, spanMs: 1000, range: [0, 1] };
-
-  constructor(
-    host: HTMLElement,
-    readonly colors: string[],
-  ) {
-    const series = colors.map((stroke, index) => ({
-      stroke,
-      width: 1.5,
-      cap: "round" as const,
-      facets: [{ scale: "x" }, { scale: "y" }],
-      paths: (plot: uPlot) => ({
-        stroke: pathOf(plot, this.#picture.traces[index] ?? emptyTrace(), this.#picture.nowMs),
-      }),
-    }));
-    const options: uPlot.Options = {
-      mode: 2,
-      width: host.clientWidth,
-      height: host.clientHeight,
-      padding: [8, TAGS_PX, 0, 0],
-      legend: { show: false },
-      cursor: { show: false },
-      scales: {
-        x: { time: false, range: () => [-this.#picture.spanMs / 1000, 0] },
-        y: { range: () => this.#picture.range },
-      },
-      axes: [
-        { ...AXIS, size: 22, space: 70, values: (_, ticks) => ticks.map((s) => (s ? `${s} s` : "now")) },
-        { ...AXIS, size: 52, space: 18, values: (_, ticks) => ticks.map(String) },
-      ],
-      series: [{}, ...series],
-      hooks: { draw: [(plot) => drawTags(plot, this.#picture.traces, colors)] },
-    };
-    this.#plot = new uPlot(options, this.#data(), host);
-    this.#resizer = new ResizeObserver(() =>
-      this.#plot.setSize({ width: host.clientWidth, height: host.clientHeight }),
-    );
-    this.#resizer.observe(host);
-  }
-
-  draw(picture: Picture): void {
-    this.#picture = picture;
-    this.#plot.setData(this.#data());
-  }
-
-  destroy(): void {
-    this.#resizer.disconnect();
-    this.#plot.destroy();
-  }
-
-  #data(): uPlot.AlignedData {
-    const columns = this.colors.map((_, index) => {
-      const trace = this.#picture.traces[index];
-      return [trace?.timesMs ?? [], trace?.values ?? []];
-    });
-    return [null, ...columns] as unknown as uPlot.AlignedData; // uPlot's types know only its first mode
-  }
-}
 
 /** uPlot's own lines leave out a point that lies between two gaps, which may be the spike. */
 export function pathOf(plot: uPlot, { timesMs, values }: Trace, zeroMs: number): Path2D {

@@ -9,7 +9,7 @@ from mmap import mmap
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
 from hotfire.journal.frames import record_of
-from hotfire.journal.records import MS, Calibrated, Record
+from hotfire.journal.records import MS, SECOND, Calibrated, Record
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import silence_ms
 from hotfire.services.clock import now_ns
@@ -18,10 +18,12 @@ from hotfire.services.runtime import Runtime
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.events import EventLog, LogLine
 from hotfire.telemetry.layout import layout_of
-from hotfire.web.history import SPAN_NS, History, Points
+from hotfire.web.history import BUCKET_NS, History, Points
+from hotfire.web.meter import Meter
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 _TICK_NS = 50 * MS
+_ANGLE_BUCKET_NS = 20 * MS  # 100 points a second, to time a valve by its encoder
 # After a restart the whole ring is waiting. It is taken in slices, with room for requests between them.
 _SLICE_RECORDS = 250
 _SLICE_PAUSE_S = 0.002
@@ -32,11 +34,19 @@ class Feed:
         self.status: Status | None = None
         self.events: deque[LogLine] = deque(maxlen=MAX_EVENTS)
         self.outboxes: set[Outbox] = set()
-        self._decoder = Decoder(layout_of(profile, curves), profile.channels)
+        self.meters: dict[str, Meter] = {}
+        self._histories: dict[str, History] = {}
+        layout = layout_of(profile, curves)
+        for channel in layout.channels:
+            # A silence is a gap once it is long enough to make a reading stale.
+            silence_ns = silence_ms(profile, profile.channels[channel.name]) * MS
+            bucket_ns = _ANGLE_BUCKET_NS if channel.quantity == "angle" else BUCKET_NS
+            self._histories[channel.name] = History(silence_ns, bucket_ns)
+            self.meters[channel.name] = Meter(silence_ns)
+        self._histories |= {signal.name: History(SECOND) for signal in layout.signals}
+        self._channels = layout.channels
+        self._decoder = Decoder(layout, self._histories)
         self._log = EventLog()
-        # A silence is a gap once it is long enough to make a reading stale.
-        self._histories = {c.name: History(silence_ms(profile, c) * MS) for c in profile.channels.values()}
-        self._channels = profile.channels
         self._assumed_ns: dict[str, int] = {}  # by channel: when its curve was taken from the core's latest
 
     @contextmanager
@@ -98,13 +108,15 @@ class Feed:
     def _forget(self, name: str) -> None:
         self._histories[name].clear()
         for outbox in self.outboxes:
-            outbox.mark(name, now_ns() - SPAN_NS)
-        for channel in self._channels.values():
+            outbox.mark(name, 0)
+        for channel in self._channels:
             if name in channel.sources:
                 self._forget(channel.name)
 
     def _plot(self, records: Sequence[Record]) -> None:
         for channel, samples in self._decoder.feed(records).items():
+            if meter := self.meters.get(channel):
+                meter.add(samples)
             from_ns = self._histories[channel].add(Points(samples.time_ns, samples.value))
             for outbox in self.outboxes:
                 outbox.mark(channel, from_ns)

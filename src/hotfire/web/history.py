@@ -45,24 +45,33 @@ def envelope(points: Points, bucket_ns: int) -> Points:
 
 
 class History:
-    def __init__(self, silence_ns: int) -> None:
+    def __init__(self, silence_ns: int, bucket_ns: int = BUCKET_NS) -> None:
+        self._bucket_ns = bucket_ns
         # Two kept samples may be two buckets apart with no silence between them.
-        self._silence_ns = max(silence_ns, 2 * BUCKET_NS)
+        self._silence_ns = max(silence_ns, 2 * bucket_ns)
         self.clear()
 
     def clear(self) -> None:
         self._points = Points(np.empty(0, np.int64), np.empty(0))
+        self._last_asked: tuple[int, Points] | None = None  # every browser that keeps up asks the same
 
     def add(self, samples: Points) -> int:
         """Take samples, late ones too. Returns the time from which the history has changed."""
-        from_ns = int(samples.time_ns.min()) // BUCKET_NS * BUCKET_NS
+        from_ns = int(samples.time_ns.min()) // self._bucket_ns * self._bucket_ns
         settled, changed = self._points.split(from_ns)
-        points = join(settled, envelope(join(changed, samples), BUCKET_NS))
+        points = join(settled, envelope(join(changed, samples), self._bucket_ns))
         _, self._points = points.split(int(points.time_ns[-1]) - SPAN_NS)
+        self._last_asked = None
         return from_ns
 
     def since(self, from_ns: int) -> Points:
-        """The points from a time on. Silences are marked only here, since a late packet may yet fill one."""
+        """The points from a time on."""
+        if not self._last_asked or self._last_asked[0] != from_ns:
+            self._last_asked = from_ns, self._with_silences(from_ns)
+        return self._last_asked[1]
+
+    def _with_silences(self, from_ns: int) -> Points:
+        """They are marked only here, since a late packet may yet fill one."""
         earlier, points = self._points.split(from_ns)
         before = earlier.time_ns[-1:] if len(earlier.time_ns) else points.time_ns[:1]
         silent = np.flatnonzero(np.diff(points.time_ns, prepend=before) > self._silence_ns)

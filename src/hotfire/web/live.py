@@ -1,8 +1,4 @@
-"""The WebSocket: status, event lines and samples.
-
-A browser answers each update, and only a few go unanswered. Otherwise the network's buffers would hold
-minutes of old updates for a slow one, and they would look live.
-"""
+"""The WebSocket: status, event lines and samples."""
 
 import asyncio
 
@@ -16,7 +12,6 @@ from hotfire.web.messages import Update
 from hotfire.web.outbox import Outbox
 
 MAX_SOCKETS = 32
-MAX_UNANSWERED = 2
 _TRY_AGAIN_LATER = 1013
 
 router = APIRouter()
@@ -34,20 +29,20 @@ async def live(socket: WebSocket, backend: TheBackend) -> None:
     if len(backend.feed.outboxes) >= MAX_SOCKETS:
         await socket.close(_TRY_AGAIN_LATER, f"{MAX_SOCKETS} consoles are open already")
         return
-    credit = asyncio.Semaphore(MAX_UNANSWERED)
     with backend.feed.outbox() as outbox:
         try:
             async with asyncio.TaskGroup() as tasks:
-                sending = tasks.create_task(_send(socket, backend.feed, outbox, credit))
+                sending = tasks.create_task(_send(socket, backend.feed, outbox))
                 while (await socket.receive())["type"] == "websocket.receive":
-                    credit.release()
+                    outbox.pace.answered(now_ns())
                 sending.cancel()
         except* WebSocketDisconnect:
             pass
 
 
-async def _send(socket: WebSocket, feed: Feed, outbox: Outbox, credit: asyncio.Semaphore) -> None:
+async def _send(socket: WebSocket, feed: Feed, outbox: Outbox) -> None:
     while True:
-        await credit.acquire()
         await outbox.ready.wait()
-        await socket.send_text(msgspec.json.encode(outbox.take(feed.status, now_ns())).decode())
+        outbox.ready.clear()
+        if outbox.pace.allows(now_ns()):
+            await socket.send_text(msgspec.json.encode(outbox.take(feed.status, now_ns())).decode())

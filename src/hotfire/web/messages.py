@@ -24,4 +24,4 @@ class Update:
     status: Status | None  # None while it is unchanged
     events: list[LogLine]
     traces: list[TracePatch]
-    thinned: bool  # this browser is too slow for the full resolution
+    thinned: bool  # this browser is too slow for every status, or for the full resolution

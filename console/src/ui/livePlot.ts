@@ -1,0 +1,157 @@
+/** A uPlot chart of traces that each have their own times, made to be drawn many times a second. */
+
+import uPlot from "uplot";
+import type { Mark } from "../model/marks";
+import { emptyTrace, type Trace } from "../model/trace";
+import { AXIS, drawTags, pathOf, setFont, TAGS_PX } from "./plot";
+
+const MARK_COLOR = "#b4b4b4";
+const MARK_ROWS = 3;
+const MARK_ROW_PX = 15;
+const MANY_TRACES = 8; // lines of one pixel are many times cheaper to draw
+
+/** Where times are counted from, and what an axis writes for so many seconds after it. */
+export interface Ruler {
+  zeroMs: number;
+  label: (seconds: number) => string;
+}
+
+export interface Picture {
+  traces: Trace[];
+  marks: Mark[];
+  endMs: number;
+  spanMs: number;
+  range: [number, number];
+  ruler: Ruler;
+  cursorMs: number | null;
+}
+
+export class LivePlot {
+  #plot: uPlot;
+  #resizer: ResizeObserver;
+  #picture: Picture = {
+    traces: [],
+    marks: [],
+    endMs: 0,
+    spanMs: 1000,
+    range: [0, 1],
+    ruler: { zeroMs: 0, label: () => "" },
+    cursorMs: null,
+  };
+
+  constructor(
+    host: HTMLElement,
+    readonly colors: string[],
+  ) {
+    const series = colors.map((stroke, index) => ({
+      stroke,
+      width: colors.length > MANY_TRACES ? 1 / uPlot.pxRatio : 1.5,
+      facets: [{ scale: "x" }, { scale: "y" }],
+      paths: (plot: uPlot) => ({
+        stroke: pathOf(plot, this.#picture.traces[index] ?? emptyTrace(), this.#picture.ruler.zeroMs),
+      }),
+    }));
+    const options: uPlot.Options = {
+      mode: 2,
+      width: host.clientWidth,
+      height: host.clientHeight,
+      padding: [8, TAGS_PX, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: {
+          time: false,
+          range: () => {
+            const { endMs, spanMs } = this.#picture;
+            return [this.#seconds(endMs - spanMs), this.#seconds(endMs)];
+          },
+        },
+        y: { range: () => this.#picture.range },
+      },
+      axes: [
+        { ...AXIS, size: 22, space: 80, values: (_, ticks) => ticks.map(this.#picture.ruler.label) },
+        { ...AXIS, size: 56, space: 22, values: (_, ticks) => ticks.map(String) },
+      ],
+      series: [{}, ...series],
+      hooks: { draw: [() => this.#annotate()] },
+    };
+    this.#plot = new uPlot(options, this.#data(), host);
+    this.#resizer = new ResizeObserver(() =>
+      this.#plot.setSize({ width: host.clientWidth, height: host.clientHeight }),
+    );
+    this.#resizer.observe(host);
+  }
+
+  get widthPx(): number {
+    return Math.max(100, this.#plot.bbox.width / uPlot.pxRatio);
+  }
+
+  timeAt(clientX: number): number {
+    const { left, width } = this.#plot.over.getBoundingClientRect();
+    const { endMs, spanMs } = this.#picture;
+    return endMs - spanMs * Math.min(1, Math.max(0, 1 - (clientX - left) / width));
+  }
+
+  draw(picture: Picture): void {
+    this.#picture = picture;
+    this.#plot.setData(this.#data());
+  }
+
+  destroy(): void {
+    this.#resizer.disconnect();
+    this.#plot.destroy();
+  }
+
+  #seconds(timeMs: number): number {
+    return (timeMs - this.#picture.ruler.zeroMs) / 1000;
+  }
+
+  #data(): uPlot.AlignedData {
+    const columns = this.colors.map((_, index) => {
+      const trace = this.#picture.traces[index];
+      return [trace?.timesMs ?? [], trace?.values ?? []];
+    });
+    return [null, ...columns] as unknown as uPlot.AlignedData; // uPlot's types know only its first mode
+  }
+
+  #annotate(): void {
+    const { traces, marks, cursorMs } = this.#picture;
+    const { ctx, bbox } = this.#plot;
+    drawTags(this.#plot, traces, this.colors);
+    ctx.save();
+    setFont(ctx);
+    const rowEnds = Array<number>(MARK_ROWS).fill(0);
+    for (const { timeMs, label } of marks) {
+      const x = this.#upright(timeMs, MARK_COLOR, [3, 4]);
+      if (x === null || !label) continue;
+      const width = ctx.measureText(label).width;
+      const left = Math.min(x + 4, bbox.left + bbox.width - width);
+      const row = rowEnds.findIndex((end) => end < left);
+      if (row < 0) continue;
+      rowEnds[row] = left + width + 4;
+      const height = MARK_ROW_PX * uPlot.pxRatio;
+      ctx.fillStyle = "#000";
+      ctx.fillRect(left, bbox.top + row * height, width, height);
+      ctx.fillStyle = MARK_COLOR;
+      ctx.fillText(label, left, bbox.top + (row + 0.5) * height);
+    }
+    if (cursorMs !== null) this.#upright(cursorMs, "#fff", []);
+    ctx.restore();
+  }
+
+  /** Returns where the line is, or null if its time is out of view. */
+  #upright(timeMs: number, color: string, dashes: number[]): number | null {
+    const { endMs, spanMs } = this.#picture;
+    if (timeMs < endMs - spanMs || timeMs > endMs) return null;
+    const { ctx, bbox } = this.#plot;
+    const x = Math.round(this.#plot.valToPos(this.#seconds(timeMs), "x", true)) + 0.5;
+    ctx.strokeStyle = color;
+    ctx.lineWidth = uPlot.pxRatio;
+    ctx.setLineDash(dashes);
+    ctx.beginPath();
+    ctx.moveTo(x, bbox.top);
+    ctx.lineTo(x, bbox.top + bbox.height);
+    ctx.stroke();
+    return x;
+  }
+}
