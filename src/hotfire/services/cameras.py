@@ -1,11 +1,75 @@
-"""The cameras process."""
+"""The cameras' process. Nothing depends on it, so it gives way to everything."""
 
+import os
+import signal
+import sys
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from zoneinfo import ZoneInfoNotFoundError
 
+from hotfire.journal.commands import Command, Report
 from hotfire.services.child import Child
+from hotfire.services.clock import now_ns
+from hotfire.services.core_link import CoreLink
+from hotfire.services.recorder import Reporter
+from hotfire.video.folder import buffer_folder, video_folder
+
+_NICENESS = 10  # with more, a busy machine could starve it of its pulse
+_TURN_S = 0.1
+_RETRY_S = 5
+_FINISH_S = 8.0  # a stopping server waits for 10
+_REPORT_WAIT_MS = 50
+
+
+def _work(
+    child: Child, video: Path, buffer: Path, tell: Callable[[Command], None], stop: threading.Event
+) -> None:
+    from hotfire.services.camera_studio import Studio  # its libraries would hold up the server's start
+
+    while True:
+        try:
+            studio = Studio(child, video, buffer, tell)
+            break
+        except OSError as error:
+            cause = f"{video} cannot be used: {error.strerror}"
+        except ZoneInfoNotFoundError:
+            cause = "WEBVIEWER_VIDEO_TZ does not name a time zone that this machine knows"
+        tell(Report("video", f"Video is not being kept: {cause}", lasts=True))
+        if stop.wait(_RETRY_S):
+            return
+    while not stop.wait(_TURN_S):
+        studio.step()
+    studio.finish()
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    child = Child()
+    child.pulse()
+    os.nice(_NICENESS)
+    video = video_folder(Path(child.launch.data))
+    buffer, stop = buffer_folder(video, Path(child.launch.run).name), threading.Event()
+    with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:
+        reporter = Reporter(link, child.name)
+        # In a thread, so that neither imports nor a slow disk stop the pulse.
+        work = ThreadPoolExecutor(1).submit(_work, child, video, buffer, reporter.waiting.append, stop)
+        while not (work.done() or child.stand_has_stopped()):
+            child.pulse()
+            reporter.step(now_ns())
+            time.sleep(_TURN_S / 2)
+    stop.set()
+    if buffer.exists():
+        wait([work], _FINISH_S)
+    if work.done() and (error := work.exception()):
+        print(f"error: the cameras' process failed: {error!r}", file=sys.stderr, flush=True)
+    if child.stand_has_stopped() and buffer.exists():
+        print(f"Video in {buffer} is unfinished. The next start will finish it.", file=sys.stderr, flush=True)
+    os._exit(0 if child.stand_has_stopped() else 1)  # FFmpeg's threads cannot be interrupted
+
 
 if __name__ == "__main__":
-    child = Child()
-    while not child.stand_has_stopped():
-        child.pulse()
-        time.sleep(0.1)
+    main()

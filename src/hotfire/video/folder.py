@@ -12,3 +12,8 @@ def video_folder(data: Path) -> Path:
 
 def video_zone() -> ZoneInfo:
     return ZoneInfo(os.environ.get("WEBVIEWER_VIDEO_TZ") or "America/Los_Angeles")
+
+
+def buffer_folder(video: Path, run: str) -> Path:
+    """Inside the video folder, so that a finished recording is moved and not copied."""
+    return video / ".buffer" / run
