@@ -11,6 +11,7 @@ from hotfire.journal.file import check_journal
 from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import read_channels, recorded_channels
+from hotfire.runs.checkout.kept import read_kept
 from hotfire.runs.contents import NO_JOURNAL, Contents, stretches, style_of
 from hotfire.runs.cutter import Cutter
 from hotfire.runs.parquet import channels_table, encode_table, events_table
@@ -107,7 +108,7 @@ def verify(run: Path) -> Verdict:
     for name, table in _tables(run, manifest, events, calibrated).items():
         if problem := _table_problem(run / name, table if are_due else None):
             problems.append(f"{name} {problem}; {_REPAIR}")
-    return Verdict(len(sealed), unsealed_bytes, problems)
+    return Verdict(len(sealed), unsealed_bytes, problems + read_kept(run).problems)
 
 
 def _table_problem(path: Path, expected: pa.Table | None) -> str | None:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 PARTS = (
     "run.json", "journal", "profile", "samples", "index", "events.parquet", "channels.parquet",
-    "channels.json", "description.txt",
+    "channels.json", "description.txt", "checkout",
 )  # fmt: skip
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

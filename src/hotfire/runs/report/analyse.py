@@ -6,18 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
+from hotfire.journal.records import SECOND
+from hotfire.runs.checkout.kept import read_kept
 from hotfire.runs.report.decisions import Decisions
 from hotfire.runs.report.engine import Engine
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Measured, UnknownError, figure
-from hotfire.runs.report.firings import AFTER_S, BEFORE_S, Stay, firings_in, stays_of
+from hotfire.runs.report.firings import Stay, firings_in, stays_of
 from hotfire.runs.report.margins import margins
-from hotfire.runs.report.model import Abort, ChannelQuality, FiringReport, Line, Report
+from hotfire.runs.report.model import Abort, ChannelQuality, CheckoutEntry, FiringReport, Line, Report
 from hotfire.runs.report.setup import Options, Setup, find_setup, words
 from hotfire.runs.report.stored import StoredProfile
 from hotfire.runs.report.trace import Interval
 from hotfire.runs.report.valves import valve_moves
-from hotfire.runs.report.window import TRACE_LEAD_S, Window
+from hotfire.runs.report.window import Window, span_around
 from hotfire.runs.run import Run, RunEvent
 from hotfire.runs.store import RunError, changed_files
 
@@ -43,6 +45,7 @@ def analyse(run: Run, options: Options | None = None) -> Report:
             f"a weighed mass belongs to one firing, and this run has {len(numbers)}: give --firing"
         )
     firings = [analysis.firing(number) for number in numbers]  # first, as reading is what finds damage
+    kept = read_kept(run.path)
     return Report(
         run=run.id,
         profile=run.profile_name,
@@ -51,12 +54,13 @@ def analyse(run: Run, options: Options | None = None) -> Report:
         status=run.status,
         simulated=run.simulated,
         imported=run.source is not None,
-        damage=list(dict.fromkeys([*run.damage, *changed_files(run.path, run.manifest)])),
+        damage=list(dict.fromkeys([*run.damage, *changed_files(run.path, run.manifest), *kept.problems])),
         notes=list(analysis.notes()),
         setup=analysis.setup,
         aborts=analysis.aborts,
         journal_gaps=[_line(event) for event in analysis.events if event.kind == "gap"],
         firings=firings,
+        checkout=[CheckoutEntry((e.time_ns - run.manifest.started_ns) / SECOND, e) for e in kept.entries],
     )
 
 
@@ -100,7 +104,7 @@ class _Analysis:
 
     def firing(self, number: int) -> FiringReport:
         firing = self.firings[number - 1]
-        window = Window(self._run, firing, self._span(number - 1))
+        window = Window(self._run, firing, span_around(self.firings, number - 1))
         flows = [FeedFlow(window, feed) for feed in self.setup.feeds]
         if firing.kind == "burn":
             figures = Engine(window, self.setup, flows).figures()
@@ -125,15 +129,6 @@ class _Analysis:
             quality=[_quality(window, name) for name in window.traces],
             events=[_line(event) for event in events if event.kind != "valve"],
         )
-
-    def _span(self, index: int) -> Interval:
-        """Around a firing, but not into its neighbours."""
-        firing = self.firings[index]
-        start_s = firing.t0_s - BEFORE_S - (TRACE_LEAD_S if firing.found_by == "trace" else 0)
-        if index:
-            start_s = max(start_s, (self.firings[index - 1].end_s + firing.t0_s) / 2)
-        end_s = min([firing.end_s + AFTER_S, *(later.t0_s - 1e-6 for later in self.firings[index + 1 :])])
-        return Interval(start_s, max(end_s, firing.end_s))
 
 
 def _abort_entries(run: Run, stays: Sequence[Stay]) -> Iterator[tuple[Stay, Stay]]:

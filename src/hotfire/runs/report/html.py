@@ -6,6 +6,7 @@ from html import escape
 from itertools import pairwise
 
 from hotfire.runs.report import tables
+from hotfire.runs.report.checkout import checkout_tables
 from hotfire.runs.report.engine import Engine
 from hotfire.runs.report.figure import UnknownError
 from hotfire.runs.report.model import FiringReport, Report
@@ -69,6 +70,8 @@ def render(run: Run, report: Report) -> str:
     parts += [*map(_paragraph, report.notes), *map(_table, tables.overview(report))]
     for firing in report.firings:
         parts += ["<section>", *_firing(run, report, firing), "</section>"]
+    if report.checkout:
+        parts += ["<h2>Checkout</h2>", *map(_table, checkout_tables(report))]
     parts += ["<h2>The whole run</h2>", *map(_table, tables.run_tables(report))]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from hotfire.checkout.results import Entry
 from hotfire.runs.report.figure import Figure
 from hotfire.runs.report.firings import Firing
 from hotfire.runs.report.setup import Setup
@@ -93,6 +94,11 @@ class FiringReport(Struct, kw_only=True):
     events: list[Line]
 
 
+class CheckoutEntry(Struct):
+    time_s: float
+    entry: Entry
+
+
 class Report(Struct, kw_only=True):
     format: int = FORMAT
     run: str
@@ -108,3 +114,4 @@ class Report(Struct, kw_only=True):
     aborts: list[Abort]
     journal_gaps: list[Line]
     firings: list[FiringReport]
+    checkout: list[CheckoutEntry]

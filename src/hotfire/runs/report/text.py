@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hotfire.runs.report import tables
+from hotfire.runs.report.checkout import checkout_tables
 from hotfire.runs.report.model import Report
 
 
@@ -25,6 +26,10 @@ def lines(report: Report) -> Iterator[str]:
             *tables.detail_tables(firing),
         ):
             yield from _table(table)
+    if report.checkout:
+        yield from ("", "== Checkout ==")
+    for table in checkout_tables(report):
+        yield from _table(table)
     yield from ("", "== The whole run ==")
     for table in tables.run_tables(report):
         yield from _table(table)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotfire.calibration.curve import CLOSED_PERCENT, OPEN_PERCENT
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.model import Lag, ValveMove
 from hotfire.runs.report.setup import valve_name
+from hotfire.runs.report.trace import Column, Trace
 from hotfire.runs.report.window import Command, Window
 
 _LEAST_CHANGE_A = 0.05
@@ -40,14 +42,24 @@ def _lag(window: Window, entity: str, move: Command, end_s: float) -> Lag:
     if not len(before) or not len(after):
         return Lag(channel.name, problem=f"{trace} has no reading then")
     if channel.unit == "%":
-        arrived = after.value >= OPEN_PERCENT if move.open else after.value <= CLOSED_PERCENT
+        arrived = is_there(after.value, move.open)
     else:
         # A change either way, since a coil may be energised to open or to close.
         change = np.abs(after.value - before.value[-1])
         arrived = change > max(change.max() / 2, _LEAST_CHANGE_A)
+    return lag_until(arrived, after, move)
+
+
+def is_there(percent: Column, open_: bool) -> NDArray[np.bool_]:
+    """For a ball valve."""
+    return percent >= OPEN_PERCENT if open_ else percent <= CLOSED_PERCENT
+
+
+def lag_until(arrived: NDArray[np.bool_], after: Trace, move: Command) -> Lag:
+    """`arrived` says of each sample after a command whether it shows the response."""
     if not arrived.any():
-        return Lag(channel.name, problem=f"no response within {after.time_s[-1] - move.time_s:.2f} s")
+        return Lag(after.name, problem=f"no response within {after.time_s[-1] - move.time_s:.2f} s")
     row = int(np.argmax(arrived))
     least_s = after.time_s[row - 1] if row else move.time_s
     least_ms, most_ms = (max(float(at_s - move.time_s), 0) * 1000 for at_s in (least_s, after.time_s[row]))
-    return Lag(channel.name, least_ms, most_ms)
+    return Lag(after.name, least_ms, most_ms)

@@ -1,12 +1,13 @@
 """The stretch of a run around one firing. All that is measured of the firing is read through this."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hotfire.calibration.curve import Curve
 from hotfire.journal.records import SECOND
-from hotfire.runs.report.firings import Firing
+from hotfire.runs.report.firings import AFTER_S, BEFORE_S, Firing
 from hotfire.runs.report.trace import Interval, Trace, read_steps, read_trace
 from hotfire.runs.run import Run
 
@@ -20,6 +21,16 @@ _IMPORT_SKEW_S = 0.05
 class Command(NamedTuple):
     time_s: float
     open: bool
+
+
+def span_around(firings: Sequence[Firing], index: int) -> Interval:
+    """Around a firing, but not into its neighbours."""
+    firing = firings[index]
+    start_s = firing.t0_s - BEFORE_S - (TRACE_LEAD_S if firing.found_by == "trace" else 0)
+    if index:
+        start_s = max(start_s, (firings[index - 1].end_s + firing.t0_s) / 2)
+    end_s = min([firing.end_s + AFTER_S, *(later.t0_s - 1e-6 for later in firings[index + 1 :])])
+    return Interval(start_s, max(end_s, firing.end_s))
 
 
 class Window:
