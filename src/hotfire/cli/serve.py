@@ -7,6 +7,7 @@ from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
 from hotfire.cli.greeting import greeting
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
+from hotfire.editor.files import EditError, finish_commit
 from hotfire.services.board_link import LOOPBACK
 from hotfire.services.launch import prepare
 from hotfire.services.runtime import StartError
@@ -29,6 +30,10 @@ def command(
     key: KeyOption = None,
 ) -> None:
     """Run a stand: record it, sequence its valves and serve its console."""
+    try:
+        finish_commit(folder)
+    except (OSError, EditError) as error:
+        fail(f"{folder} was left half replaced by the profile editor, and that cannot be finished: {error}")
     loaded, profile = load_or_fail(folder, Store.of(data, sim))
     try:
         server = prepare(
@@ -38,8 +43,9 @@ def command(
         fail(str(error))
     hold_signals()
     terminal = Terminal()
-    doubt = Supervisor(server, terminal).run(greeting(server))
-    terminal.say(f"Stopped. The run is in {server.launch.run}")
+    supervisor = Supervisor(server, terminal)
+    doubt = supervisor.run(greeting(server))
+    terminal.say(f"Stopped. The run is in {supervisor.server.launch.run}")
     terminal.close()
     if doubt:
         fail(f"THE STAND MAY NOT BE SAFE: its abort may not have reached the valves, since {doubt}")

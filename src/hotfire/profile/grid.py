@@ -25,9 +25,16 @@ class CellError(ValueError):
     """Its text is the fix."""
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    margin: int  # the empty columns to the left of a table that does not start in column A
+    rows: list[Row]  # without the margin
+    header_index: int
 
 
 @dataclass
@@ -48,30 +55,42 @@ def read_grid(
 ) -> Grid[Cell] | None:
     """None, with errors, if any of it is broken."""
     errors_before = report.error_count
-    readings = [_split(file, text, delimiter, report) for delimiter in _DELIMITERS]
-    headers = [(rows, index) for rows in readings for index in range(len(rows))]
-    rows, index = max(headers, key=lambda h: _count_named(h[0][h[1]], states), default=([], 0))
-    if not rows or not _count_named(rows[index], states):
+    layout = find_layout(file, text, states, report)
+    if layout is None:
         fix = (
             f"Start it with the row `,{','.join(states.names[:3])},...`, "
             "with commas, semicolons or tabs between the cells."
         )
         report.error(Place(file), "No row of this file names the states.", fix)
         return None
-    reader = _Reader(file, keys, states, parse, report, rows[index].line)
-    reader.read(_without_margin(rows, index), index)
+    reader = _Reader(file, keys, states, parse, report, layout.rows[layout.header_index].line)
+    reader.read(layout.rows, layout.header_index)
     return reader.grid if report.error_count == errors_before else None
 
 
-def _split(file: str, text: str, delimiter: str, report: Report) -> list[_Row]:
+def find_layout(file: str, text: str, states: Namespace, report: Report) -> Layout | None:
+    """None if no row names a state."""
+    readings = {delimiter: _split(file, text, delimiter, report) for delimiter in _DELIMITERS}
+    headers = [(delimiter, index) for delimiter, rows in readings.items() for index in range(len(rows))]
+    delimiter, index = max(
+        headers, key=lambda h: _count_named(readings[h[0]][h[1]], states), default=(",", 0)
+    )
+    rows = readings[delimiter]
+    if not rows or not _count_named(rows[index], states):
+        return None
+    margin = _margin(rows[index:])
+    return Layout(delimiter, margin, [Row(row.line, row.cells[margin:] or [""]) for row in rows], index)
+
+
+def _split(file: str, text: str, delimiter: str, report: Report) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows: list[_Row] = []
+    rows: list[Row] = []
     line = 1
     try:
         for raw_cells in reader:
             cells = [cell.strip().strip('"').strip() for cell in raw_cells]
             if any(cell.strip(_DELIMITERS + '" ') for cell in cells):
-                rows.append(_Row(line, cells))
+                rows.append(Row(line, cells))
             if len(rows) > MAX_ROWS or any(cells[MAX_COLUMNS:]):
                 message = f"This table has more than {MAX_ROWS} rows or {MAX_COLUMNS} columns."
                 raise report.give_up(Place(file, line), message, "Remove those that name nothing.")
@@ -82,15 +101,13 @@ def _split(file: str, text: str, delimiter: str, report: Report) -> list[_Row]:
     return rows
 
 
-def _count_named(row: _Row, states: Namespace) -> int:
+def _count_named(row: Row, states: Namespace) -> int:
     return len({states.get(cell) for cell in row.cells[1:]} - {None})
 
 
-def _without_margin(rows: list[_Row], header_index: int) -> list[_Row]:
-    """Drop the empty columns to the left of a table that does not start in column A."""
-    first_used = [next(i for i, cell in enumerate(row.cells) if cell) for row in rows[header_index:]]
-    margin = min(first_used) if len(first_used) > 1 else 0
-    return [_Row(row.line, row.cells[margin:] or [""]) for row in rows]
+def _margin(table: list[Row]) -> int:
+    first_used = [next(i for i, cell in enumerate(row.cells) if cell) for row in table]
+    return min(first_used) if len(first_used) > 1 else 0
 
 
 class _Reader(Generic[Cell]):
@@ -110,7 +127,7 @@ class _Reader(Generic[Cell]):
         self._report = report
         self._respelled: dict[str, tuple[str, Place]] = {}
 
-    def read(self, rows: list[_Row], header_index: int) -> None:
+    def read(self, rows: list[Row], header_index: int) -> None:
         grid, header, body = self.grid, rows[header_index].cells, rows[header_index + 1 :]
         columns = {i: name for i, cell in enumerate(header) if i and (name := self._states.get(cell))}
         grid.columns = list(dict.fromkeys(columns.values()))
@@ -138,16 +155,16 @@ class _Reader(Generic[Cell]):
                 self._stray("column", cells, grid.header, self._states, grid.columns)
         self._report_spellings()
 
-    def _check_titles(self, rows: list[_Row]) -> None:
+    def _check_titles(self, rows: list[Row]) -> None:
         for row in rows:
             if self._keys.get(row.cells[0]) and any(row.cells[1:]):
                 message = f"The row {show(row.cells[0])} is above the header."
                 self._report.error(self._at(row), message, f"Move it below line {self.grid.header.line}.")
 
-    def _at(self, row: _Row) -> Place:
+    def _at(self, row: Row) -> Place:
         return Place(self.grid.header.file, row.line)
 
-    def _is_whole(self, row: _Row, header: list[str]) -> bool:
+    def _is_whole(self, row: Row, header: list[str]) -> bool:
         cells, name = row.cells, show(row.cells[0])
         width = max(i for i, cell in enumerate(header) if cell) + 1
         extra = [cell for i, cell in enumerate(cells) if i and cell and (i >= width or not header[i])]
@@ -171,7 +188,7 @@ class _Reader(Generic[Cell]):
         self._report.error(self._at(row), message, fix)
         return False
 
-    def _read_row(self, key: str, row: _Row, columns: dict[int, str]) -> None:
+    def _read_row(self, key: str, row: Row, columns: dict[int, str]) -> None:
         place = self._at(row)
         self._note_spelling(row.cells[0], key, place)
         first = self.grid.rows.setdefault(key, place)

@@ -33,13 +33,17 @@ class StateTables:
     transitions: Grid[bool | None] | None
 
 
+def file_name(key: str, path: str) -> str:
+    """Diablo copies a profile into a flat folder, so only the last part of such a path means anything."""
+    return re.split(r"[/\\]", path)[-1] or _USUAL_FILES[key]
+
+
 def read_state_tables(root: Table, folder: Folder, valves: Namespace, states: Namespace) -> StateTables:
     table = root.child("state_machine")
     paths = table.read(StateMachineKeys)
 
     def read(key: str, rows: Namespace, parse: Callable[[str], Cell], required: bool) -> Grid[Cell] | None:
-        # Diablo copies a profile into a flat folder, so only the last part of such a path means anything.
-        name = re.split(r"[/\\]", getattr(paths, key))[-1] or _USUAL_FILES[key]
+        name = file_name(key, getattr(paths, key))
         if not name.isprintable() or name in (".", ".."):
             fix = table.setting(key, _USUAL_FILES[key])
             root.report.error(table.at(key), f"{show(name)} is not a file's name.", fix)

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 KeyPath = tuple[str | int, ...]  # a number is a place in an array
 
@@ -21,6 +22,16 @@ _TOKEN = re.compile(
 )
 
 
+class Statement(NamedTuple):
+    """A table's header, or a `key = value`."""
+
+    path: KeyPath
+    is_header: bool
+    table: KeyPath  # that its keys count from, which for a header is the top of the file
+    line: int
+    last_line: int
+
+
 def line_past_limits(text: str) -> int | None:
     """The first line that nests too deeply or has too long a word. It is safe to call before parsing."""
     depth = dots = 0
@@ -33,7 +44,11 @@ def line_past_limits(text: str) -> int | None:
 
 
 def key_lines(valid_toml: str) -> dict[KeyPath, int]:
-    return _Walk(valid_toml).document()
+    return _Walk(valid_toml).lines
+
+
+def statements(valid_toml: str) -> list[Statement]:
+    return _Walk(valid_toml).statements
 
 
 def _tokens(text: str) -> Iterator[tuple[int, str]]:
@@ -47,17 +62,18 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
 class _Walk:
     def __init__(self, text: str) -> None:
         self._tokens = deque(_tokens(text))
-        self._lines: dict[KeyPath, int] = {}
+        self.statements: list[Statement] = []
+        self.lines: dict[KeyPath, int] = {}
         self._last_index: dict[KeyPath, int] = {}  # of each array of tables
-
-    def document(self) -> dict[KeyPath, int]:
         table: KeyPath = ()
         while self._tokens:
+            line = self._tokens[0][0]
             if self._take("["):
                 table = self._header()
+                self.statements.append(Statement(table, True, (), line, line))
             elif not self._take("\n"):
-                self._pair(table)
-        return self._lines
+                path = self._pair(table)
+                self.statements.append(Statement(path, False, table, line, self._tokens[0][0]))
 
     def _take(self, token: str) -> bool:
         found = self._tokens[0][1] == token
@@ -81,20 +97,21 @@ class _Walk:
         path: KeyPath = ()
         for count, key in enumerate(keys, 1):
             path += (key,)
-            self._lines.setdefault(path, line)
+            self.lines.setdefault(path, line)
             if is_array and count == len(keys):
                 self._last_index[path] = self._last_index.get(path, -1) + 1
             if path in self._last_index:
                 path += (self._last_index[path],)
-        self._lines[path] = line
+        self.lines[path] = line
         return path
 
-    def _pair(self, path: KeyPath) -> None:
+    def _pair(self, path: KeyPath) -> KeyPath:
         line = self._tokens[0][0]
         for key in self._keys("="):
             path += (key,)
-            self._lines.setdefault(path, line)
+            self.lines.setdefault(path, line)
         self._value(path)
+        return path
 
     def _value(self, path: KeyPath) -> None:
         if self._take("{"):
@@ -102,7 +119,7 @@ class _Walk:
                 self._pair(path)
         elif self._take("["):
             for index, line in enumerate(self._items("]")):
-                self._lines[*path, index] = line
+                self.lines[*path, index] = line
                 self._value((*path, index))
         else:
             while self._tokens[0][1] not in ",]}\n":

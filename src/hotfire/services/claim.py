@@ -10,6 +10,7 @@ from pathlib import Path
 from hotfire.services.runtime import Runtime, StartError, checkpoint_name
 
 _ORPHAN_WAIT_S = 60
+_CHECKPOINTS = [checkpoint_name(True), checkpoint_name(False)]
 
 
 def claim(data: Path, runtime: Runtime, say: Callable[[str], None]) -> int:
@@ -32,7 +33,7 @@ def claim(data: Path, runtime: Runtime, say: Callable[[str], None]) -> int:
             if time.monotonic() > give_up_s:
                 raise StartError(f"processes of the last server with the data folder {data} still run")
             time.sleep(0.05)
-    _tidy(runtime, keep=[checkpoint_name(True), checkpoint_name(False)])
+    _tidy(runtime, keep=_CHECKPOINTS)
     return shared_lock
 
 
@@ -43,8 +44,13 @@ def release(runtime: Runtime, simulated: bool) -> None:
         runtime.folder.rmdir()
 
 
-def _tidy(runtime: Runtime, keep: list[str]) -> None:
-    for path in runtime.folder.iterdir():
+def clear_slots(runtime: Runtime) -> None:
+    """For a new run of the same server."""
+    _tidy(runtime, keep=_CHECKPOINTS, pattern="*.slot")
+
+
+def _tidy(runtime: Runtime, keep: list[str], pattern: str = "*") -> None:
+    for path in runtime.folder.glob(pattern):
         if path.stem not in keep:
             path.unlink(missing_ok=True)
 

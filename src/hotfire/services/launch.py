@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pathlib import Path
 from msgspec import msgpack
 
 from hotfire.calibration.book import Book
-from hotfire.calibration.curve import Curve
+from hotfire.calibration.curve import Calibration
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.entry import CalibrationError, Sensor
 from hotfire.calibration.store import Store
@@ -20,7 +21,7 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.profile.load import Loaded
 from hotfire.profile.model import Profile
 from hotfire.runs.store import create_run, hold_live
-from hotfire.services.claim import claim
+from hotfire.services.claim import claim, clear_slots
 from hotfire.services.clock import now_ns
 from hotfire.services.process import Process
 from hotfire.services.ring import RING_BYTES
@@ -30,20 +31,52 @@ from hotfire.services.sockets import Sockets, open_sockets
 _STORE_WAIT_S = 10  # for a `hotfire calibration` that is at work
 
 
+@dataclass(frozen=True)
+class Tenure:
+    """What a server keeps from one run to the next."""
+
+    data: Path
+    simulated: bool
+    tls: tuple[str, str] | None
+    token: str
+    lock_fd: int
+    store_fd: int
+
+
 @dataclass
 class Server:
+    """One run of it."""
+
+    tenure: Tenure
     runtime: Runtime
     sockets: Sockets
     launch: Launch
-    lock_fd: int
+    settings: list[Calibration]
     live_fd: int
-    store_fd: int
     supervisor_writer_fd: int
     control_writer_fd: int
 
-    def start_processes(self) -> list[Process]:
-        """The core first. Each inherits only what it uses."""
+    def write_launch(self) -> None:
+        self.runtime.next_launch_file.write_bytes(msgpack.encode(self.launch))
+
+    def take_over(self) -> None:
+        """Make this the run that processes find. Those of the run before keep the slots that they have."""
+        clear_slots(self.runtime)
+        self.runtime.next_launch_file.replace(self.runtime.launch_file)
+        self.runtime.slot("calibrations").write(msgpack.encode(self.settings))
+
+    def close(self, heir: "Server") -> None:
+        """Once its core has ended, this is the other processes' cue to finish."""
         launch = self.launch
+        pipes = (launch.supervisor_fd, self.supervisor_writer_fd, launch.control_fd, self.control_writer_fd)
+        for descriptor in (*pipes, launch.ring_fd, self.live_fd):
+            os.close(descriptor)
+        for sock in self.sockets.replaceable - heir.sockets.replaceable:
+            sock.close()
+
+    def processes(self) -> list[Process]:
+        """The core first. Each inherits only what it uses."""
+        launch, lock_fd = self.launch, self.tenure.lock_fd
         core = [launch.ring_fd, launch.boards_fd, launch.requests_fd, launch.aborts_fd, launch.supervisor_fd]
         others = [
             ("web", "hotfire.web.main", [launch.ring_fd, launch.web_fd]),
@@ -52,7 +85,7 @@ class Server:
             (
                 "calibrator",
                 "hotfire.services.calibrator",
-                [launch.ring_fd, launch.calibrator_fd, self.store_fd],
+                [launch.ring_fd, launch.calibrator_fd, self.tenure.store_fd],
             ),
             ("command-port", "hotfire.services.command_port", [launch.command_port_fd]),
         ]
@@ -63,10 +96,10 @@ class Server:
         if launch.simulated:
             others.append(("simulator", "hotfire.services.sim_boards", [*launch.sim_board_fds.values()]))
         # A frozen core must be found, and its successor running, while the checkpoint is fresh.
-        core += [self.lock_fd, self.control_writer_fd]
+        core += [lock_fd, self.control_writer_fd]
         processes = [Process("core", "hotfire.services.core_loop", core, self.runtime, SECOND, 100 * MS)]
         for name, module, own in others:
-            descriptors = [*own, self.lock_fd, launch.control_fd]
+            descriptors = [*own, lock_fd, launch.control_fd]
             processes.append(Process(name, module, descriptors, self.runtime, 5 * SECOND, SECOND))
         return processes
 
@@ -85,29 +118,51 @@ def prepare(
     runtime = Runtime.of(data)
     lock_fd = claim(data, runtime, say)
     sockets = open_sockets(profile, runtime, simulated, host, port)
-    store = Store.of(data, simulated)
-    store_fd = _claim_store(store)
-    curves = _stored_curves(profile, store, runtime)
+    store_fd = _claim_store(Store.of(data, simulated))
+    tenure = Tenure(data.resolve(), simulated, tls, secrets.token_urlsafe(24), lock_fd, store_fd)
+    server = begin_run(tenure, sockets, loaded, profile, source, contextlib.ExitStack())
+    server.write_launch()
+    server.take_over()
+    return server
+
+
+def begin_run(
+    tenure: Tenure,
+    sockets: Sockets,
+    loaded: Loaded,
+    profile: Profile,
+    source: Path,
+    undo: contextlib.ExitStack,
+) -> Server:
+    """Nothing that runs is touched. Closing `undo` takes away all that this makes."""
+    data, simulated = tenure.data, tenure.simulated
+    runtime, store = Runtime.of(data), Store.of(data, simulated)
+    stored = _stored_calibrations(profile, store)
+    curves = datasheet_curves(profile) | {name: each.curve for name, each in stored.items()}
+    ring_fd = _shared_memory(runtime.folder)
+    undo.callback(os.close, ring_fd)
     try:
-        ring_fd = _shared_memory(runtime.folder)
         run = create_run(data, profile, loaded.files, curves, simulated, now_ns(), time.time_ns())
     except OSError as error:
         raise StartError(f"cannot start a run in {data}: {error.strerror}") from None
-    supervisor_fd, supervisor_writer_fd = (
-        os.pipe()
-    )  # the writing end closes with this process, however it ends
+    undo.callback(shutil.rmtree, run, ignore_errors=True)
+    live_fd = hold_live(run)
+    # The writing ends close with this process, however it ends.
+    supervisor_fd, supervisor_writer_fd = os.pipe()
     control_fd, control_writer_fd = os.pipe()
+    for descriptor in (live_fd, supervisor_fd, supervisor_writer_fd, control_fd, control_writer_fd):
+        undo.callback(os.close, descriptor)
     launch = Launch(
         profile=profile,
         curves=curves,
         run=str(run.resolve()),
-        data=str(data.resolve()),
+        data=str(data),
         source=str(source.resolve()),
-        tls=tls,
+        tls=tenure.tls,
         has_cameras=bool(loaded.cameras.names),
         calibration=str(store.folder),
         simulated=simulated,
-        token=secrets.token_urlsafe(24),
+        token=tenure.token,
         ring_fd=ring_fd,
         boards_fd=sockets.boards.fileno(),
         requests_fd=sockets.requests.fileno(),
@@ -121,9 +176,10 @@ def prepare(
         supervisor_fd=supervisor_fd,
         control_fd=control_fd,
     )
-    runtime.launch_file.write_bytes(msgpack.encode(launch))
+    # Tares and drive currents are no part of a curve, so the core finds them as changes already made.
+    settings = [each for each in stored.values() if each.tare_code is not None or each.drive_ua]
     return Server(
-        runtime, sockets, launch, lock_fd, hold_live(run), store_fd, supervisor_writer_fd, control_writer_fd
+        tenure, runtime, sockets, launch, settings, live_fd, supervisor_writer_fd, control_writer_fd
     )
 
 
@@ -137,21 +193,20 @@ def _claim_store(store: Store) -> int:
     return descriptor
 
 
-def _stored_curves(profile: Profile, store: Store, runtime: Runtime) -> dict[str, Curve]:
-    """Tares and drive currents are no part of a curve, so the core finds them as changes already made."""
+def _stored_calibrations(profile: Profile, store: Store) -> dict[str, Calibration]:
     try:
         book = store.read()
     except CalibrationError:
         book = Book()  # the calibrator raises the alarm
-    stored = book.calibrations(Sensor.all_of(profile))
-    settings = [each for each in stored.values() if each.tare_code is not None or each.drive_ua]
-    runtime.slot("calibrations").write(msgpack.encode(settings))
-    return datasheet_curves(profile) | {name: each.curve for name, each in stored.items()}
+    return book.calibrations(Sensor.all_of(profile))
 
 
 def _shared_memory(folder: Path) -> int:
     """The journal's buffer. It has no name, so it is freed however the server ends."""
-    with tempfile.TemporaryFile(dir=folder) as file:
-        for _ in range(RING_BYTES >> 20):
-            file.write(bytes(1 << 20))  # claimed now, so that the core never finds memory short
-        return os.dup(file.fileno())
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            for _ in range(RING_BYTES >> 20):
+                file.write(bytes(1 << 20))  # claimed now, so that the core never finds memory short
+            return os.dup(file.fileno())
+    except OSError as error:
+        raise StartError(f"cannot have {RING_BYTES >> 20} MiB in {folder.parent}: {error.strerror}") from None

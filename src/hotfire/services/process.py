@@ -1,5 +1,6 @@
 """One supervised process: started, watched for death and for silence, and started again."""
 
+import contextlib
 import subprocess
 import sys
 import threading
@@ -30,9 +31,8 @@ class Process:
         self._pulse = runtime.slot(f"pulse-{name}")
         self._frozen_ns, self._rest_ns = frozen_ns, rest_ns
         self.may_finish = False
-        self._restarts = 0
-        self._down = False
-        self._start()
+        self._starts = self._started_ns = self._excused_ns = 0
+        self._child: subprocess.Popen[bytes] | None = None  # None while it is down
 
     def _start(self) -> None:
         self._started_ns = self._excused_ns = now_ns()
@@ -40,49 +40,55 @@ class Process:
         self._child = subprocess.Popen(
             self._arguments, stdin=subprocess.DEVNULL, pass_fds=self._descriptors, process_group=0
         )
+        self._starts += 1
 
     @property
     def status(self) -> ProcessStatus:
-        return ProcessStatus(self.name, None if self._down else self._child.pid, self._restarts)
+        return ProcessStatus(self.name, self._child.pid if self._child else None, max(0, self._starts - 1))
 
     @property
     def is_ready(self) -> bool:
-        return self._pulse_ns() > self._started_ns
+        return self._child is not None and self._pulse_ns() > self._started_ns
+
+    @property
+    def is_running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
 
     @property
     def has_finished(self) -> bool:
-        return self._child.poll() == 0
+        return self._child is not None and self._child.poll() == 0
 
     def excuse(self) -> None:
         """Count its silence from now."""
         self._excused_ns = now_ns()
 
     def check(self) -> str | None:
-        """Keep it running. Returns what went wrong, once for each failure."""
-        failure = None if self._down else self._failure()
+        """Start it, and keep it running. Returns what went wrong, once for each failure."""
+        failure = self._failure(self._child) if self._child else None
         if failure:
-            self._down = True
+            self.kill()
+        if self._child is None and now_ns() - self._started_ns >= self._rest_ns:
+            with contextlib.suppress(OSError):  # no memory, perhaps; a later check tries again
+                self._start()
+        return failure
+
+    def kill(self) -> None:
+        if self._child:
             self._child.kill()
             # Not waited for here: one that hangs on a disk dies only when the disk lets it.
             threading.Thread(target=self._child.wait, daemon=True).start()
-        if self._down and now_ns() - self._started_ns >= self._rest_ns:
-            try:
-                self._start()
-            except OSError:
-                return failure  # no memory, perhaps; the next check tries again
-            self._down = False
-            self._restarts += 1
-        return failure
+            self._child = None
 
     def end(self, wait_s: float) -> None:
-        try:
-            self._child.wait(wait_s)
-        except subprocess.TimeoutExpired:
-            self._child.kill()
-            self._child.wait()
+        if self._child:
+            try:
+                self._child.wait(wait_s)
+            except subprocess.TimeoutExpired:
+                self._child.kill()
+                self._child.wait()
 
-    def _failure(self) -> str | None:
-        code = self._child.poll()
+    def _failure(self, child: "subprocess.Popen[bytes]") -> str | None:
+        code = child.poll()
         if code == 0 and self.may_finish:
             return None
         if code is not None:

@@ -88,6 +88,7 @@ class Runtime:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.launch_file = folder / "launch"
+        self.next_launch_file = folder / "next-launch"
         self.requests_socket = folder / "requests"
         self.aborts_socket = folder / "aborts"
         self.calibrator_socket = folder / "calibrator"

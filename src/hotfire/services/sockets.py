@@ -4,7 +4,9 @@ import errno
 import socket
 import struct
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hotfire.profile.model import Profile
@@ -26,6 +28,11 @@ class Sockets:
     sim_boards: dict[int, socket.socket]
 
     @property
+    def replaceable(self) -> set[socket.socket]:
+        """Those that depend on the profile."""
+        return {self.boards, self.command_port, *self.sim_boards.values()}
+
+    @property
     def receive_buffer_bytes(self) -> int:
         granted = self.boards.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
         return granted // 2 if sys.platform == "linux" else granted  # Linux reports twice what it granted
@@ -38,11 +45,8 @@ class Sockets:
 
 
 def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str, port: int) -> Sockets:
-    network = profile.network
-    boards = _udp(LOOPBACK, 0) if simulated else _udp(network.bind_ip, network.sensor_port)
-    boards.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
     return Sockets(
-        boards=boards,
+        boards=_boards(profile, simulated),
         requests=_local(runtime.requests_socket),
         aborts=_local(runtime.aborts_socket),
         calibrator=_local(runtime.calibrator_socket),
@@ -52,8 +56,48 @@ def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str,
     )
 
 
-def _udp(address: str, port: int) -> socket.socket:
+def reopen_sockets(
+    old: Sockets, old_profile: Profile, profile: Profile, simulated: bool, undo: ExitStack
+) -> Sockets:
+    """For the next run, while the old ones stay open. Those whose addresses are the same are kept."""
+    new = replace(old, sim_boards={})
+    # Simulated boards start afresh, so nothing that the old ones sent may reach the new run.
+    if simulated or _boards_address(profile) != _boards_address(old_profile):
+        with _sharing(old.boards, profile.network.sensor_port) as shared:
+            new.boards = undo.enter_context(_boards(profile, simulated, shared))
+    if _command_address(profile, simulated) != _command_address(old_profile, simulated):
+        with _sharing(old.command_port, profile.network.command_port) as shared:
+            new.command_port = undo.enter_context(_command_port(profile, simulated, shared))
+    for sock in (new.boards, new.command_port):
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 0)
+    new.sim_boards = {id_: undo.enter_context(_udp(LOOPBACK, 0)) for id_ in profile.boards if simulated}
+    return new
+
+
+@contextmanager
+def _sharing(old: socket.socket, port: int) -> Iterator[bool]:
+    """If only the address changes, the old socket must let the new one have its port for a moment."""
+    shared = old.getsockname()[1] == port
+    old.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
+    try:
+        yield shared
+    finally:
+        old.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 0)
+
+
+def _boards_address(profile: Profile) -> tuple[str, int]:
+    return profile.network.bind_ip, profile.network.sensor_port
+
+
+def _boards(profile: Profile, simulated: bool, shared: bool = False) -> socket.socket:
+    sock = _udp(LOOPBACK, 0) if simulated else _udp(*_boards_address(profile), shared)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+    return sock
+
+
+def _udp(address: str, port: int, shared: bool = False) -> socket.socket:
     sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
     try:
         sock.bind((address, port))
     except OSError as error:
@@ -70,18 +114,23 @@ def _local(path: Path) -> socket.socket:
     return sock
 
 
-def _listen(address: str, port: int, purpose: str, advice: str) -> socket.socket:
+def _listen(address: str, port: int, purpose: str, advice: str, shared: bool = False) -> socket.socket:
     try:
-        return socket.create_server((address, port), backlog=128)
+        return socket.create_server((address, port), backlog=128, reuse_port=shared)
     except OSError as error:
         raise StartError(f"cannot serve {purpose} on {address}:{port}: {error.strerror}; {advice}") from None
 
 
-def _command_port(profile: Profile, simulated: bool) -> socket.socket:
+def _command_address(profile: Profile, simulated: bool) -> tuple[str, int]:
     local = simulated or all(address.startswith("127.") for address in profile.peers)
-    address, advice = LOOPBACK if local else "0.0.0.0", "free it, or change [actuator_service] port"
+    return LOOPBACK if local else "0.0.0.0", profile.network.command_port
+
+
+def _command_port(profile: Profile, simulated: bool, shared: bool = False) -> socket.socket:
+    address, port = _command_address(profile, simulated)
+    advice = "free it, or change [actuator_service] port"
     try:
-        return _listen(address, profile.network.command_port, "the command port", advice)
+        return _listen(address, port, "the command port", advice, shared)
     except StartError:
         if not simulated:
             raise
