@@ -55,7 +55,8 @@ def read_files(folder: Path) -> dict[str, bytes]:
 
 def can_write(folder: Path, edits: Edits) -> bool:
     paths = [folder, *(path for name in edits for path in (folder / name, (folder / name).parent))]
-    return all(os.access(path, os.W_OK) for path in paths if path.exists())
+    # The mode too, since root may write a file that someone has marked read-only.
+    return all(os.access(path, os.W_OK) and path.stat().st_mode & 0o222 for path in paths if path.exists())
 
 
 def stage(folder: Path, edits: Edits) -> None:
