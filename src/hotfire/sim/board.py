@@ -33,6 +33,8 @@ class SimBoard:
         self.outbox: list[tuple[str | None, p.Packet]] = []  # to another board's address, or to the server
         self.dead: set[int] = set()  # connectors
         self.frozen: set[int] = set()
+        self.saturated: set[int] = set()
+        self.noise_gains: dict[int, float] = {}
         self._last_codes: dict[int, float] = {}
         self._inbox: deque[tuple[bytes, bool]] = deque()
         self._ns_per_ms = MS * (1 + chance.uniform(-_MAX_DRIFT, _MAX_DRIFT))

@@ -13,6 +13,8 @@ FaultKind = Literal[
     "dead_sensor",
     "frozen_sensor",
     "sensor_error",
+    "noisy_sensor",
+    "saturated_sensor",
     "stuck_valve",
     "regulator_open",
     "no_ignition",
@@ -61,6 +63,8 @@ _KINDS: dict[FaultKind, tuple[str, str | None, float | None, float | None]] = {
     "dead_sensor": ("Dead sensor", None, None, None),
     "frozen_sensor": ("Frozen sensor", None, None, None),
     "sensor_error": ("Sensor error", "%", 5, 50),
+    "noisy_sensor": ("Noisy sensor", "times", 50, 1000),
+    "saturated_sensor": ("Saturated sensor", None, None, None),
     "stuck_valve": ("Stuck valve", None, None, None),
     "regulator_open": ("Regulator fails open", None, None, None),
     "no_ignition": ("No ignition", None, None, None),
@@ -74,10 +78,13 @@ def available_faults(profile: Profile, plumbing: Plumbing | None) -> list[FaultC
     """A board is named by its key in the profile, and anything else by its name."""
     boards = (ALL_BOARDS, *(board.key for board in profile.boards.values()))
     sensors = tuple(name for name, c in profile.channels.items() if not c.formula)
+    analogue = tuple(name for name, c in profile.channels.items() if c.family in ("PT", "LC", "TC", "RTD"))
     targets: dict[FaultKind, tuple[str, ...]] = dict.fromkeys(_KINDS, boards) | {
         "dead_sensor": sensors,
         "frozen_sensor": sensors,
         "sensor_error": tuple(name for name, c in profile.channels.items() if c.can_be_fitted),
+        "noisy_sensor": analogue,
+        "saturated_sensor": analogue,
         "stuck_valve": tuple(profile.valves),
         "regulator_open": tuple(plumbing.regulators) if plumbing else (),
         "no_ignition": (CHAMBER,) if plumbing and plumbing.chamber else (),

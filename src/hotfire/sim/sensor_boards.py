@@ -93,7 +93,10 @@ class AdcBoard(ScanningBoard):
     def read(self, connector: int) -> float:
         if connector not in self._inputs:
             return transducers.adc_code(self.chance.gauss(0, 1e-4))
+        if connector in self.saturated:
+            return transducers.adc_code(1)
         gauge, to_volts, noise_v = self._inputs[connector]
+        noise_v *= self.noise_gains.get(connector, 1)
         return transducers.adc_code(self.chance.gauss(to_volts(gauge()), noise_v) / self._reference_v)
 
 

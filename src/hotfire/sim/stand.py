@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from hotfire.journal.records import BROADCAST, MS
-from hotfire.profile.model import BoardType, Profile
+from hotfire.profile.model import BoardType, Channel, Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
 from hotfire.sim.board import EnvironmentalBoard, SimBoard, Stacklight
 from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve
@@ -191,11 +191,19 @@ class SimStand:
                 self.rig.spoil_igniter(on)
             case "sensor_error":
                 self.rig.sensor_errors[fault.target] = (fault.amount or 0) / 100 if on else 0
-            case "dead_sensor" | "frozen_sensor":
-                channel = self._profile.channels[fault.target]
-                if board := self.boards.get(channel.board):
-                    connectors = board.dead if fault.kind == "dead_sensor" else board.frozen
-                    (connectors.add if on else connectors.discard)(channel.connector)
+            case "dead_sensor" | "frozen_sensor" | "saturated_sensor" | "noisy_sensor":
+                self._spoil_sensor(fault, self._profile.channels[fault.target], on)
+
+    def _spoil_sensor(self, fault: Fault, channel: Channel, on: bool) -> None:
+        if not (board := self.boards.get(channel.board)):
+            return
+        if fault.kind == "noisy_sensor":
+            board.noise_gains[channel.connector] = (fault.amount or 1) if on else 1
+        else:
+            spoilt = {"dead_sensor": board.dead, "frozen_sensor": board.frozen}.get(
+                fault.kind, board.saturated
+            )
+            (spoilt.add if on else spoilt.discard)(channel.connector)
 
     # The truth.
 
