@@ -1,9 +1,9 @@
-import type { BoardStatus } from "../api/types";
+import type { BoardStatus, Status } from "../api/types";
 import { formatDuration } from "../model/format";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 
-function linkOf({ link, state, age_ms }: BoardStatus): [tone: string, text: string] {
+export function linkOf({ link, state, age_ms }: BoardStatus): [tone: string, text: string] {
   switch (link) {
     case "active":
       return ["", "ACTIVE"];
@@ -20,14 +20,18 @@ function linkOf({ link, state, age_ms }: BoardStatus): [tone: string, text: stri
   }
 }
 
-function About({ board: { firmware, self_test_failures, log } }: { board: BoardStatus }) {
+export function ActiveCount({ status: { boards } }: { status: Status }) {
+  const active = boards.filter(({ link }) => link === "active").length;
   return (
-    <div className="silent dim">
-      <p title={firmware ?? ""}>Firmware {firmware?.slice(0, 12) ?? "unknown"}</p>
-      {self_test_failures?.length === 0 && <p>Self-test passed</p>}
-      {log.length > 0 && <p className="board-log">{log.join("\n")}</p>}
-    </div>
+    <span className={active < boards.length ? "caution" : "dim"}>
+      {active} of {boards.length} active
+    </span>
   );
+}
+
+export function Rejected({ status }: { status: Status }) {
+  const causes = Object.entries(status.rejects.by_cause).map(([cause, n]) => `${cause} ${n}`);
+  return causes.length > 0 && <li className="caution">Rejected packets: {causes.join(", ")}</li>;
 }
 
 export function Boards({ stand, status }: StandProps) {
@@ -38,37 +42,23 @@ export function Boards({ stand, status }: StandProps) {
     board.link === "active" && !silentOn(board.id).length && !board.self_test_failures?.length;
   // Trouble comes first, so that it is never below the fold.
   const boards = status?.boards.toSorted((a, b) => Number(isSound(a)) - Number(isSound(b))) ?? [];
-  const rejects = Object.entries(status?.rejects.by_cause ?? {});
-  const active = boards.filter(({ link }) => link === "active").length;
-  const count = status && (
-    <span className={active < boards.length ? "caution" : "dim"}>
-      {active} of {boards.length} active
-    </span>
-  );
 
   return (
-    <Panel title="Boards" tools={count}>
+    <Panel title="Boards" tools={status && <ActiveCount status={status} />}>
       {!status && <NoLiveData />}
       <ul>
-        {rejects.length > 0 && (
-          <li className="caution">
-            Rejected packets: {rejects.map(([cause, n]) => `${cause} ${n}`).join(", ")}
-          </li>
-        )}
+        {status && <Rejected status={status} />}
         {boards.map((board) => {
           const key = stand.boards.find(({ id }) => id === board.id)?.key;
           const [tone, text] = linkOf(board);
           return (
             <li key={board.id} aria-label={`Board ${board.id}`}>
-              <details>
-                <summary className="row" title="Its firmware, self-test and log">
-                  <span>
-                    <span className="dim">{board.id}</span> {key}
-                  </span>
-                  <span className={tone}>{text}</span>
-                </summary>
-                <About board={board} />
-              </details>
+              <p className="row">
+                <span>
+                  <span className="dim">{board.id}</span> {key}
+                </span>
+                <span className={tone}>{text}</span>
+              </p>
               {!!board.self_test_failures?.length && (
                 <p className="caution silent">Self-test failed: {board.self_test_failures.join(", ")}</p>
               )}
