@@ -1,12 +1,7 @@
 import type { Link, Part, Place } from "./graph";
-import type { Live, LiveValve } from "./live";
+import type { Live } from "./live";
 import * as symbols from "./symbols";
 import { SensorTag, ValveTag } from "./Tags";
-
-const positionsOf = ({ status }: LiveValve) => ({
-  commanded: status?.commanded ?? null,
-  sensed: status?.sensed ?? null,
-});
 
 const VESSELS = {
   supply: symbols.SupplySymbol,
@@ -54,9 +49,7 @@ function LinkPart({ link, live }: { link: Link; live: Live }) {
   const { name, kind, has_check_valve: isChecked, set_psi } = link;
   if (kind === "solenoid" || kind === "ball") {
     const valve = live.valve(name);
-    const symbol = (
-      <symbols.ValveSymbol isBall={kind === "ball"} isChecked={isChecked} {...positionsOf(valve)} />
-    );
+    const symbol = <symbols.ValveSymbol isBall={kind === "ball"} isChecked={isChecked} {...valve} />;
     return <ValveTag valve={valve} symbol={symbol} />;
   }
   return (
@@ -76,7 +69,7 @@ export function PartView({ part, live }: { part: Part; live: Live }) {
       return <LinkPart link={part.link} live={live} />;
     case "igniter": {
       const valve = live.valve(part.name);
-      return <ValveTag valve={valve} isIgniter symbol={<symbols.IgniterSymbol {...positionsOf(valve)} />} />;
+      return <ValveTag valve={valve} isIgniter symbol={<symbols.IgniterSymbol {...valve} />} />;
     }
     case "ambient":
       return (

@@ -22,9 +22,9 @@ function HowToDraw() {
   return (
     <Panel title="No drawing">
       <p>
-        The drawing is made from <b>plumbing.toml</b>, beside config.toml, and this profile has no pipework in
-        one. List the bottles, tanks and junctions, what each valve joins and where each sensor is. It needs
-        no coordinates. For a start:
+        This profile describes no pipework. To get a drawing, put a <b>plumbing.toml</b> beside its
+        config.toml. List the bottles, tanks and junctions, what each valve joins and where each sensor is. It
+        needs no coordinates. For a start:
       </p>
       <pre>{STARTER}</pre>
       <p>
@@ -38,11 +38,14 @@ function HowToDraw() {
 function undrawn({ schematic, stand }: Live) {
   const valveLinks = schematic.links.filter(({ kind }) => kind === "solenoid" || kind === "ball");
   const drawn = new Set([schematic.igniter, ...valveLinks.map(({ name }) => name)]);
+  // A valve board's channels are feedback or spare, and a derived channel is on no board.
+  const boards = new Set(stand.boards.filter(({ has_valves }) => !has_valves).map(({ id }) => id));
   return {
     valves: Object.keys(schematic.valve_boards).filter((name) => !drawn.has(name)),
-    // A valve's feedback is shown as its sensed position, and a derived channel has no place.
     sensors: stand.channels
-      .filter(({ name, valve, board }) => !valve && board && !Object.hasOwn(schematic.sensors, name))
+      .filter(
+        ({ name, valve, board }) => !valve && boards.has(board) && !Object.hasOwn(schematic.sensors, name),
+      )
       .map(({ name }) => name),
     findings: stand.findings.filter(({ file }) => file === "plumbing.toml"),
   };

@@ -41,8 +41,8 @@ export function SensorTag({ sensor, place }: { sensor: LiveSensor; place?: strin
 function noteOf({ status, offline }: LiveValve): [tone: string, text: string] {
   if (offline) return ["caution", offline];
   if (status?.mismatch) return ["filled danger", "Mismatch"];
-  if (status?.trial_ua) return ["caution", `Trial ${(status.trial_ua / 1000).toFixed(0)} mA`];
-  if (status?.duty != null) return ["", `PWM ${Math.round(status.duty * 100)} %`];
+  if (status?.trial_ua) return ["caution", `${(status.trial_ua / 1000).toFixed(2)} mA`];
+  if (status?.duty != null) return ["", `Duty ${Math.round(status.duty * 100)} %`];
   if (status?.waiting) return ["", status.waiting === "open" ? "Will open" : "Will close"];
   return ["caution", status?.manual ? "Manual" : ""];
 }
@@ -58,10 +58,10 @@ export function ValveTag({
   isIgniter?: boolean;
   symbol?: ReactNode;
 }) {
-  const { name, status, hasFeedback, offline } = valve;
+  const { name, status, commanded, sensed, hasFeedback, offline } = valve;
   const [tone, note] = noteOf(valve);
-  const word = (position: keyof typeof SWITCHED | null | undefined) => (
-    <span className={offline ? "" : position ? position : "caution"}>
+  const word = (position: LiveValve["sensed"]) => (
+    <span className={offline ? "" : (position ?? "caution")}>
       {position ? (isIgniter ? SWITCHED[position] : position) : "unknown"}
     </span>
   );
@@ -74,11 +74,11 @@ export function ValveTag({
       {symbol}
       <p className="line word">
         <span className="dim">Cmd </span>
-        {word(status?.commanded)}
+        {commanded === "between" ? <b>{status?.duty == null ? "trial" : "PWM"}</b> : word(commanded)}
       </p>
       <p className="line word">
         <span className="dim">Sns </span>
-        {hasFeedback ? word(status?.sensed) : <span className="dim">none</span>}
+        {hasFeedback ? word(sensed) : <span className="dim">none</span>}
       </p>
       <p className={`line word note ${tone}`}>{note}</p>
     </fieldset>

@@ -31,7 +31,7 @@ const OPTIONS = {
   "elk.spacing.nodeNode": "6",
   "elk.spacing.edgeNode": "12",
   "elk.spacing.edgeEdge": "18",
-  "elk.layered.spacing.nodeNodeBetweenLayers": "12",
+  "elk.layered.spacing.nodeNodeBetweenLayers": "16",
   "elk.layered.spacing.edgeNodeBetweenLayers": "10",
   "elk.layered.spacing.edgeEdgeBetweenLayers": "18",
   "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",

@@ -14,6 +14,8 @@ export interface LiveSensor {
 export interface LiveValve {
   name: string;
   status: ValveStatus | undefined;
+  commanded: ValveStatus["sensed"]; // between, while pulses or a trial current override its command
+  sensed: ValveStatus["sensed"];
   hasFeedback: boolean;
   offline: string | null;
 }
@@ -61,9 +63,13 @@ export class Live {
   }
 
   valve(name: string): LiveValve {
+    const status = this.status?.valves.find((each) => each.name === name);
+    const isOverridden = status?.duty != null || status?.trial_ua != null;
     return {
       name,
-      status: this.status?.valves.find((each) => each.name === name),
+      status,
+      commanded: isOverridden ? "between" : (status?.commanded ?? null),
+      sensed: status?.sensed ?? null,
       hasFeedback: this.stand.channels.some(({ valve }) => valve === name),
       offline: this.#offline(this.schematic.valve_boards[name]),
     };
@@ -80,9 +86,8 @@ export class Live {
   /** Behind a check valve, a regulator or an orifice the pressure may be anything. */
   #joins({ name, kind, has_check_valve }: Link): boolean {
     if (has_check_valve || (kind !== "solenoid" && kind !== "ball")) return false;
-    const { status, offline } = this.valve(name);
-    const isSteady = !offline && !status?.mismatch && status?.duty == null;
-    return isSteady && status?.commanded === "open" && status.sensed === "open";
+    const { commanded, sensed, offline } = this.valve(name);
+    return !offline && commanded === "open" && sensed === "open";
   }
 
   /** By place. One with a pressure sensor is never inferred, nor is a vessel, which takes time to follow. */

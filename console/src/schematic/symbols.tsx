@@ -37,10 +37,13 @@ export function ValveSymbol({ isBall, isChecked, commanded, sensed }: ValveProps
   return (
     <Inline top={-24} isChecked={isChecked}>
       <path d="M0 0V-11" />
-      <path className={head} d={isBall ? "M-9 -13a9 9 0 0 1 18 0v2h-18Z" : "M-6 -23h12v12h-12Z"} />
+      <path
+        className={head === "between" ? "fixed" : head}
+        d={isBall ? "M-9 -13a9 9 0 0 1 18 0v2h-18Z" : "M-6 -23h12v12h-12Z"}
+      />
       <path className={body} d={BOW_TIE} />
       {sensed === "between" && <path className="open" d="M-16 -10V10L0 0Z" />}
-      {isBall && <circle className={body} r="6" />}
+      {isBall && <circle className={`ball ${body}`} r="6" />}
     </Inline>
   );
 }
