@@ -37,6 +37,13 @@ class HopelessError(Exception):
     """Nothing more can usefully be checked. The report already says why."""
 
 
+class LockError(Exception):
+    """Why a state cannot be entered: the arguments of its lock."""
+
+    def __init__(self, place: Place, message: str, fix: str) -> None:
+        super().__init__(place, message, fix)
+
+
 class Report:
     """The findings of one profile, as they are made."""
 

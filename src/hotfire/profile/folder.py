@@ -1,6 +1,7 @@
 """Reading a profile's files: each once, within limits, and none from outside its folder."""
 
 import hashlib
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,9 @@ _READABLE = (
 
 
 class Folder:
-    def __init__(self, path: Path, report: Report) -> None:
+    def __init__(self, path: Path, report: Report, edits: Mapping[str, bytes | None] | None = None) -> None:
+        """`edits` stand in for the files of those names. None is a file that is removed."""
+        self._edits = edits or {}
         self.files: dict[str, bytes] = {}
         self.unreadable: dict[str, str] = {}  # and why
         self._path = path
@@ -22,6 +25,8 @@ class Folder:
 
     def has(self, name: str) -> bool:
         """Also true of a link that leads nowhere, which must not pass for an optional file that is absent."""
+        if name in self._edits:
+            return self._edits[name] is not None
         try:
             (self._path / name).lstat()
         except (FileNotFoundError, NotADirectoryError):
@@ -35,7 +40,9 @@ class Folder:
 
     def collect(self, subfolder: str, suffix: str) -> None:
         """Read every such file, so that a run holds also those that no state uses."""
-        paths = sorted(islice((self._path / subfolder).glob(f"[!.]*{suffix}"), MAX_FILES_PER_SUBFOLDER + 1))
+        found = set(islice((self._path / subfolder).glob(f"[!.]*{suffix}"), MAX_FILES_PER_SUBFOLDER + 1))
+        found |= {self._path / name for name in self._edits if Path(name).match(f"{subfolder}/*{suffix}")}
+        paths = sorted(path for path in found if self.has(f"{subfolder}/{path.name}"))
         if len(paths) > MAX_FILES_PER_SUBFOLDER:
             message = f"This folder has more than {MAX_FILES_PER_SUBFOLDER} {suffix} files."
             raise self._report.give_up(Place(subfolder), message, "Move the unused ones elsewhere.")
@@ -57,21 +64,29 @@ class Folder:
             self._report.error(Place(name, line), "This file is not UTF-8 text.", fix)
             return None
 
+    def data(self, name: str, limit: int) -> bytes | None:
+        """None if the file cannot be read, and `unreadable` then says why."""
+        return self.files[name] if self._read(name, limit) else None
+
     def digest(self) -> str:
         digest = hashlib.sha256()
         for name, data in sorted(self.files.items()):
             digest.update(f"{name}\0{len(data)}\0".encode() + data)
         return digest.hexdigest()
 
-    def _read(self, name: str) -> bool:
+    def _read(self, name: str, limit: int = MAX_FILE_BYTES) -> bool:
         try:
             if name not in self.files:
-                self.files[name] = self._contents(name)
+                self.files[name] = self._contents(name, limit)
         except OSError as error:
             self.unreadable[name] = error.strerror or str(error)
         return name in self.files
 
-    def _contents(self, name: str) -> bytes:
+    def _contents(self, name: str, limit: int) -> bytes:
+        if name in self._edits:
+            if (edited := self._edits[name]) is None:
+                raise OSError("it has been removed")
+            return edited
         path = self._path / name
         if not name.isprintable():
             raise OSError("its name is not plain text")
@@ -81,7 +96,7 @@ class Folder:
         if not path.is_file():
             raise OSError("it is not a plain file")
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
+            data = file.read(limit + 1)
+        if len(data) > limit:
             raise OSError("it is too large")
         return data

@@ -1,5 +1,6 @@
 """A profile folder to a Profile and its findings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -8,10 +9,12 @@ from msgspec.structs import replace
 
 from hotfire.profile.boards import choose_survivor, read_boards
 from hotfire.profile.cameras import Cameras, read_cameras
-from hotfire.profile.channels import Channels, read_channels, read_vented_psi
+from hotfire.profile.channels import read_channels, read_vented_psi
 from hotfire.profile.checks import Checks, read_checks
 from hotfire.profile.computed import add_computed
 from hotfire.profile.config import CONFIG, Table, parse_config
+from hotfire.profile.controller import Stand, read_controller
+from hotfire.profile.controller_settings import Control
 from hotfire.profile.crew import read_pad, read_poll
 from hotfire.profile.explore import explore
 from hotfire.profile.findings import Finding, HopelessError, Place, Report, printable
@@ -43,12 +46,13 @@ class Loaded:
     plumbing: Plumbing | None = None
     checks: Checks = field(default_factory=Checks)
     cameras: Cameras = field(default_factory=Cameras)
+    control: Control | None = None  # set together with the profile's `pulsing`
 
 
-def load_profile(folder: Path) -> Loaded:
-    """Never raises for bad input."""
+def load_profile(folder: Path, edits: Mapping[str, bytes | None] | None = None) -> Loaded:
+    """Never raises for bad input. `edits` stand in for the folder's files of those names."""
     report = Report()
-    source = Folder(folder, report)
+    source = Folder(folder, report, edits)
     try:
         loaded = _load(folder, source, report)
     except HopelessError:
@@ -65,26 +69,32 @@ def _load(path: Path, folder: Folder, report: Report) -> Loaded | None:
     text = folder.text(CONFIG)
     if text is None:
         return None
-    plumbing_text = folder.text(PLUMBING) if folder.has(PLUMBING) else None
     folder.collect("scripts", ".script")
     folder.collect("scenarios", ".toml")
     root = parse_config(text, report)
-    profile, tables, channels = _read_profile(printable(path.resolve().name), root, folder)
-    checks, cameras = read_checks(root, folder, profile, channels), read_cameras(root)
+    profile, tables, stand, control = _read_profile(printable(path.resolve().name), root, folder)
+    checks, cameras = read_checks(root, folder, profile, stand.channels), read_cameras(root)
     root.refuse_misplaced_keys()
     profile = replace(profile, digest=folder.digest())  # now that every file has been read
-    plumbing = None
-    if plumbing_text is not None:
-        plumbing, findings = read_plumbing(plumbing_text, profile)
-        for finding in findings:
-            report.add(finding)
     if report.error_count:
         return None
-    explore(profile, tables, partial(sealed_tanks, plumbing) if plumbing else None, report)
-    return Loaded(profile, report.findings(), folder.files, plumbing, checks, cameras)
+    explore(profile, tables, partial(sealed_tanks, stand.plumbing) if stand.plumbing else None, report)
+    return Loaded(profile, report.findings(), folder.files, stand.plumbing, checks, cameras, control)
 
 
-def _read_profile(name: str, root: Table, folder: Folder) -> tuple[Profile, StateTables, Channels]:
+def _read_plumbing(folder: Folder, profile: Profile, report: Report) -> Plumbing | None:
+    text = folder.text(PLUMBING) if folder.has(PLUMBING) else None
+    if text is None:
+        return None
+    plumbing, findings = read_plumbing(text, profile)
+    for finding in findings:
+        report.add(finding)
+    return plumbing
+
+
+def _read_profile(
+    name: str, root: Table, folder: Folder
+) -> tuple[Profile, StateTables, Stand, Control | None]:
     """After an error, the result serves only to find more of them."""
     root.read(Root)
     entries = read_boards(root)
@@ -101,8 +111,6 @@ def _read_profile(name: str, root: Table, folder: Folder) -> tuple[Profile, Stat
     fill_from_tables(states, tables, valves)
     add_timers(root, states, tables, valves)
     add_scripts(folder, states, tables, valves, channels)
-    spread_locks(states)
-    abort_state = settle_abort_state(root, states, has_valves=bool(valves.live))
     profile = Profile(
         name=name,
         digest="",
@@ -111,12 +119,10 @@ def _read_profile(name: str, root: Table, folder: Folder) -> tuple[Profile, Stat
         boards={id_: with_settling(board, network) for id_, board in boards.items()},
         channels=channels.by_name,
         valves=valves.live,
-        states=freeze(states),
+        states={},
         boot_state=states.boot.name,
-        abort_state=abort_state,
         survivor=choose_survivor(entries),
         vented_psi=vented_psi,
-        redlines=read_redlines(root, states, abort_state, channels, limits),
         limits=limits,
         bars=bars,
         peers=peers,
@@ -125,4 +131,16 @@ def _read_profile(name: str, root: Table, folder: Folder) -> tuple[Profile, Stat
         poll=read_poll(root, states),
         pad=read_pad(root, states, valves),
     )
-    return profile, tables, channels
+    # The controller may lock the burn, so the states are settled after it.
+    stand = Stand(profile, _read_plumbing(folder, profile, root.report), valves, channels, states.burn)
+    control, pulsing = read_controller(root, folder, stand)
+    spread_locks(states)
+    abort_state = settle_abort_state(root, states, has_valves=bool(valves.live))
+    profile = replace(
+        profile,
+        states=freeze(states),
+        abort_state=abort_state,
+        redlines=read_redlines(root, states, abort_state, channels, limits),
+        pulsing=pulsing,
+    )
+    return profile, tables, stand, control

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from hotfire.profile.config import Table
-from hotfire.profile.findings import listing, show
+from hotfire.profile.findings import show
 from hotfire.profile.model import Hold
 from hotfire.profile.names import fold
 from hotfire.profile.schema import MAX_MS, ControllerServiceKeys, FlowKeys
@@ -53,14 +53,6 @@ class _Timers:
                 kind="burn", duration_ms=duration_ms, then=then, max_ms=max_ms, extendable=extended_ms > 0
             )
             burn.hold = self._gated(burn, hold, table, keys.gate_actuator)
-        pulsed = [name for name, entry in self._valves.entries.items() if entry.pwm_role]
-        if pulsed and not controller.sequencer_owns_valves:
-            burn.lock(
-                controller_table.at("sequencer_owns_valves"),
-                f"{listing(pulsed)} are left to a thrust controller, and there is none.",
-                controller_table.setting("sequencer_owns_valves", True)
-                + " The state table then drives them.",
-            )
 
     def add_flow(self, table: Table) -> None:
         flow, keys = self._states.flow, table.read(FlowKeys)
