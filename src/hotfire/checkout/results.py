@@ -32,7 +32,7 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CheckResult:
     kind: Literal["sheet", "leak", "valves", "flow"]
     title: str
     verdict: Verdict
@@ -61,7 +61,7 @@ class Entry:
     number: int
     by: str
     time_ns: int  # on the journal's clock
-    result: Result | None = None
+    result: CheckResult | None = None
     mark: Mark | None = None
 
 

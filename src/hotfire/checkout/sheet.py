@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotfire.checkout.recent import Recent, can_freeze, valid
-from hotfire.checkout.results import Cell, Result, Table, Verdict, summary_of, verdict_cell, worst
+from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
 from hotfire.core.status import BoardStatus, Reading, Status
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
@@ -52,7 +52,9 @@ class _Row(NamedTuple):
     cells: dict[str, Cell]
 
 
-def sheet(profile: Profile, checks: Checks, recent: Recent, status: Status, around: Surroundings) -> Result:
+def sheet(
+    profile: Profile, checks: Checks, recent: Recent, status: Status, around: Surroundings
+) -> CheckResult:
     judge = _Judge(profile, checks, recent, status.time_ns)
     boards = [judge.board(profile.boards[board.id], board) for board in status.boards]
     boards += [_Row(address, {"Present": Cell("not in the profile", "fail")}) for address in around.strangers]
@@ -64,7 +66,7 @@ def sheet(profile: Profile, checks: Checks, recent: Recent, status: Status, arou
     lines |= {"Video": around.video} if around.video else {}
     verdicts = {check: worst([cell.verdict]) for check, cell in lines.items()}
     rows = [[Cell(check), verdict_cell(verdicts[check]), Cell(cell.text)] for check, cell in lines.items()]
-    return Result(
+    return CheckResult(
         "sheet",
         "Checkout sheet",
         worst(verdicts.values()),

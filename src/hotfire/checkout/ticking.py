@@ -15,7 +15,7 @@ _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Judgement:
     holds: bool | None  # None while that cannot be known
     readings: str
 
@@ -28,40 +28,40 @@ class Conditions:
         self._readings = {reading.name: reading for reading in status.readings}
         self._valves = {valve.name: valve for valve in status.valves}
 
-    def of(self, item: Block) -> Outcome:
+    def of(self, item: Block) -> Judgement:
         if not item.clauses:
-            return Outcome(None, "its condition is faulty; see the profile's findings")
+            return Judgement(None, "its condition is faulty; see the profile's findings")
         outcomes = [self._clause(clause) for clause in item.clauses]
         found = {outcome.holds for outcome in outcomes}
         readings = "; ".join(dict.fromkeys(outcome.readings for outcome in outcomes))
-        return Outcome(False if False in found else None if None in found else True, readings)
+        return Judgement(False if False in found else None if None in found else True, readings)
 
-    def _clause(self, clause: c.Clause) -> Outcome:
+    def _clause(self, clause: c.Clause) -> Judgement:
         match clause:
             case c.Compare(name, sign, limit):
                 reading = self._readings[name]
                 if (doubt := self._watch.doubt(reading)) or reading.value is None:
-                    return Outcome(None, f"{name}: {doubt}")
+                    return Judgement(None, f"{name}: {doubt}")
                 unit = self._profile.channels[name].unit
-                return Outcome(_SIGNS[sign](reading.value, limit), f"{name} {reading.value:z.1f} {unit}")
+                return Judgement(_SIGNS[sign](reading.value, limit), f"{name} {reading.value:z.1f} {unit}")
             case c.IsStable(name):
                 trend = self._watch.trends[name]
-                return Outcome(
+                return Judgement(
                     trend.word and trend.word == "stable", f"{name}: {trend.word or trend.problem}"
                 )
             case c.ValveIs(name, position):
                 sensed = self._valves[name].sensed
-                return Outcome(sensed and sensed == position, f"{name}: {sensed or 'no feedback'}")
+                return Judgement(sensed and sensed == position, f"{name}: {sensed or 'no feedback'}")
             case c.StateIs(name):
-                return Outcome(self._status.state == name, f"in {self._status.state}")
+                return Judgement(self._status.state == name, f"in {self._status.state}")
             case c.IsSafe():
                 approach = self._watch.approach
-                return Outcome(
+                return Judgement(
                     None if approach.verdict == "unknown" else approach.verdict == "safe", approach.reason
                 )
 
 
-def due(checklist: Checklist, ticked: Container[int], outcomes: dict[int, Outcome]) -> Iterator[Mark]:
+def due(checklist: Checklist, ticked: Container[int], outcomes: dict[int, Judgement]) -> Iterator[Mark]:
     """An item waits for all above it: "the tanks are vented" is true before a test too."""
     items = checklist.items
     for item in (item for item in items if item.line not in ticked):

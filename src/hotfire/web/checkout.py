@@ -13,8 +13,8 @@ from pydantic import Field
 
 from hotfire.checkout.orders import FlowOrder
 from hotfire.checkout.recent import Stay
-from hotfire.checkout.results import Entry, Mark, Result, Verdict
-from hotfire.checkout.ticking import Outcome
+from hotfire.checkout.results import CheckResult, Entry, Mark, Verdict
+from hotfire.checkout.ticking import Judgement
 from hotfire.checkout.watch import Approach, Trend
 from hotfire.profile.checklists import Checklist
 from hotfire.profile.findings import show
@@ -69,7 +69,7 @@ class ChecklistLine:
     text: str
     depth: int
     condition: str | None
-    outcome: Outcome | None  # of its condition, now
+    outcome: Judgement | None  # of its condition, now
     tick: Tick | None
 
 
@@ -186,18 +186,18 @@ async def result(desk: TheDesk, number: int) -> Response:
     raise HTTPException(404, f"this run has no result {number}")
 
 
-async def _live_sheet(desk: Desk) -> Result:
+async def _live_sheet(desk: Desk) -> CheckResult:
     if found := await desk.sheet():
         return found
     raise HTTPException(503, _SILENT)
 
 
-@router.get("/sheet", response_model=Result)
+@router.get("/sheet", response_model=CheckResult)
 async def live_sheet(desk: TheDesk) -> Response:
     return _json(await _live_sheet(desk))
 
 
-async def _keep(desk: Desk, by: str, what: Result | Mark) -> Reply:
+async def _keep(desk: Desk, by: str, what: CheckResult | Mark) -> Reply:
     desk.ledger.add(by, now_ns(), what)
     return DONE if await desk.ledger.saved() else Reply("done", "it is not on the disk yet", None)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from hotfire.checkout.results import Cell, Result
+from hotfire.checkout.results import Cell, CheckResult
 from hotfire.checkout.ticking import due
 from hotfire.journal.records import SECOND
 from hotfire.profile.checks import Checks
@@ -46,7 +46,7 @@ class Desk:
         )
         self._pool = Pool("checks", size=1, queue=0, limit_s=120, reuse=False)
         self._picture: Picture | None = None
-        self._sheet: tuple[int, asyncio.Task[Result | None]] | None = None
+        self._sheet: tuple[int, asyncio.Task[CheckResult | None]] | None = None
         self._job: asyncio.Task[None] | None = None
 
     @property
@@ -63,13 +63,13 @@ class Desk:
                     self.ledger.add(SENDER, picture.approach.time_ns, mark)
         self.ledger.flush()
 
-    async def sheet(self) -> Result | None:
+    async def sheet(self) -> CheckResult | None:
         """All who ask within a second share one. None while the core is silent."""
         if not self._sheet or (self._sheet[1].done() and now_ns() - self._sheet[0] > _SHEET_GOOD_FOR_NS):
             self._sheet = now_ns(), asyncio.create_task(self._take_sheet())
         return await asyncio.shield(self._sheet[1])
 
-    async def _take_sheet(self) -> Result | None:
+    async def _take_sheet(self) -> CheckResult | None:
         loop = asyncio.get_running_loop()
         probe = loop.run_in_executor(
             self._disk_thread, probe_disk, Path(self._launch.run), self.checks.keys.disk_gb
@@ -89,7 +89,7 @@ class Desk:
 
         async def carry_out() -> None:
             try:
-                self.ledger.add(by, time_ns, msgspec.json.decode(await self._pool.do(job), type=Result))
+                self.ledger.add(by, time_ns, msgspec.json.decode(await self._pool.do(job), type=CheckResult))
                 self.work = None
             except JobError as error:
                 self.work = Work(kind, str(error))

@@ -8,9 +8,9 @@ from mmap import mmap
 from pathlib import Path
 
 from hotfire.checkout.recent import Stay
-from hotfire.checkout.results import Cell, Result
+from hotfire.checkout.results import Cell, CheckResult
 from hotfire.checkout.sheet import SHEET_MS, Surroundings, sheet
-from hotfire.checkout.ticking import Conditions, Outcome
+from hotfire.checkout.ticking import Conditions, Judgement
 from hotfire.checkout.watch import ALARM_PREFIX, FRESH_NS, Approach, Trend, Watch
 from hotfire.core.status import Status
 from hotfire.journal.commands import Report
@@ -18,6 +18,7 @@ from hotfire.journal.frames import record_of
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
 from hotfire.runs.store import journal_path
+from hotfire.services.camera_link import video_status
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.recorder import DISK_ALARM, GAP_ALARM
@@ -38,7 +39,7 @@ class Picture:
     trends: list[Trend]
     stays: list[Stay]
     moved_ns: int | None
-    outcomes: dict[str, dict[int, Outcome]]  # of the checklists' conditions, by file and line
+    outcomes: dict[str, dict[int, Judgement]]  # of the checklists' conditions, by file and line
 
 
 class Follower:
@@ -99,15 +100,23 @@ class Follower:
                     ):
                         return
 
-    def sheet(self, disk: Cell, journal: Cell) -> Result | None:
+    def sheet(self, disk: Cell, journal: Cell) -> CheckResult | None:
         self._catch_up()
         if (status := self._status()) is None:
             return None
         since_ns = status.time_ns - SHEET_MS * MS
         strangers = [address for address, (_, heard_ns) in self._strangers.items() if heard_ns > since_ns]
         troubles = [a.text for a in status.alarms if a.key == GAP_ALARM or (a.key == DISK_ALARM and a.active)]
-        around = Surroundings(strangers, disk, Cell(troubles[0], "fail") if troubles else journal)
+        around = Surroundings(
+            strangers, disk, Cell(troubles[0], "fail") if troubles else journal, self._video()
+        )
         return sheet(self._launch.profile, self._checks, self._watch.recent, status, around)
+
+    def _video(self) -> Cell | None:
+        if not self._launch.has_cameras:
+            return None
+        video = video_status(self._runtime)
+        return Cell(video.summary, "pass" if video.well else "fail")
 
 
 def probe_disk(run: Path, least_gb: float) -> tuple[Cell, Cell]:

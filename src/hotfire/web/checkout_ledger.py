@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from hotfire.checkout.results import Entry, Mark, Result, standing_marks, timeline_text
+from hotfire.checkout.results import CheckResult, Entry, Mark, standing_marks, timeline_text
 from hotfire.journal.commands import Note
 from hotfire.profile.findings import printable
 from hotfire.runs.checkout.kept import MAX_ENTRIES, Kept, keep
@@ -40,7 +40,7 @@ class Ledger:
             return f"{len(self._unsaved)} results and ticks are not saved yet: {self._disk_problem}"
         return f"In this run, {self._damage[0]}" if self._damage else None
 
-    def add(self, by: str, time_ns: int, what: Result | Mark) -> None:
+    def add(self, by: str, time_ns: int, what: CheckResult | Mark) -> None:
         if isinstance(what, Mark):
             entry = Entry(self._next_number, by, time_ns, mark=what)
         else:

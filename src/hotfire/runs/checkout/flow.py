@@ -4,7 +4,7 @@ import math
 from datetime import timedelta
 
 from hotfire.checkout.orders import FlowOrder
-from hotfire.checkout.results import Cell, Result, Table
+from hotfire.checkout.results import Cell, CheckResult, Table
 from hotfire.profile.model import Profile
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Figure
@@ -16,7 +16,7 @@ from hotfire.runs.run import Run
 from hotfire.runs.store import RunError
 
 
-def flow_test(run: Run, profile: Profile, order: FlowOrder) -> Result:
+def flow_test(run: Run, profile: Profile, order: FlowOrder) -> CheckResult:
     """Raises RunError if the run has no such flow."""
     firings = find_firings(run)
     flows = [index for index, firing in enumerate(firings) if firing.kind == "flow" and firing.ended]
@@ -48,7 +48,7 @@ def flow_test(run: Run, profile: Profile, order: FlowOrder) -> Result:
     found = ", ".join(
         f"{f.label} {number(f.value)} {f.unit}".strip() for f in figures[:3] if f.value is not None
     )
-    return Result(
+    return CheckResult(
         "flow",
         f"Flow {nth}, {way}",
         "void" if cda.missing else "measured",

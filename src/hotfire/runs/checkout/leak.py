@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hotfire.checkout.recent import can_freeze, frozen_runs
-from hotfire.checkout.results import Cell, Result, Table, Verdict, summary_of, verdict_cell, worst
+from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
 from hotfire.checkout.slope import slope_of
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
@@ -19,7 +19,7 @@ _HEADINGS = ("Pressure", "Verdict", "Rate, psi/min", "Margin", "Limit", "Mean, p
 
 def leak_check(
     run: Run, profile: Profile, span: Interval, limits_psi_min: dict[str, float], vented_psi: float
-) -> Result:
+) -> CheckResult:
     spoilt = next(_disturbances(run, profile, span), None)
     rows = []
     for name, limit in limits_psi_min.items():
@@ -37,7 +37,7 @@ def leak_check(
         v.name for v in profile.valves.values() if any(s[1] for s in read_steps(run, v.entity, span))
     ]:
         notes.append(f"Commanded open: {', '.join(opened)}. A supply that is open hides a leak.")
-    return Result(
+    return CheckResult(
         "leak",
         f"Leak check over {span.length_s:.0f} s",
         worst(verdicts.values()),

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from hotfire.checkout.results import Cell, Result, Table, summary_of, verdict_cell, worst
+from hotfire.checkout.results import Cell, CheckResult, Table, summary_of, verdict_cell, worst
 from hotfire.profile.model import Profile, Valve
 from hotfire.runs.report.trace import Column, Interval, Trace, read_steps, read_trace
 from hotfire.runs.report.valves import is_there, lag_until
@@ -21,12 +21,14 @@ _NOTE = (
 )
 
 
-def valve_timing(run: Run, profile: Profile, span: Interval) -> Result:
+def valve_timing(run: Run, profile: Profile, span: Interval) -> CheckResult:
     rows = [_row(run, valve, span) for valve in profile.valves.values()]
     verdicts = {row[0].text: worst([row[1].verdict]) for row in rows}
     table = Table(("Valve", "Verdict", "Opening", "Closing", "Limit", "Moves", "Sensed by"), rows)
     notes = [f"From {max(span.start_s, 0):.1f} s to {span.end_s:.1f} s of the run.", _NOTE]
-    return Result("valves", "Valve timing", worst(verdicts.values()), summary_of(verdicts), [table], notes)
+    return CheckResult(
+        "valves", "Valve timing", worst(verdicts.values()), summary_of(verdicts), [table], notes
+    )
 
 
 def _row(run: Run, valve: Valve, span: Interval) -> list[Cell]:

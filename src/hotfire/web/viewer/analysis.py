@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from hotfire.checkout.orders import FlowOrder
-from hotfire.checkout.results import Result
+from hotfire.checkout.results import CheckResult
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
 from hotfire.runs.checkout.flow import flow_test
@@ -38,15 +38,15 @@ def leak(
     span_s: float,
     limits: dict[str, float],
     vented_psi: float,
-) -> Result:
+) -> CheckResult:
     run, span = _recorded(folder, end_ns, span_s)
     return leak_check(run, profile, span, limits, vented_psi)
 
 
-def valves(_: Folders, folder: str, profile: Profile, end_ns: int, span_s: float) -> Result:
+def valves(_: Folders, folder: str, profile: Profile, end_ns: int, span_s: float) -> CheckResult:
     run, span = _recorded(folder, end_ns, span_s)
     return valve_timing(run, profile, span)
 
 
-def flow(_: Folders, folder: str, profile: Profile, end_ns: int, order: FlowOrder) -> Result:
+def flow(_: Folders, folder: str, profile: Profile, end_ns: int, order: FlowOrder) -> CheckResult:
     return flow_test(_recorded(folder, end_ns, 0)[0], profile, order)
