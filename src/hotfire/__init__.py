@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from os import PathLike
 
+    from hotfire.client import Stand
     from hotfire.runs.run import Run
+
+
+def connect(url: str, token: str, *, ca: "str | PathLike[str] | None" = None) -> "Stand":
+    """Reach a running stand with an API token, to read it and command it as that token's account.
+
+    `ca` is a PEM file to trust for an https URL, in place of the system's authorities.
+    """
+    from hotfire.client.link import Link
+    from hotfire.client.stand import Stand
+
+    return Stand(Link(url, token, ca))
 
 
 def open_run(run: "str | PathLike[str]", data: "str | PathLike[str] | None" = None) -> "Run":

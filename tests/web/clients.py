@@ -36,11 +36,11 @@ def sign_in(client, name, password=None):
     return client.post("/signin", json={"name": name, "password": password or password_of(name)})
 
 
-def live(server, headers=None, **options):
+def live(server, headers=None, path="/api/live", **options):
     """The WebSocket, as the operator unless other headers are given."""
     if headers is None:
         headers = {"authorization": f"Bearer {server.token}"}
-    url = server.url.replace("http", "ws") + "/api/live"
+    url = server.url.replace("http", "ws") + path
     return connect(url, additional_headers=headers, proxy=None, **options)
 
 

@@ -71,7 +71,7 @@ def test_a_public_viewer_allows_reading_and_descriptions_and_nothing_else(folder
         assert allowed == {r for r in ROUTES if r[0] == "GET"} | {("PUT", "/api/runs/{run}/description")}
         assert {answers[route].status_code for route in answers.keys() - allowed} == {403}
         assert [r["description"] for r in client.get("/api/runs").json() if r["id"] == run] == ["by anyone"]
-        assert client.get("/api/session").json() == {"signed_in": False}
+        assert client.get("/api/session").json()["name"] is None
         assert client.get("/api/status").status_code == 404
 
 

@@ -25,7 +25,7 @@ class Viewer:
 
     def __enter__(self):
         for line in self.process.stdout:
-            if found := re.search(r"((http://[^/]+)/(?:signin\?token=(\S+))?)", line):
+            if found := re.search(r"((http://[^/]+)/(?:signin(?:\?token=(\S+))?)?)", line):
                 self.link, self.url, self.token = found.groups()
                 return self
         self.__exit__()

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { Status } from "../api/types";
 import { once } from "../ui/clicks";
+import { Change } from "./Change";
 import { parseNumber } from "./numbers";
 import { decline, order } from "./orders";
 import type { BallValve as Valve } from "./types";
@@ -49,14 +50,13 @@ export function BallValve({ valve, status }: { valve: Valve; status: Status | nu
       </p>
       {ends.map(([end, code]) => (
         <p key={end} className="line">
-          <button
-            type="button"
+          <Change
             onClick={once(() =>
               order(`Capture the ${end} end of ${name}`, "/api/calibration/end", { valve: name, end }),
             )}
           >
             Capture {end}
-          </button>
+          </Change>
           {code === null ? <span className="dim">not captured</span> : `code ${code.toFixed(1)}`}
         </p>
       ))}
@@ -65,9 +65,7 @@ export function BallValve({ valve, status }: { valve: Valve; status: Status | nu
       <div className="line">
         <Current label="Closed" text={closed} onType={setClosed} />
         <Current label="Open" text={open} onType={setOpen} />
-        <button type="button" onClick={once(save)}>
-          Set currents
-        </button>
+        <Change onClick={once(save)}>Set currents</Change>
       </div>
       <h3>Trial current</h3>
       <p className={live?.trial_ua ? "caution" : "dim"}>
@@ -77,12 +75,12 @@ export function BallValve({ valve, status }: { valve: Valve; status: Status | nu
       </p>
       <div className="line">
         <Current label="Trial" text={trial} onType={setTrial} />
-        <button type="button" className="caution" disabled={!status?.debug} onClick={once(drive)}>
+        <Change className="caution" disabled={!status?.debug} onClick={once(drive)}>
           Drive the valve
-        </button>
-        <button type="button" disabled={!live?.trial_ua} onClick={once(stop)}>
+        </Change>
+        <Change disabled={!live?.trial_ua} onClick={once(stop)}>
           End trial
-        </button>
+        </Change>
       </div>
     </div>
   );

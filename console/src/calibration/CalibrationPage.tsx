@@ -2,6 +2,7 @@ import "./calibration.css";
 import { useRef, useState } from "react";
 import { usePolled } from "../live/polling";
 import type { StandProps } from "../panels/props";
+import { useControlRefusal } from "../people/rights";
 import { Guard } from "../ui/Guard";
 import { Detail } from "./Detail";
 import { Import } from "./Import";
@@ -16,6 +17,7 @@ export function CalibrationPage({ stand, status }: StandProps) {
   kept.current = polled ?? kept.current;
   const [shown, setShown] = useState("");
   const [upload, setUpload] = useState<{ file: File; atMs: number } | null>(null);
+  const refusal = useControlRefusal();
   if (!kept.current) return <p className="loading dim">Loading</p>;
   const { problem, sensors, sets, history } = kept.current;
   const sensor = sensors.find(({ name }) => name === shown) ?? sensors[0];
@@ -24,6 +26,7 @@ export function CalibrationPage({ stand, status }: StandProps) {
     <main className="calibration-page">
       <div className="column">
         {problem && <b className="filled danger banner">{problem}</b>}
+        {refusal && <p className="banner dim">Read only: {refusal}.</p>}
         {!polled && (
           <b className="filled caution banner">The server does not answer. This may be out of date.</b>
         )}

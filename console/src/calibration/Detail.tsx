@@ -3,6 +3,7 @@ import type { Status } from "../api/types";
 import { once } from "../ui/clicks";
 import { Panel } from "../ui/Panel";
 import { BallValve } from "./BallValve";
+import { Change } from "./Change";
 import { Graphs } from "./Graphs";
 import { Live, readingOf } from "./Live";
 import { fine, when } from "./numbers";
@@ -42,13 +43,12 @@ function Points({ sensor }: { sensor: Sensor }) {
               {[!point.settled && "not settled", point.outlier && "outlier"].filter(Boolean).join(", ")}
             </td>
             <td className="last">
-              <button
-                type="button"
+              <Change
                 aria-label={`Remove point ${index + 1}`}
                 onClick={once(() => remove(index + 1, point.time_s))}
               >
                 Remove
-              </button>
+              </Change>
             </td>
           </tr>
         ))}

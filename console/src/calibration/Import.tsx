@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { once } from "../ui/clicks";
 import { Panel } from "../ui/Panel";
+import { Change } from "./Change";
 import { order, send } from "./orders";
 import type { Match, Preview } from "./types";
 
@@ -100,14 +101,13 @@ export function Import({ file, onClose }: { file: File; onClose: () => void }) {
         ))}
       </ul>
       <div className="line">
-        <button
-          type="button"
+        <Change
           className="filled"
           disabled={seen?.mapping !== mapping || open.length > 0 || !count}
           onClick={once(apply)}
         >
           Import {count}
-        </button>
+        </Change>
         <button type="button" disabled={!open.length} onClick={skipRest}>
           Skip the rest
         </button>

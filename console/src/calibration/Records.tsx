@@ -2,6 +2,7 @@ import { useRef, useState } from "react";
 import { useStore } from "../live/store";
 import { once } from "../ui/clicks";
 import { Panel } from "../ui/Panel";
+import { Change } from "./Change";
 import { when } from "./numbers";
 import { answer, order } from "./orders";
 import type { Overview, SensorResult } from "./types";
@@ -51,9 +52,9 @@ export function History({ history }: Pick<Overview, "history">) {
   const [last] = history;
   const undo = () => order("Undo", "/api/calibration/undo", { time_s: last?.time_s ?? null });
   const tools = (
-    <button type="button" disabled={!last} onClick={once(undo)}>
+    <Change disabled={!last} onClick={once(undo)}>
       Undo
-    </button>
+    </Change>
   );
   return (
     <Panel title="History" tools={tools}>
@@ -77,9 +78,7 @@ export function Sets({ sets, onFile }: Pick<Overview, "sets"> & { onFile: (file:
   const chooser = useRef<HTMLInputElement>(null);
   const picker = (
     <>
-      <button type="button" onClick={() => chooser.current?.click()}>
-        Import a file
-      </button>
+      <Change onClick={() => chooser.current?.click()}>Import a file</Change>
       <input
         ref={chooser}
         hidden
@@ -109,9 +108,9 @@ export function Sets({ sets, onFile }: Pick<Overview, "sets"> & { onFile: (file:
           value={typed}
           onChange={(e) => setTyped(e.target.value)}
         />
-        <button type="submit" disabled={!typed.trim()}>
+        <Change type="submit" disabled={!typed.trim()}>
           Save set
-        </button>
+        </Change>
       </form>
       <ul className="list">
         {sets.map(({ name, time_s, sensors }) => (
@@ -119,9 +118,8 @@ export function Sets({ sets, onFile }: Pick<Overview, "sets"> & { onFile: (file:
             <div className="row">
               <b>{name}</b>
               {(["Load", "Delete"] as const).map((verb) => (
-                <button
+                <Change
                   key={verb}
-                  type="button"
                   aria-label={`${verb} ${name}`}
                   onClick={once(() =>
                     order(
@@ -132,7 +130,7 @@ export function Sets({ sets, onFile }: Pick<Overview, "sets"> & { onFile: (file:
                   )}
                 >
                   {verb}
-                </button>
+                </Change>
               ))}
             </div>
             <p className="dim">

@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { Status } from "../api/types";
 import { once } from "../ui/clicks";
 import { Panel } from "../ui/Panel";
+import { Change } from "./Change";
 import { Live, readingOf } from "./Live";
 import { fine, parseNumber } from "./numbers";
 import { decline, order } from "./orders";
@@ -77,15 +78,15 @@ function Actions({ chosen }: { chosen: Sensor[] }) {
           <input inputMode="decimal" size={9} value={typed} onChange={(e) => setTyped(e.target.value)} />
         </label>
         <span>{units.length === 1 && units[0]}</span>
-        <button type="submit" className="filled" disabled={units.length !== 1 || !typed}>
+        <Change type="submit" className="filled" disabled={units.length !== 1 || !typed}>
           Capture
-        </button>
+        </Change>
       </form>
       <div className="line">
         {actions.map(([name, enabled, act]) => (
-          <button key={name} type="button" disabled={!enabled} onClick={once(() => act(`${name} ${names}`))}>
+          <Change key={name} disabled={!enabled} onClick={once(() => act(`${name} ${names}`))}>
             {name}
-          </button>
+          </Change>
         ))}
       </div>
     </div>
@@ -100,11 +101,7 @@ export function Sensors({ sensors, status, simulated, shown, onShow }: Props) {
   };
   const zeroAll = () => order("Zero every pressure sensor", "/api/calibration/zero", { sensors: [] });
   const trust = () => order("Trust the datasheets", "/api/calibration/trust", {});
-  const tools = (
-    <button type="button" onClick={once(zeroAll)}>
-      Zero all pressures
-    </button>
-  );
+  const tools = <Change onClick={once(zeroAll)}>Zero all pressures</Change>;
   return (
     <Panel title="Sensors" tools={tools}>
       <Actions chosen={sensors.filter(({ name }) => ticked.includes(name))} />
@@ -150,9 +147,9 @@ export function Sensors({ sensors, status, simulated, shown, onShow }: Props) {
       {simulated && sensors.some(({ calibrated }) => !calibrated) && (
         <p className="line dim">
           Uncalibrated sensors are blind to redlines and scripts. For a rehearsal:
-          <button type="button" className="caution" onClick={once(trust)}>
+          <Change className="caution" onClick={once(trust)}>
             Trust the datasheets
-          </button>
+          </Change>
         </p>
       )}
     </Panel>
