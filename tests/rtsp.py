@@ -14,6 +14,13 @@ import av
 import numpy as np
 
 BITS = 32
+# `number_in`, for a canvas or a video in a browser.
+NUMBER_IN = f"""(source) => {{
+  const canvas = new OffscreenCanvas({BITS} * 8, 1).getContext("2d");
+  canvas.drawImage(source, 0, 0, {BITS} * 8, 1);
+  const row = canvas.getImageData(0, 0, {BITS} * 8, 1).data;
+  return [...Array({BITS}).keys()].reduce((sum, bit) => sum + (row[bit * 32 + 16] > 127) * 2 ** bit, 0);
+}}"""
 _SDP = "v=0\r\ns=camera\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:track\r\n"
 _PAYLOAD_BYTES = 1400
 
