@@ -21,6 +21,7 @@ BOTTLE_PA, BOTTLE_KG = 27.7e6, 27.7e6 * 4.5e-3 / RT
 CHANNELS = ("Fuel Tank", "LOX Tank", "Fuel Feed", "LOX Feed", "Chamber", "Bottle")
 PERIOD_MS, PASS_MS, PACKET_MS, SAMPLES, AHEAD_MS = 167, 10, 120, 9, 40
 ENTERED_NS, MS = 10**12, 10**6
+THROTTLE_CURVE = [(0, 6550), (2.5, 5650), (3.5, 5650), (4.5, 6800), (5, 6800), (6, 6500)]
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Plant:
 
 
 class Firmware:
-    """Takes a command, and moves a pin, only on a pass of its loop. A command restarts the cycle, on first."""
+    """Takes a command or moves a pin only on a pass of its loop. A command restarts the cycle, on first."""
 
     def __init__(self, phases_ms):
         self._phases_ms, count = phases_ms, len(phases_ms)

@@ -26,3 +26,9 @@ def settings(*swaps, **more):
 def with_curve(points):
     text = "time_s,thrust_N\n" + "".join(f"{time_s},{thrust_n}\n" for time_s, thrust_n in points)
     return {"controller": 'thrust_curve_path = "curve.csv"', "files": {"curve.csv": text.encode()}}
+
+
+def about_the_controller(loaded):
+    """The findings that the unchanged stand does not have."""
+    usual = {finding.message for finding in load_profile(STAND).findings}
+    return [finding for finding in loaded.findings if finding.message not in usual]

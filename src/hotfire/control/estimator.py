@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotfire.control.burn import Burn
-from hotfire.control.history import Floats, History, Pulse
+from hotfire.control.history import Floats, History, Mask, Pulse
 from hotfire.control.model import Model, Period, State
 from hotfire.control.window import CARRIED, FACTORS, TANKS, ULLAGES, Window, factors_of
 from hotfire.journal.records import MS
@@ -22,6 +22,7 @@ _FACTOR_DOUBT = (0.25, 0.25, 0.02, 0.02, 0.08, 0.08, 0.04)
 _TANK_DOUBT, _WEIGHED_DOUBT, _UNWEIGHED_DOUBT = 0.05, 0.1, 0.3
 _DRIFT = np.array((1e-4, 1e-4, 0.003, 0.003, 0.01, 0.01, 0.001, 0.001, 0.002, 0.002, 0.003))  # each period
 _MAX_FACTOR = 4.0
+_LIKELY_FACTOR = 1.5
 _LATE_NS = 250 * MS  # by when a reading has come
 _MAX_PERIODS = 6  # in one window
 _NUDGE = 1e-6
@@ -118,7 +119,7 @@ class Estimator:
             unknowns = unknowns + change
         return fit
 
-    def _solve(self, window: Window, fit: _Fit, used: Floats) -> tuple[Floats, Floats, bool]:
+    def _solve(self, window: Window, fit: _Fit, used: Mask) -> tuple[Floats, Floats, bool]:
         """The change that best suits the prior and the used readings, its covariance, and whether they agree.
 
         A sensor that the rest contradict is believed less, unless it is a tank's.
@@ -151,20 +152,33 @@ class Estimator:
         return self._bounded(np.concatenate([ends[:, 0], fit.unknowns[FACTORS]]) + slopes @ change), slopes
 
     def _fold(self, window: Window, fit: _Fit, count: int, end_ns: int) -> None:
-        used, period = window.period < count, fit.periods[count - 1]
+        used, period = np.asarray(window.period < count), fit.periods[count - 1]
         change, covariance, agrees = self._solve(window, fit, used)
-        before_m3 = np.exp((fit.unknowns + change)[ULLAGES])
+        if agrees:
+            self._drained_m3 = self._drained_m3 + self._drained(window, fit, change, used)
         self._mean, slopes = self._carry(fit, period, change)
         self._covariance = slopes @ covariance @ slopes.T + np.diag(count * _DRIFT**2)
         self._supply_pa = [float(pa[0]) for pa in period.end.supply_pa]
-        is_sound = agrees and used.any() and abs(self._mean[FACTORS][2:]).max() < np.log(1.5)
-        if is_sound and end_ns > self._burn.settled_ns:
-            self._drained_m3 = self._drained_m3 + np.maximum(np.exp(self._mean[ULLAGES]) - before_m3, 0)
         self._start_ns = end_ns
+
+    def _drained(self, window: Window, fit: _Fit, change: Floats, used: Mask) -> Floats:
+        """Through the periods that have been read, if the fit needs no unlikely line, injector or c*."""
+        unknowns = fit.unknowns + change
+        read = window.period[used & window.is_tank & (window.time_ns >= self._burn.settled_ns)]
+        if not len(read) or abs(unknowns[FACTORS][2:]).max() > np.log(_LIKELY_FACTOR):
+            return np.zeros(2)
+        # The last period that has a reading may have only its start.
+        last = read.max() - (1 if used.all() else 0)
+        if last < 0:
+            return np.zeros(2)
+        ullage_m3 = np.exp(self._carry(fit, fit.periods[last], change)[0][ULLAGES])
+        return np.asarray(np.maximum(ullage_m3 - np.exp(unknowns[ULLAGES]), 0))
 
     def _conclude(self, window: Window, fit: _Fit, start_ns: int, end_ns: int) -> Estimate:
         last = fit.periods[-1]
-        change, _, agrees = self._solve(window, fit, np.ones(len(fit.misses), bool))
+        used = np.ones(len(fit.misses), bool)
+        change, _, agrees = self._solve(window, fit, used)
+        drained_m3 = self._drained_m3 + agrees * self._drained(window, fit, change, used)
         values = np.exp(self._carry(fit, last, change)[0]).tolist()
         state = State(values[TANKS], values[ULLAGES], [float(pa[0]) for pa in last.end.supply_pa])
         model = Model(self._control.engine, factors_of(values))
@@ -172,8 +186,8 @@ class Estimator:
         burning = model.burn(np.exp(means[:, 0] + np.clip(_slopes(means) @ change, -1, 1)).tolist())
         is_burning = start_ns >= self._burn.settled_ns and min(self._burn.flowing_s(start_ns, end_ns)) > 0
         if is_burning and agrees:
-            return Estimate(state, model, burning.chamber_pa, burning.mixture_ratio, self._drained_m3)
-        return Estimate(state, model, self._chamber_read_pa(end_ns), None, self._drained_m3)
+            return Estimate(state, model, burning.chamber_pa, burning.mixture_ratio, drained_m3)
+        return Estimate(state, model, self._chamber_read_pa(end_ns), None, drained_m3)
 
     def _chamber_read_pa(self, time_ns: int) -> float:
         chambers = self._control.chambers

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hotfire.journal.records import MS, SECOND
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Times = NDArray[np.int64]
 
 _KEPT_NS = 30 * SECOND

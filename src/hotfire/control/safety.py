@@ -25,26 +25,35 @@ _LEARNT_MARGIN = 1.15
 
 
 def longest_ms(control: Control, history: History, burn: Burn, estimate: Estimate, i: int) -> float:
-    feed, side = control.feeds[i], control.engine.sides[i]
-    trace = history.traces[feed.tank]
-    read_ns = trace.last_ns or 0
-    psi = trace.between(read_ns - _TIMING_NS, read_ns + 1)[1].max()
-    tank_pa = absolute_pa(max(float(psi), 0)) + _READING_ERROR * feed.meop_pa
-    supply_pa, feed_pa = _highest_gas_pa(control, history, read_ns, i)
-    if tank_pa >= feed.meop_pa:
-        return 0
-    if feed_pa <= feed.meop_pa:
-        return inf
-    flow_kg_s = gas_flow_kg_s(side.press_m2, feed_pa, tank_pa)
-    if side.regulator_pa:
-        flow_kg_s = min(flow_kg_s, gas_flow_kg_s(side.regulator_m2, max(supply_pa, feed_pa), tank_pa))
+    feed = control.feeds[i]
+    read_ns = history.traces[feed.tank].last_ns or 0
+    psi = history.traces[feed.tank].between(read_ns - _TIMING_NS, read_ns + 1)[1].max()
     stated = control.flow_margin / _least_ullage_m3(control, burn, estimate, i)
     learnt = _LEARNT_MARGIN * estimate.model.factors.press[i] / estimate.state.ullage_m3[i]
-    room_s = (feed.meop_pa - tank_pa) / (GAS_RT * flow_kg_s * max(stated, learnt))
+    gas_pa = _highest_gas_pa(control, history, read_ns, i)
     unseen_s = history.pulsed_s(i, read_ns - _TIMING_NS)
     if history.is_open(feed.valve, burn.entered_ns):  # the state before the burn left it so
         unseen_s += max(burn.entered_ns + _TIMING_NS - read_ns, 0) / SECOND
-    return max(float(room_s - unseen_s) * 1000 - STEP_MS, 0)
+    tank_pa = absolute_pa(max(float(psi), 0))
+    return max(room_ms(control, i, tank_pa, *gas_pa, max(stated, learnt)) - 1000 * unseen_s, 0)
+
+
+def room_ms(
+    control: Control, i: int, tank_pa: float, supply_pa: float, feed_pa: float, per_m3: float
+) -> float:
+    """For how long a sealed tank can take gas. `per_m3` is a factor on the flow, over the ullage."""
+    side, top_pa = control.engine.sides[i], control.feeds[i].meop_pa
+    tank_pa += _READING_ERROR * top_pa
+    if tank_pa >= top_pa:
+        return 0
+    if _CREEP * feed_pa <= top_pa:
+        return inf
+    flow_kg_s = gas_flow_kg_s(side.press_m2, _CREEP * feed_pa, tank_pa)
+    if side.regulator_pa:
+        flow_kg_s = min(
+            flow_kg_s, gas_flow_kg_s(side.regulator_m2, _CREEP * max(supply_pa, feed_pa), tank_pa)
+        )
+    return max(float(1000 * (top_pa - tank_pa) / (GAS_RT * flow_kg_s * per_m3)) - STEP_MS, 0)
 
 
 def _highest_gas_pa(control: Control, history: History, time_ns: int, i: int) -> tuple[float, float]:
@@ -52,13 +61,15 @@ def _highest_gas_pa(control: Control, history: History, time_ns: int, i: int) ->
     feed, side = control.feeds[i], control.engine.sides[i]
 
     def peak_pa(channel: str | None) -> float | None:
-        psi = history.traces[channel].between(time_ns - SECOND // 2, time_ns + SECOND)[1] if channel else []
-        return absolute_pa(max(psi)) if len(psi) else None
+        if channel is None:
+            return None
+        _, psi = history.traces[channel].between(time_ns - SECOND // 2, time_ns + SECOND)
+        return absolute_pa(float(psi.max())) if len(psi) else None
 
-    supply_pa = _CREEP * (peak_pa(feed.supply) or side.supply_pa)
+    supply_pa = peak_pa(feed.supply) or side.supply_pa
     if side.regulator_pa is None:
         return supply_pa, supply_pa
-    return supply_pa, _CREEP * max(side.regulator_pa, peak_pa(feed.regulator) or 0)
+    return supply_pa, max(side.regulator_pa, peak_pa(feed.regulator) or 0)
 
 
 def _least_ullage_m3(control: Control, burn: Burn, estimate: Estimate, i: int) -> float:

@@ -8,7 +8,8 @@ from hotfire.profile.controller_engine import BOTTLE_EXPONENT, GRAVITY_M_S2, gau
 from hotfire.profile.controller_settings import Altitude, Control, Pressures, Thrust
 from hotfire.profile.findings import LockError, Place, show
 
-_CROWDED = 0.93  # of MEOP: above it, the safety filter cuts pulses short
+_CROWDED = 0.85  # of MEOP: above it, the safety filter is likely to cut pulses short
+_SETTLING_S = 1
 _SLICES = 100  # of a burn
 
 
@@ -72,10 +73,6 @@ def _check_thrust(control: Control, goal: Thrust, table: Table, place: Place, bu
     if low_n < least_n:
         message = f"{low_n:.0f} N is too little to keep the injectors stiff, so thrust will stay above it."
         table.report.warn(place, message, fix)
-    crowded_n = engine.most_thrust_n(ratio, [_CROWDED * feed.meop_pa for feed in control.feeds])
-    if high_n > crowded_n:
-        message = f"{high_n:.0f} N takes a tank so near its MEOP that the safety filter may hold it lower."
-        table.report.warn(place, message, f"Ask for at most {crowded_n:.0f} N.")
     if trouble := _first_trouble(control, ratio, curve):
         table.report.warn(place, *trouble)
 
@@ -99,6 +96,15 @@ def _first_trouble(
             if added < -1e-6 * held:
                 message = f"At {start_s:.1f} s the curve falls faster than {tank} can blow down."
                 return message, "Let it fall more slowly: the valves can only add gas."
+            # The filter leaves room for about three pulses, with nothing flowing out.
+            pulse = added / (end_s - start_s) * control.period_ms / 1000
+            room_pa = 3 * control.flow_margin * pulse / side.ullage_m3(left_kg[i])
+            meop_pa = control.feeds[i].meop_pa
+            if start_s >= _SETTLING_S and side.feed_pa > meop_pa and after.tank_pa + room_pa > meop_pa:
+                message = (
+                    f"At {start_s:.1f} s {tank} is so near its MEOP that the safety filter may hold it lower."
+                )
+                return message, "Ask for less thrust."
             used[i] += added
             drawn = (sum(used) if engine.shares_supply else used[i]) / (side.supply_pa * side.supply_m3)
             floor_pa = max(after.tank_pa, control.min_supply_pa if side.supply_m3 < inf else 0)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hotfire.profile.boards import choose_survivor, read_boards
-from hotfire.profile.cameras import Cameras, read_cameras
+from hotfire.profile.cameras import Cameras, read_cameras, refuse_passwords
 from hotfire.profile.channels import read_channels, read_vented_psi
 from hotfire.profile.checks import Checks, read_checks
 from hotfire.profile.computed import add_computed
@@ -71,6 +71,7 @@ def _load(path: Path, folder: Folder, report: Report) -> Loaded | None:
         return None
     folder.collect("scripts", ".script")
     folder.collect("scenarios", ".toml")
+    refuse_passwords(text, report)
     root = parse_config(text, report)
     profile, tables, stand, control = _read_profile(printable(path.resolve().name), root, folder)
     checks, cameras = read_checks(root, folder, profile, stand.channels), read_cameras(root)
