@@ -24,7 +24,7 @@ def main() -> None:
         scenario, speeds = load_scenario(path, profile, plumbing), []
         for _ in range(REPEATS):
             began_s = time.perf_counter()
-            stand = VirtualStand(profile, curves, plumbing)
+            stand = VirtualStand(profile, curves, plumbing, control=loaded.control)
             player = Player(scenario, stand, "benchmark", lambda _: None)
             if not player.play():
                 raise SystemExit(f"{scenario.name} failed {player.problem}")

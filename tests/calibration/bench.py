@@ -43,7 +43,7 @@ class Bench:
         )
         self.desk, self.store = Desk(self.profile, simulated=True), Store(folder)
         self.curves = datasheet_curves(self.profile)
-        self.stand = VirtualStand(self.profile, self.curves, example().plumbing)
+        self.stand = VirtualStand(self.profile, self.curves, example().plumbing, control=example().control)
         self._samples, self._fed = RecentSamples(layout_of(self.profile, self.curves)), 0
         self.status, self.ask = self.stand.status, self._ask_core
         self.restart()

@@ -89,7 +89,9 @@ def play(seed, folder):
     assert loaded.profile, "\n".join(map(str, loaded.findings))
     profile, curves, checker = loaded.profile, datasheet_curves(loaded.profile), Checker(loaded.profile)
     firmware = rng.choice(["stock", "all-transitions"])
-    stand = SpikyStand(profile, curves, loaded.plumbing, seed, firmware=firmware, on_step=checker)
+    stand = SpikyStand(
+        profile, curves, loaded.plumbing, seed, control=loaded.control, firmware=firmware, on_step=checker
+    )
     faults = available_faults(profile, loaded.plumbing)
     stand.run_for(rng.choice([0, 2500, 2500]))
     for _ in range(ACTS):

@@ -23,7 +23,9 @@ class Day:
     def __init__(self, seed=0):
         self.loaded = load_profile(EXAMPLE)
         self.curves = datasheet_curves(self.loaded.profile)
-        self.stand = VirtualStand(self.loaded.profile, self.curves, self.loaded.plumbing, seed)
+        self.stand = VirtualStand(
+            self.loaded.profile, self.curves, self.loaded.plumbing, seed, control=self.loaded.control
+        )
         self.stand.run_until_ready()
         self.truths = []
 

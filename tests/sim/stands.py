@@ -25,7 +25,14 @@ def example():
 
 def example_stand(seed=0, **options):
     loaded = example()
-    stand = VirtualStand(loaded.profile, datasheet_curves(loaded.profile), loaded.plumbing, seed, **options)
+    stand = VirtualStand(
+        loaded.profile,
+        datasheet_curves(loaded.profile),
+        loaded.plumbing,
+        seed,
+        control=loaded.control,
+        **options,
+    )
     stand.run_until_ready()
     return stand
 

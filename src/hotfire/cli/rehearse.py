@@ -44,7 +44,7 @@ def command(folder: ProfileArgument, name: ScenarioArgument, data: DataOption = 
     except ScenarioError as error:
         fail(f"the scenario cannot be played:\n{error}")
     curves = _curves(profile)
-    stand = VirtualStand(profile, curves, loaded.plumbing)
+    stand = VirtualStand(profile, curves, loaded.plumbing, control=loaded.control)
     try:
         run = create_run(data, profile, loaded.files, curves, True, stand.now_ns, time.time_ns())
         live = hold_live(run)

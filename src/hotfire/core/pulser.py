@@ -10,6 +10,7 @@ from hotfire.core.alarms import Alarms
 from hotfire.core.outbox import NEVER, Outbox
 from hotfire.core.refusal import RefusedError
 from hotfire.core.sensor import Sensor
+from hotfire.core.status import ControllerStatus
 from hotfire.core.valves import Valves
 from hotfire.journal.records import MS, SECOND, Pulsed
 from hotfire.profile.model import PressFeed, Pulsing
@@ -42,6 +43,9 @@ class Pulser:
             return "the thrust controller is not running"
         return self._problem and f"the thrust controller is not ready: {self._problem}"
 
+    def status(self, now_ns: int) -> ControllerStatus:
+        return ControllerStatus(self.unfit(now_ns, patient=True), self.deadline_ns != NEVER)
+
     def hear(self, problem: str | None) -> None:
         self._heard_ns, self._problem = self._out.now_ns, problem
 
@@ -72,9 +76,7 @@ class Pulser:
         if cause := self.unfit(self._out.now_ns, patient=True) or late:
             return self._give_up(cause)
         if proposed is None:
-            self._out.event(
-                "controller", "warning", "the thrust controller is late, so nothing is pulsed"
-            )
+            self._out.event("controller", "warning", "the thrust controller is late, so nothing is pulsed")
         fuel, ox = map(self._clamp, self._pulsing.feeds, proposed or _SHUT)
         on_ms = {feed.valve: ms for feed, ms in zip(self._pulsing.feeds, (fuel, ox), strict=True)}
         self._valves.pulse(on_ms, self._pulsing.period_ms)

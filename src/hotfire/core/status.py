@@ -109,6 +109,12 @@ class CrewStatus:
 
 
 @dataclass(slots=True)
+class ControllerStatus:
+    problem: str | None  # why it could not hold a burn
+    pulsing: bool
+
+
+@dataclass(slots=True)
 class Status:
     time_ns: int
     state: str
@@ -127,3 +133,4 @@ class Status:
     alarms: list[Alarm]
     rejects: Rejects
     crew: CrewStatus
+    controller: ControllerStatus | None

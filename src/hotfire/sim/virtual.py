@@ -4,6 +4,9 @@ from collections.abc import Callable
 from itertools import count
 
 from hotfire.calibration.curve import Calibration, Curve
+from hotfire.control.controller import Controller
+from hotfire.control.driver import SENDER, Driver
+from hotfire.core.outbox import NEVER
 from hotfire.core.stand import Core
 from hotfire.core.status import Status
 from hotfire.journal.commands import Answer, Command, Request
@@ -12,6 +15,7 @@ from hotfire.journal.records import (
     Answered,
     Input,
     Output,
+    Pulsed,
     Received,
     Record,
     Requested,
@@ -20,11 +24,13 @@ from hotfire.journal.records import (
     Stopped,
     Woke,
 )
+from hotfire.profile.controller_settings import Control
 from hotfire.profile.model import Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
 from hotfire.sim.faults import Fault
 from hotfire.sim.player import not_ready
 from hotfire.sim.stand import SimStand, Truth
+from hotfire.telemetry.layout import layout_of
 
 POLL_MS = 10  # how often `run_until` asks its predicate
 
@@ -39,6 +45,7 @@ class VirtualStand:
         plumbing: Plumbing | None = None,
         seed: int = 0,
         *,
+        control: Control | None = None,
         firmware: Firmware | None = None,
         on_step: Callable[[Input, list[Output]], None] | None = None,
     ) -> None:
@@ -47,6 +54,10 @@ class VirtualStand:
         self.sim = SimStand(profile, plumbing, seed, firmware=firmware)
         self.records: list[Record] = []
         self._request_numbers = count(1)
+        # Set it to None, and the controller is dead.
+        self.driver = Driver(Controller(control), layout_of(profile, curves)) if control else None
+        self._undriven: list[Record] = []  # fed in batches, which is quicker
+        self._has_pulsed = False
         self._start_core(None)
 
     def _start_core(self, checkpoint: bytes | None, calibrations: tuple[Calibration, ...] = ()) -> None:
@@ -65,9 +76,13 @@ class VirtualStand:
         outputs = self.core.step(record)
         self.records.append(record)
         self.records += outputs
+        if self.driver:
+            self._undriven += (record, *outputs)
         for output in outputs:
             if isinstance(output, Sent):
                 self.sim.receive(output.board, output.data)
+            elif isinstance(output, Pulsed):
+                self._has_pulsed = True
             elif isinstance(output, Stopped):
                 self.stopped = True
         if self.on_step:
@@ -76,12 +91,25 @@ class VirtualStand:
 
     def run_for(self, ms: float) -> None:
         end_ns = self.now_ns + round(ms * MS)
-        while not self.stopped and (next_ns := min(self.core.deadline_ns, self.sim.next_ns)) <= end_ns:
+        while not self.stopped and (next_ns := self._next_ns()) <= end_ns:
             for _, board, data in self.sim.advance(next_ns):
                 self.feed(Received(self.now_ns, board, data))
             if self.core.deadline_ns <= self.now_ns:
                 self.feed(Woke(self.now_ns))
+            if self.driver:
+                self._drive(self.driver)
         self.sim.advance(end_ns)
+
+    def _next_ns(self) -> int:
+        driver_ns = max(self.driver.deadline_ns, self.now_ns) if self.driver else NEVER
+        return min(self.core.deadline_ns, self.sim.next_ns, driver_ns)
+
+    def _drive(self, driver: Driver) -> None:
+        if self._has_pulsed or driver.deadline_ns <= self.now_ns:
+            driver.feed(self._undriven)
+            self._undriven, self._has_pulsed = [], False
+            if command := driver.tick(self.now_ns):
+                self.ask(command, SENDER)
 
     def run_until(self, predicate: Callable[[], object], timeout_ms: float = 10_000) -> bool:
         """Returns True once the predicate holds, and raises TimeoutError if it does not in time."""
