@@ -34,7 +34,7 @@ def test_a_viewer_signs_in_by_keyboard_can_change_nothing_and_signs_out(server, 
         expect(page.get_by_role("button", name=name, exact=True)).to_be_disabled()
 
     page.get_by_label("Control", exact=True).click()
-    page.get_by_role("link", name="guest").click()
+    page.get_by_role("link", name="Your account").click()
     expect(page.get_by_role("region", name="Connected")).to_contain_text("guestviewer127.0.0.1")
     assert_legible(page)
     page.get_by_role("button", name="Sign out").click()
@@ -47,12 +47,12 @@ def test_two_operators_pass_control_between_them(server, new_page):
         Person(new_page(PHONE), server, "operator-2"),
     )
     first.about_control("Take control")
-    expect(second.control).to_have_text("operator-1 holds control")
+    expect(second.control).to_have_text("Control held by operator-1")
     second.about_control("Ask for control")
-    expect(first.control).to_have_text("operator-2 asks for control")
+    expect(first.control).to_have_text("Control wanted by operator-2")
     first.about_control("Hand over to operator-2")
     expect(second.control).to_have_text("You hold control")
-    expect(first.control).to_have_text("operator-2 holds control")
+    expect(first.control).to_have_text("Control held by operator-2")
 
     first.control.click()
     first.button("Take over").click()

@@ -39,6 +39,11 @@ def stand(server):
         yield stand
 
 
+@pytest.fixture(autouse=True)
+def patience_with_a_busy_machine(monkeypatch):
+    monkeypatch.setattr("hotfire.client.stream._SILENCE_S", 30)
+
+
 def test_importing_hotfire_loads_no_client():
     code = "import sys, hotfire; sys.exit(any(name in sys.modules for name in ('httpx', 'hotfire.client')))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -5,19 +5,23 @@ import { useStore } from "../live/store";
 import { Link } from "../ui/navigation";
 import { type Crew, HandOver } from "./HandOver";
 import { useLoss } from "./loss";
-import { SignOut } from "./SignOut";
 import { type Me, me, signedOut, signInAddress } from "./session";
 
+/** A name comes last, since a long one is cut short. */
 function summary(crew: Crew | undefined, name: string | null, lost: boolean): [text: string, tone: string] {
   if (!crew) return ["Control unknown", "caution"];
   const { holder, asking } = crew;
   if (holder === name) {
-    const who = asking.length > 1 ? `${asking.length} ask` : `${asking[0]} asks`;
-    return asking.length ? [`${who} for control`, "filled caution"] : ["You hold control", "filled"];
+    return asking.length
+      ? [`Control wanted by ${asking.join(", ")}`, "filled caution"]
+      : ["You hold control", "filled"];
   }
   if (lost) return [holder ? `Control lost to ${holder}` : "Control lost", "filled caution"];
   if (!holder) return ["Control is free", ""];
-  return [asking.some((each) => each === name) ? `Asked ${holder}` : `${holder} holds control`, ""];
+  return [
+    asking.some((each) => each === name) ? `Control asked of ${holder}` : `Control held by ${holder}`,
+    "",
+  ];
 }
 
 function SignedIn({ person }: { person: Me }) {
@@ -46,11 +50,8 @@ function SignedIn({ person }: { person: Me }) {
       >
         {lost && <b className="caution">You no longer hold control.</b>}
         {open && <HandOver crew={crew} me={person} />}
-        <footer className="row">
-          <span onClickCapture={() => document.getElementById("hand-over")?.hidePopover()}>
-            <Link href="/account">{person.name}</Link>, {person.role}
-          </span>
-          <SignOut />
+        <footer onClickCapture={() => document.getElementById("hand-over")?.hidePopover()}>
+          <Link href="/account">Your account, and who is connected</Link>
         </footer>
       </section>
     </div>

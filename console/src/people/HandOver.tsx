@@ -23,10 +23,10 @@ function Holding({ asking }: { asking: string[] }) {
   return (
     <>
       <p>You hold control. Any operator can still abort.</p>
+      <Action name="Give up control" act={release} />
       {asking.map((to) => (
         <Action key={to} name={`Hand over to ${to}`} act={(what) => release(what, to)} />
       ))}
-      <Action name="Give up control" act={release} />
     </>
   );
 }

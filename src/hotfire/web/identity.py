@@ -64,9 +64,10 @@ class People:
 
     async def refresh(self, again: bool = False) -> None:
         """Take in any change to the store. As a rule that costs one `stat`, which the kernel has cached."""
-        if not self._reading and (again or self._store.stamp() != self._stamp):
+        has_changed = self._store.stamp() != self._stamp
+        if not self._reading and (again or has_changed):
             self._reading = asyncio.create_task(self._read())
-            self._give_up_s = time.monotonic() + _PATIENCE_S
+            self._give_up_s = time.monotonic() + (_PATIENCE_S if has_changed else 0)
         if self._reading:
             # With nothing read yet, giving up would only tell everyone that they are signed out.
             patience_s = max(0, self._give_up_s - time.monotonic()) if self.door.knows_anyone else None
