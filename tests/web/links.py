@@ -47,7 +47,7 @@ def gauges(boards, rate_hz=75):
 
 
 class Proxy:
-    """In front of a server. Its connections share `bytes_per_s` towards the browser; at 0 it is a cut cable."""
+    """Its connections share `bytes_per_s` from the server to the browser. At 0 it is a cut cable."""
 
     def __init__(self, server):
         self.bytes_per_s = 10**9

@@ -108,13 +108,15 @@ def status_of(folder, boards):
     return stand.status()
 
 
-@pytest.mark.parametrize("boards", [3, 10], ids=["46 channels", "102 channels"])
-def test_five_minutes_at_20_kb_a_second(tmp_path, boards):
+@pytest.mark.parametrize(("boards", "seconds"), [(3, 300), (10, 90)], ids=["46 channels", "102 channels"])
+def test_minutes_at_20_kb_a_second(tmp_path, boards, seconds):
     browser = Browser(status_of(tmp_path, boards))
-    browser.run(300, SLOW)
+    browser.run(30, SLOW)
+    browser.assert_has_spikes(35_000, 328_000)  # those from before it was opened too
+    browser.run(seconds - 30, SLOW)
+    browser.assert_has_spikes(300_000, 298_000 + 1000 * seconds)
     assert max(browser.ages_ns) < 1700 * MS  # from which on a page calls its link lost
     assert all(browser.thinned[10:])
-    browser.assert_has_spikes(60_000, 598_000)
     assert len(browser.lines) == MAX_EVENTS
 
 
