@@ -11,11 +11,12 @@ import { PALETTE } from "../model/color";
 import { formatValue } from "../model/format";
 import type { Mark } from "../model/marks";
 import { axisRange, emptyTrace, envelope, extentOf, type Trace, valueAt } from "../model/trace";
-import { LivePlot, type Ruler } from "../ui/livePlot";
+import { animate, LivePlot, type Ruler } from "../ui/livePlot";
 import { Readout } from "./Readout";
 import "./Chart.css";
 
 const LEGEND_ROW_PX = 18;
+const STEP_PX = 1.5; // a chart is drawn when it has moved so far
 const LONGEST_REST_MS = 100; // between two drawings, however slowly the chart moves
 const FRESH_MS = 1000; // for a channel that has no reading in the status
 
@@ -90,22 +91,20 @@ export function Chart({ title, lines, spanMs, held, namesMarks = true }: Props) 
       cursorMs: held?.cursorMs ?? null,
     });
   });
-  const restMs = useEffectEvent((on: LivePlot) => (held ? Infinity : spanMs / on.widthPx));
+  const restMs = useEffectEvent((on: LivePlot) =>
+    Math.min(LONGEST_REST_MS, held ? Infinity : (STEP_PX * spanMs) / on.widthPx),
+  );
 
   const palette = colors.join(" ");
   useEffect(() => {
     const made = new LivePlot(host.current as HTMLElement, palette.split(" "));
     plot.current = made;
-    let drawnMs = -Infinity;
-    // It is drawn whenever it has moved by about a pixel. Anything more would only warm the computer.
-    let frame = requestAnimationFrame(function onFrame(timeMs) {
-      frame = requestAnimationFrame(onFrame);
-      if (timeMs - drawnMs < Math.min(restMs(made), LONGEST_REST_MS)) return;
-      drawnMs = timeMs;
-      draw(made);
-    });
+    const stop = animate(
+      () => draw(made),
+      () => restMs(made),
+    );
     return () => {
-      cancelAnimationFrame(frame);
+      stop();
       made.destroy();
     };
   }, [palette]);

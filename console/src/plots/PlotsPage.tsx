@@ -1,4 +1,4 @@
-/** The address says which view is shown: `view` or `saved`, then `span`, a draft, and `alone` if popped out. */
+/** The address says which view is shown: `view` or `saved`, then `span`, and any draft. */
 
 import { useMemo, useState } from "react";
 import { now } from "../live/connection";
@@ -51,53 +51,41 @@ export function PlotsPage({ stand, status }: StandProps) {
     span_s: SPANS_S.find((spanS) => `${spanS}` === query.get("span")) ?? source?.span_s ?? 30,
   };
 
-  const isAlone = query.has("alone");
-  const changed = (key: string, value: string) =>
-    addressOf([...[...query].filter(([k]) => k !== key), [key, value]]);
-  const keeping = (...keys: string[]) => [...query].filter(([key]) => keys.includes(key));
+  const withSpan = (spanS: number) => [...[...query].filter(([key]) => key !== "span"), ["span", `${spanS}`]];
   const tools = (
     <>
       {draft && <b className="caution">Not saved</b>}
       {draft && (
-        <button type="button" onClick={() => go(addressOf(keeping("view", "saved", "alone")))}>
+        <button
+          type="button"
+          onClick={() => go(addressOf({ [query.has("saved") ? "saved" : "view"]: asked }))}
+        >
           Discard
         </button>
       )}
       <button type="button" aria-expanded={isArranging} onClick={() => setArranging(!isArranging)}>
         Arrange
       </button>
-      {!isAlone && (
-        <button
-          type="button"
-          onClick={() => open(changed("alone", ""), "_blank", "popup,noopener,width=1280,height=800")}
-        >
-          Pop out
-        </button>
-      )}
     </>
   );
 
   return (
     <main className="plots">
-      {!isAlone && (
-        <nav className="tabs" aria-label="Views">
-          <ViewLinks kind="view" views={ready} current={source} />
-          <ViewLinks kind="saved" views={shelf?.views ?? []} current={source} />
-        </nav>
-      )}
+      <nav className="tabs" aria-label="Views">
+        <ViewLinks kind="view" views={ready} current={source} />
+        <ViewLinks kind="saved" views={shelf?.views ?? []} current={source} />
+      </nav>
       <div className="middle">
         {shelf?.problem && <p className="empty danger">No saved views: {shelf.problem}</p>}
         {shelf && asked && !source && <p className="empty caution">There is no view called {asked}.</p>}
-        {!isAlone && (
-          <Guard name="Pressures">
-            <Pressures stand={stand} status={status} />
-          </Guard>
-        )}
+        <Guard name="Pressures">
+          <Pressures stand={stand} status={status} />
+        </Guard>
         <ViewCharts
           stand={stand}
           view={view}
           tools={tools}
-          onSpan={(spanS) => go(changed("span", `${spanS}`), "replaceState")}
+          onSpan={(spanS) => go(addressOf(withSpan(spanS)), "replaceState")}
         />
       </div>
       {isArranging ? (
@@ -110,7 +98,7 @@ export function PlotsPage({ stand, status }: StandProps) {
             reread={reread}
             onDone={(name) => {
               setArranging(false);
-              go(addressOf([...(name ? [["saved", name]] : []), ...keeping("alone")]), "replaceState");
+              go(addressOf(name ? { saved: name } : {}), "replaceState");
             }}
           />
           <Arrange

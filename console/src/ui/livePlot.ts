@@ -5,10 +5,12 @@ import type { Mark } from "../model/marks";
 import { emptyTrace, type Trace } from "../model/trace";
 import { AXIS, drawTags, pathOf, setFont, TAGS_PX } from "./plot";
 
-const MARK_COLOR = "#b4b4b4";
+const LABEL_COLOR = "#b4b4b4";
 const MARK_ROWS = 3;
 const MARK_ROW_PX = 15;
 const MANY_TRACES = 8; // lines of one pixel are many times cheaper to draw
+const SLOW_FRAME_MS = 50;
+const LONGEST_YIELD_MS = 500;
 
 /** Where times are counted from, and what an axis writes for so many seconds after it. */
 export interface Ruler {
@@ -24,6 +26,23 @@ export interface Picture {
   range: [number, number];
   ruler: Ruler;
   cursorMs: number | null;
+}
+
+/** Draws again and again, and returns how to stop. On a busy computer it yields to the status and to Abort. */
+export function animate(draw: () => void, restMs: () => number): () => void {
+  let [drawnMs, lastMs, yieldMs] = [-Infinity, 0, 0];
+  let frame = requestAnimationFrame(function onFrame(timeMs) {
+    frame = requestAnimationFrame(onFrame);
+    if (drawnMs === lastMs) {
+      const tookMs = timeMs - drawnMs;
+      yieldMs = tookMs > SLOW_FRAME_MS ? Math.min(3 * tookMs, LONGEST_YIELD_MS) : 0;
+    }
+    lastMs = timeMs;
+    if (timeMs - drawnMs < Math.max(restMs(), yieldMs)) return;
+    drawnMs = timeMs;
+    draw();
+  });
+  return () => cancelAnimationFrame(frame);
 }
 
 export class LivePlot {
@@ -73,7 +92,10 @@ export class LivePlot {
         { ...AXIS, size: 56, space: 22, values: (_, ticks) => ticks.map(String) },
       ],
       series: [{}, ...series],
-      hooks: { draw: [() => this.#annotate()] },
+      hooks: {
+        drawAxes: [() => this.#drawMarks()], // beneath the traces, so that no label hides a peak
+        draw: [(plot) => drawTags(plot, this.#picture.traces, colors)],
+      },
     };
     this.#plot = new uPlot(options, this.#data(), host);
     this.#resizer = new ResizeObserver(() =>
@@ -114,15 +136,14 @@ export class LivePlot {
     return [null, ...columns] as unknown as uPlot.AlignedData; // uPlot's types know only its first mode
   }
 
-  #annotate(): void {
-    const { traces, marks, cursorMs } = this.#picture;
+  #drawMarks(): void {
+    const { marks, cursorMs } = this.#picture;
     const { ctx, bbox } = this.#plot;
-    drawTags(this.#plot, traces, this.colors);
     ctx.save();
     setFont(ctx);
+    const lines = marks.map(({ timeMs, label }) => ({ label, x: this.#upright(timeMs, "#808080", [3, 4]) }));
     const rowEnds = Array<number>(MARK_ROWS).fill(0);
-    for (const { timeMs, label } of marks) {
-      const x = this.#upright(timeMs, MARK_COLOR, [3, 4]);
+    for (const { x, label } of lines) {
       if (x === null || !label) continue;
       const width = ctx.measureText(label).width;
       const left = Math.min(x + 4, bbox.left + bbox.width - width);
@@ -132,7 +153,7 @@ export class LivePlot {
       const height = MARK_ROW_PX * uPlot.pxRatio;
       ctx.fillStyle = "#000";
       ctx.fillRect(left, bbox.top + row * height, width, height);
-      ctx.fillStyle = MARK_COLOR;
+      ctx.fillStyle = LABEL_COLOR;
       ctx.fillText(label, left, bbox.top + (row + 0.5) * height);
     }
     if (cursorMs !== null) this.#upright(cursorMs, "#fff", []);

@@ -38,13 +38,13 @@ export function setFont(ctx: CanvasRenderingContext2D): void {
 /** Each trace's number beside its end, so that colour is not all that tells them apart. */
 export function drawTags(plot: uPlot, traces: Trace[], colors: string[]): void {
   const { ctx, bbox } = plot;
+  const linePx = FONT_PX * uPlot.pxRatio;
   const tags = traces
     .flatMap(({ values }, index) => {
       const last = values.at(-1);
       return last == null ? [] : [{ index, y: plot.valToPos(last, "y", true) - bbox.top }];
     })
-    .sort((a, b) => a.y - b.y);
-  const linePx = FONT_PX * uPlot.pxRatio;
+    .sort((a, b) => Math.round(a.y / linePx) - Math.round(b.y / linePx)); // noise does not shuffle them
   const columns = tags.length * linePx > bbox.height * 0.7 ? 2 : 1;
   const ys = spread(
     tags.map(({ y }) => y),
