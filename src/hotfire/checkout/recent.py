@@ -114,8 +114,8 @@ class Recent:
         )
 
     def is_unbroken(self, name: str, samples: Samples, span_ms: int) -> bool:
-        """Whether, besides, its reading was fresh throughout."""
-        if not self.is_whole(name, samples, span_ms):
+        """Whether, besides, its reading was fresh throughout, and never frozen."""
+        if not self.is_whole(name, samples, span_ms) or self.is_frozen(name, samples):
             return False
         times_ns = np.concatenate([samples.time_ns[:1], valid(samples).time_ns, samples.time_ns[-1:]])
         return bool(np.diff(times_ns).max() <= self.silence_ns[name])

@@ -181,7 +181,7 @@ def _rate(board: Board, samples: Samples) -> Cell:
 def _present(reading: Reading, samples: Samples, over: int, lack: Cell | None) -> Cell:
     if reading.problem and not over:
         return Cell(reading.problem, "fail")
-    if failed := len(samples) - len(valid(samples)) - over:
+    if not lack and (failed := len(samples) - len(valid(samples)) - over):
         return Cell(f"{failed} of {len(samples)} samples have no value", "fail", failed)
     return lack or Cell("reads", "pass")
 
