@@ -106,13 +106,14 @@ def test_the_example_fits_a_desktop_and_scrolls_on_a_phone(visit):
     expect(drawing).not_to_have_js_property("scrollLeft", 0)
 
 
-@pytest.mark.parametrize(("name", "crossings"), [("cold-flow", 0), ("ground-equipment", 0), ("tangle", 5)])
+@pytest.mark.parametrize(("name", "crossings"), [("cold-flow", 0), ("ground-equipment", 0), ("tangle", 1)])
 def test_other_stands_are_drawn_cleanly(visit, name, crossings):
     plumbing = pipework(name)
-    page = visit("/schematic", plumbing)
+    page = visit("/schematic", plumbing, PHONE)
     faults = sheet_of(page).evaluate(FAULTS_OF)
     assert (faults["overlaps"], faults["loose_ends"]) == ([], [])
     assert faults["crossings"] <= crossings
+    expect(page.get_by_role("region", name="Drawing")).not_to_have_js_property("scrollLeft", 0)
     for part in (*plumbing.valves, *plumbing.orifices, *plumbing.regulators, *plumbing.junctions):
         expect(page.locator(".sheet").get_by_text(part, exact=True)).to_be_visible()
     if plumbing.chamber:

@@ -103,7 +103,7 @@ export function Card(props: Props) {
     <article aria-label={`Board ${board.id}`}>
       <header className="row">
         <h2>
-          {board.id} {info?.key} <span className="dim">{info?.type}</span>
+          {board.id} {info?.key} <span className="dim">({info?.type})</span>
         </h2>
         <b className={tone && `tag filled ${tone}`}>{link}</b>
       </header>

@@ -50,6 +50,13 @@ function useLayout(graph: Graph) {
 export function Drawing({ live }: { live: Live }) {
   const graph = useMemo(() => graphOf(live.schematic), [live.schematic]);
   const { sheet, layout } = useLayout(graph);
+  // A drawing that is wider than the window opens at its tanks.
+  useEffect(() => {
+    const [tank, view] = [sheet.current?.querySelector(".part:has(.tank)"), sheet.current?.parentElement];
+    if (layout && view && tank instanceof HTMLElement) {
+      view.scrollLeft = tank.offsetLeft + (tank.offsetWidth - view.clientWidth) / 2;
+    }
+  }, [layout, sheet]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
     <section className="drawing" aria-label="Drawing" aria-busy={!layout} tabIndex={0}>

@@ -5,6 +5,7 @@ import * as symbols from "./symbols";
 
 const LINES = [
   ...BANDS,
+  { style: "medium over", label: "over MEOP" },
   { style: "medium inferred", label: "inferred through an open valve" },
   { style: "unmeasured", label: "unknown: may hold pressure" },
 ];

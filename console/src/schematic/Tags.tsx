@@ -6,7 +6,7 @@ import type { LiveSensor, LiveValve } from "./live";
 
 function marksOf({ reading, offline, isOverMeop }: LiveSensor): string {
   if (!reading) return "No live data";
-  if (reading.value === null) return offline ?? reading.problem ?? "";
+  if (reading.value === null) return offline ?? reading.problem?.split(" for ")[0] ?? "";
   const { calibrated, extrapolated, tare } = reading;
   const marks = [
     isOverMeop && ">MEOP",
@@ -31,7 +31,7 @@ export function SensorTag({ sensor, place }: { sensor: LiveSensor; place?: strin
           {value === null ? "Unknown" : `${formatValue(value - (reading?.tare ?? 0), unit)} ${unit}`}
         </b>
       </div>
-      <p className={`line word ${isOverMeop ? "danger" : "caution"}`} title={marks}>
+      <p className={`line word ${isOverMeop ? "danger" : "caution"}`} title={reading?.problem ?? marks}>
         {marks}
       </p>
     </fieldset>

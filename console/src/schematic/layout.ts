@@ -56,13 +56,14 @@ function reach({ width, height, symbol }: Box, side: Port["side"], share: number
   ];
 }
 
-/** Several ports on one side are spread along it, with fuel uppermost. */
+/** Several ports on one side are spread along it: inlets from fuel down to oxidiser, and then outlets. */
 function portsOf(part: Part, box: Box, { pipes, lanes }: Graph) {
-  const ends = pipes.flatMap(({ from, to }) => [[from, to] as const, [to, from] as const]);
-  const own = ends
-    .filter(([near]) => near.part === part.id)
-    .toSorted(([, a], [, b]) => (lanes.get(a.part) ?? 0) - (lanes.get(b.part) ?? 0));
-  const ports = [...new Map(own.map(([near]) => [near.id, near])).values()];
+  const inlets = pipes
+    .filter(({ to }) => to.part === part.id)
+    .toSorted((a, b) => (lanes.get(a.from.part) ?? 0) - (lanes.get(b.from.part) ?? 0))
+    .map(({ to }) => to);
+  const outlets = pipes.map(({ from }) => from).filter((from) => from.part === part.id);
+  const ports = [...new Map([...inlets, ...outlets].map((port) => [port.id, port])).values()];
   return ports.map((port) => {
     const row = ports.filter(({ side }) => side === port.side);
     const [outer, inner] = reach(box, port.side, (row.indexOf(port) + 0.5) / row.length - 0.5);
