@@ -11,8 +11,7 @@ from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import read_source
 from hotfire.sim.example import EXAMPLE
 from tests import serving
-from tests.browser.console import DESKTOP, PHONE, Console
-from tests.browser.test_style import assert_legible, measured_page
+from tests.browser.console import DESKTOP, PHONE, Console, assert_legible
 from tests.diablo.recordings import CONFIG, RUN_ID, hot_fire
 from tests.web.viewing import Viewer, wide_columns
 
@@ -200,7 +199,7 @@ def test_an_elodin_run_is_imported_named_described_discarded_and_restored(viewer
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_every_page_is_legible(viewer, new_page, viewport):
-    page = measured_page(new_page, viewport)
+    page = new_page(viewport)
     page.goto(viewer.link)
     expect(link(page, viewer.imported)).to_be_visible()
     assert_legible(page)
@@ -229,7 +228,7 @@ def test_every_page_is_legible(viewer, new_page, viewport):
 
 
 def test_a_live_stands_pages_keep_abort_and_show_the_run_as_it_grows(server, new_page):
-    console = Console(measured_page(new_page, DESKTOP), server)
+    console = Console(new_page(DESKTOP), server)
     page = console.page
     console.enter("Armed")
     link(page, "Runs").click()

@@ -10,7 +10,7 @@ import type { Session } from "./types";
 export function Viewer() {
   const { pathname, search } = useStore(place);
   const [, , id, tab = ""] = pathname.split("/");
-  const mayChange = useAnswer<Session>("/api/session").value?.signed_in ?? false;
+  const mayChange = useAnswer<Session>("/api/session").value?.role === "operator";
   return id ? (
     <RunPage key={id} id={decodeURIComponent(id)} tab={tab} search={search} mayChange={mayChange} />
   ) : (

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from hotfire.profile.difference import text_of
 from hotfire.runs.diablo.importer import apply_snapshot, import_source
 from hotfire.runs.diablo.snapshot import read_snapshot
 from hotfire.runs.diablo.sources import Source, imported_as, list_sources, read_source, source_folders
 from hotfire.runs.store import RunError, reading
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.messages import ElodinRun, ProfileFile
-from hotfire.web.viewer.profiles import text_of
 from hotfire.web.viewer.reading import open_run
 
 

@@ -64,9 +64,12 @@ class _Worker:
 class Pool:
     """Does `size` jobs at once and lets `queue` more wait. Any further one is refused."""
 
-    def __init__(self, what: str, size: int, queue: int, limit_s: float | None, reuse: bool) -> None:
+    def __init__(
+        self, what: str, size: int, queue: int, limit_s: float | None, reuse: bool, preload: str = "reading"
+    ) -> None:
         """Without `reuse` each job has a new process, whose memory goes back to the system with it."""
         self._what, self._room, self._limit_s, self._reuse = what, size + queue, limit_s, reuse
+        self._preload = preload
         self._turns = asyncio.Semaphore(size)
         self._idle: list[_Worker] = []
         self._cold = size if reuse else 0
@@ -76,7 +79,7 @@ class Pool:
         """Start the workers that are reused, once. It waits for the disk, so it is not for the event loop."""
         with self._warming, contextlib.suppress(OSError):  # which the first job will meet, and report
             while self._cold:
-                self._idle.append(_Worker("reading"))
+                self._idle.append(_Worker(self._preload))
                 self._cold -= 1
 
     def check_room(self) -> None:

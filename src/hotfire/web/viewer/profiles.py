@@ -1,20 +1,14 @@
 """In a worker: a run's profile, and how two runs differ in profile and calibration."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from hotfire.calibration.curve import Calibration
+from hotfire.profile.difference import diff, text_of
 from hotfire.runs.report.firings import find_firings
 from hotfire.runs.run import Run
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.messages import CalibrationDifference, Difference, ProfileFile
 from hotfire.web.viewer.reading import open_run
-
-_CONTEXT_LINES = 2
-
-
-def text_of(content: bytes) -> str:
-    return content.decode("utf-8-sig", "replace")
 
 
 def files(folders: Folders, run_id: str) -> list[ProfileFile]:
@@ -38,19 +32,6 @@ def difference(folders: Folders, old_id: str, new_id: str) -> Difference:
         for name in sorted(old | new)
     ]
     return Difference([found for found in diffs if found.text], _calibration_differences(*runs))
-
-
-def diff(name: str, old_text: str, new_text: str) -> Iterator[str]:
-    """A unified diff whose hunks are headed by their TOML section, or by a table's first row."""
-    old, new = old_text.splitlines(), new_text.splitlines()
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
-        changed = next(start for tag, _, _, start, _ in group if tag != "equal")
-        above = new[:1] if name.endswith(".csv") else [line for line in new[:changed] if line.startswith("[")]
-        yield f"@@ line {changed + 1} {''.join(above[-1:])}"
-        for tag, old_start, old_end, new_start, new_end in group:
-            yield from (f"{' ' if tag == 'equal' else '-'} {line}" for line in old[old_start:old_end])
-            if tag != "equal":
-                yield from (f"+ {line}" for line in new[new_start:new_end])
 
 
 def _in_force(run: Run) -> dict[str, Calibration]:

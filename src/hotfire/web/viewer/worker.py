@@ -11,6 +11,7 @@ import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 import msgspec
@@ -38,6 +39,11 @@ def _end(*_: object) -> NoReturn:
     raise SystemExit
 
 
+def _module(name: str) -> ModuleType:
+    """One of this package's, unless its whole name is given."""
+    return import_module(name if "." in name else f"hotfire.web.viewer.{name}")
+
+
 def _do(job: Job, parent: socket.socket) -> None:
     def send(kind: int, content: bytes) -> None:
         try:
@@ -46,8 +52,8 @@ def _do(job: Job, parent: socket.socket) -> None:
             _end()
 
     try:
-        module, name = job.function.split(".")
-        function = getattr(import_module(f"hotfire.web.viewer.{module}"), name)
+        module, name = job.function.rsplit(".", 1)
+        function = getattr(_module(module), name)
         parts = [lambda part: send(Frame.PART, part)] if job.in_parts else []
         result = function(job.folders, *parts, *job.arguments)
         send(Frame.DONE, result if isinstance(result, bytes) else msgspec.json.encode(result))
@@ -66,7 +72,7 @@ def main() -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})  # the supervisor blocks it
         threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
         for module in sys.argv[1:]:
-            import_module(f"hotfire.web.viewer.{module}")
+            _module(module)
         while True:
             _do(jobs.get(), parent)
     os._exit(0)
