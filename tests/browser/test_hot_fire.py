@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import hotfire
+from hotfire.journal.commands import Vote
 from hotfire.sim.example import EXAMPLE
 from hotfire.wire import codec
 from hotfire.wire.packets import SensorData
@@ -70,10 +71,16 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
         console.enter("Standby")
         console.enter("Press")
         expect(console.page.get_by_text("times out in")).to_be_visible()
+        running = console.page.get_by_label("press.script").locator("[aria-current=step]")
+        expect(running).to_have_text(re.compile(r"3 delay\(1\)|(7|11) +delay\(0.1\)|13 delay\(0.5\)"))
         expect(console.state).to_have_text("Ready")
+        for station in server.status().crew.poll:
+            server.ask(Vote(station, True))
 
         console.button("Fire").dblclick()
         expect(console.page.get_by_text("Burns for 5.0 s, then goes to Purge")).to_be_visible()
+        second_step = console.page.get_by_role("group", name="Enter Fire?")
+        expect(second_step.get_by_role("definition")).to_contain_text(["Pad GO", "recording"])
         assert server.status().state == "Ready"
         console.button("Confirm Fire").click()
         expect(console.state).to_have_text("Fire")

@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import MS, Moved
 from hotfire.runs.store import journal_path
-from tests.browser.console import Console
-from tests.serving import wait_for
+from tests.browser.console import PHONE, Console
 
 
 def test_no_identity_no_page(server, new_page):
@@ -34,6 +33,7 @@ def test_the_link_works_when_followed_from_another_site(server, new_page):
 
 
 def test_an_unavailable_state_says_why_and_only_confirmed_state_is_shown(server, console):
+    """C3"""
     expect(console.button("Fire")).to_be_disabled()
     expect(console.button("Fire")).to_have_accessible_description("not allowed from Idle")
     expect(console.panel("States").get_by_text("not allowed from Idle")).to_be_visible()
@@ -46,6 +46,50 @@ def test_an_unavailable_state_says_why_and_only_confirmed_state_is_shown(server,
     console.button("Armed").click()
     expect(console.answer).to_contain_text("Armed: REFUSED, expired")
     expect(console.state).to_have_text("Idle")
+
+    held = []
+    console.page.route("**/api/abort", lambda route: held.append(route))
+    console.button("Abort").click()
+    expect(console.answer).to_contain_text("Abort: UNKNOWN, no answer")
+    expect(console.state).to_have_text("Idle")
+    held[0].continue_()
+    expect(console.state).to_contain_text("Abort")
+
+
+def test_mouse_keyboard_and_touch_each_see_a_states_moves_before_it_is_entered(server, console, new_page):
+    def moves(of, state):
+        return of.page.get_by_label(f"Moves of {state}").get_by_role("listitem")
+
+    console.enter("Armed")
+    console.button("Fire").hover()
+    expect(console.panel("Preview")).to_contain_text("Not now: not allowed from Armed")
+    expect(moves(console, "Fire")).to_contain_text(
+        ["Igniter", "+0.35 s open LOX Main", "+0.5 s open Fuel Main"]
+    )
+    console.page.mouse.move(0, 0)
+
+    keys = console.page.keyboard
+    keys.press("Tab")
+    expect(moves(console, "Fuel Fill")).to_have_text(["at once open Fuel Supply"])
+    for key in ("Enter", "Enter", "Space"):
+        keys.press(key)
+    expect(console.button("Confirm Fuel Fill")).to_be_visible()
+    keys.press("Escape")
+    expect(console.button("Fuel Fill")).to_be_focused()
+    assert server.status().state == "Armed"
+    for key in ("Enter", "Tab", "Enter"):
+        keys.press(key)
+    expect(console.state).to_have_text("Fuel Fill")
+
+    phone = Console(new_page(PHONE, has_touch=True), server)
+    phone.button("Armed").tap()
+    expect(moves(phone, "Armed")).to_have_text(["at once close Fuel Supply"])
+    expect(phone.button("Confirm Armed")).to_be_in_viewport(ratio=1)
+    assert server.status().state == "Fuel Fill"
+    phone.button("Confirm Armed").tap()
+    expect(phone.state).to_have_text("Armed")
+    phone.button("Abort Vent").tap()
+    expect(phone.notices).to_contain_text("ABORTED")
 
 
 def test_an_abort_finishes_though_its_tab_is_closed(server, console):
@@ -109,28 +153,6 @@ def test_a_lost_link_shows_no_number_and_queues_nothing(server, console):
     assert not server.status().started
 
 
-def test_abort_needs_no_websocket(server, new_page):
-    page = new_page()
-    page.route_web_socket("**/api/live", lambda socket: None)
-    page.goto(server.link)
-    page.get_by_role("button", name="Abort", exact=True).click()
-    expect(page.get_by_label("Last command")).to_have_text("Abort: DONE")
-    wait_for(lambda: server.status().abort_cause)
-
-
-def test_a_widget_that_throws_leaves_the_rest_and_abort(server, new_page):
-    def spoil(socket):
-        upstream = socket.connect_to_server()
-        upstream.on_message(lambda text: socket.send(text.replace('"valves":[', '"valves":[null,')))
-
-    page = new_page()
-    page.route_web_socket("**/api/live", spoil)
-    console = Console(page, server)
-    expect(page.get_by_text("Valves failed to draw")).to_be_visible()
-    console.button("Abort").click()
-    expect(console.notices).to_contain_text("ABORTED: called by operator")
-
-
 def test_a_dead_sensor_is_named_alarmed_acknowledged_and_bypassed(server, console, new_page):
     other, redline = Console(new_page(), server), "Fuel Tank above 600 psi"
     console.enter("Armed")
@@ -159,6 +181,7 @@ def test_a_dead_sensor_is_named_alarmed_acknowledged_and_bypassed(server, consol
 
 
 def test_a_stuck_valve_shows_command_and_position_apart(console):
+    """C3"""
     console.enter("Armed")
     expect(console.button("Close Fuel Vent")).to_have_count(0)
     expect(console.valve("Fuel Vent")).to_have_text(["open", "open", ""])

@@ -37,7 +37,7 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
 
         console.enter("Armed")
         console.debug()
-        for opener in ("Fire", "Flow Test", "Bypass LOX Tank above 600 psi"):
+        for opener in ("Countdown", "Fire", "Flow Test", "Bypass LOX Tank above 600 psi"):
             console.button(opener).click()
             assert_legible(page)
         console.button("Confirm bypass").click()
@@ -58,36 +58,39 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
         assert_legible(page)
 
 
-def test_the_measure_notices_small_and_dim_text(server, new_page):
-    console = Console(new_page(DESKTOP), server)
+def test_the_measure_notices_small_and_dim_text(shared_server, new_page):
+    console = Console(new_page(DESKTOP), shared_server)
     console.page.locator("h1").evaluate("e => e.style.fontSize = '12px'")
     console.state.evaluate("e => e.style.color = '#949494'")
     assert [found["text"] for found in console.page.evaluate("illegible()")] == ["hotfire", "Idle"]
 
 
-def test_the_essentials_need_no_scrolling_and_nothing_from_outside(server, new_page):
-    server.wait_until_ready()
+def test_the_essentials_need_no_scrolling_and_nothing_from_outside(shared_server, new_page):
+    shared_server.wait_until_ready()
     page, urls = new_page(), []
     page.on("request", lambda request: urls.append(request.url))
-    console = Console(page, server)
+    console = Console(page, shared_server)
     assert page.locator("html").evaluate(OVERFLOW) == [0, 0]
     for name in ("States", "Valves", "Pressures", "Charts", "Redlines", "Boards"):
         assert console.panel(name).locator(".body").evaluate(OVERFLOW) == [0, 0], name
     assert any(url.endswith(".woff2") for url in urls)
-    assert all(url.startswith(server.url) for url in urls)
+    assert all(url.startswith(shared_server.url) for url in urls)
 
 
 def test_a_real_profile_is_legible_and_shows_its_locks(shared, tmp_path, new_page):
     with Server(shared / "profiles" / "le4", tmp_path) as server:
         console = Console(new_page(DESKTOP), server)
         expect(console.button("Armed")).to_be_disabled()
+        expect(console.page.get_by_label("Pages").get_by_role("link")).to_have_text(
+            ["Stand", "Boards", "Profile", "Calibration", "Checkout", "Runs", "Cameras", "Plots", "All pages"]
+        )
         expect(console.tab("Findings")).to_contain_text("lock")
         expect(console.panel("Pressures")).to_contain_text("uncal")
         assert_every_tab_legible(console)
 
 
-def test_a_short_window_scrolls_the_page_and_hides_no_valve(server, new_page):
-    console = Console(new_page({"width": 1280, "height": 640}), server)
+def test_a_short_window_scrolls_the_page_and_hides_no_valve(shared_server, new_page):
+    console = Console(new_page({"width": 1280, "height": 640}), shared_server)
     valves = console.page.locator(".valves")
     expect(valves).to_contain_text("LOX Vent")
     assert valves.locator(".body").evaluate(OVERFLOW)[1] == 0

@@ -1,9 +1,14 @@
-import type { BarInfo, ChannelInfo, Reading, Stand } from "../api/types";
+import type { BarInfo, ChannelInfo, Reading, Stand, Status } from "../api/types";
 
 export type Shown = Pick<Reading, "value" | "problem" | "calibrated"> &
   Partial<Pick<Reading, "tare" | "extrapolated">>;
 
 export const NO_DATA: Shown = { value: null, problem: "no live data", calibrated: true };
+
+export function readingOf(status: Status | null, name: string): Shown {
+  if (!status) return NO_DATA;
+  return status.readings.find((each) => each.name === name) ?? { ...NO_DATA, problem: "no such channel" };
+}
 
 /** A profile without bars gets one for each pressure. */
 export function barsOf(stand: Stand): BarInfo[] {

@@ -1,5 +1,5 @@
 import { useStore } from "../live/store";
-import { NO_DATA } from "../model/bars";
+import { readingOf } from "../model/bars";
 import { formatDuration, NS_PER_MS } from "../model/format";
 import { countdownOf } from "../panels/Clocks";
 import type { StandProps } from "../panels/props";
@@ -54,17 +54,13 @@ export function BroadcastPage({ stand, status }: StandProps) {
       <ul>
         {shown.map((name) => {
           const channel = stand.channels.find((each) => each.name === name);
-          const reading = status?.readings.find((each) => each.name === name) ?? NO_DATA;
           return (
             <li key={name} aria-label={name}>
               <p>
                 <span className="label">{name}</span> <span className="dim">{channel?.unit}</span>
               </p>
               <Guard name={name}>
-                <Readout
-                  reading={channel ? reading : { ...NO_DATA, problem: "no such channel" }}
-                  unit={channel?.unit ?? ""}
-                />
+                <Readout reading={readingOf(status, name)} unit={channel?.unit ?? ""} />
               </Guard>
             </li>
           );

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "react";
 import { stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { pathOfTab, pinnedPaths } from "../model/tabs";
@@ -46,6 +47,11 @@ export function usePage(): Page {
 export function Navigation() {
   const [current, described] = [usePage(), useStore(stand)];
   const paths = new Set([...(described ? pinnedPaths(described) : []), current.path]);
+  const pinned = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const tab = pinned.current?.querySelector<HTMLElement>("[aria-current]");
+    if (tab) pinned.current?.scrollTo(tab.offsetLeft - tab.offsetWidth, 0);
+  }, [current, described]);
   const tab = (page: Page) => (
     <Link key={page.path} href={page.path} aria-current={page === current ? "page" : undefined}>
       {page.name}
@@ -53,7 +59,7 @@ export function Navigation() {
   );
   return (
     <nav className="tabs" aria-label="Pages">
-      <div className="pinned">
+      <div ref={pinned} className="pinned">
         {[...paths].flatMap((path) => PAGES.filter((page) => page.path === path).map(tab))}
       </div>
       {tab(ALL)}

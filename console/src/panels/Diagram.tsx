@@ -81,7 +81,7 @@ export function Diagram({ stand, status, inView, noteOf, refusalOf, onLook, onCh
                 pointer.current = pointerType;
               }}
               onFocus={({ target }) => target.matches(":focus-visible") && onLook(state)}
-              onBlur={() => state === inView && onLook(null)}
+              onBlur={() => onLook(null)}
               onClick={once(({ detail }) => onChoose(state, detail > 0 && pointer.current === "mouse"))}
             >
               {state.name}

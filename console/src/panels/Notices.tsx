@@ -39,7 +39,8 @@ function Unacknowledged({ alarms }: { alarms: Schemas["Alarm"][] }) {
   if (!oldest) return null;
   return (
     <p className="filled danger">
-      {alarms.length > 1 ? `${alarms.length} ALARMS, first` : "ALARM"}: {oldest.text}
+      {alarms.length > 1 ? `${alarms.length} ALARMS, first` : "ALARM"}:{" "}
+      {oldest.key === "abort" && oldest.active ? "the abort" : oldest.text}
       <Acknowledge alarm={oldest} label="Acknowledge this alarm" />
     </p>
   );

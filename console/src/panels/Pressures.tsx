@@ -1,20 +1,20 @@
 import { useMemo } from "react";
 import type { BarInfo } from "../api/types";
-import { barsOf, meanOf, scaleOf } from "../model/bars";
+import { barsOf, meanOf, readingOf, scaleOf } from "../model/bars";
 import { channelColors, readable } from "../model/color";
 import { Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
 import { Readout } from "./Readout";
 
 function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: string | undefined }) {
-  const readings = bar.sensors.map((sensor) => status?.readings.find(({ name }) => name === sensor));
+  const readings = bar.sensors.map((sensor) => readingOf(status, sensor));
   const reading = meanOf(readings);
   const channels = stand.channels.filter(({ name }) => bar.sensors.includes(name));
   const { nop, meop, top } = scaleOf(channels, reading.value);
   const along = (value: number) => `${Math.min(100, Math.max(0, (100 * value) / top))}%`;
   // Limits and the track go by the gross pressure, whatever the tare.
   // A mean must not hide one sensor that is over.
-  const isOver = meop !== null && readings.some((each) => (each?.value ?? -Infinity) > meop);
+  const isOver = meop !== null && readings.some((each) => (each.value ?? -Infinity) > meop);
   const limits = [nop !== null && `NOP ${nop}`, meop !== null && `MEOP ${meop}`].filter(Boolean);
 
   return (

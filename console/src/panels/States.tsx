@@ -68,6 +68,9 @@ export function States({ stand, status }: StandProps) {
     noteOf(name)?.reason ??
     (is_abort ? notOperator : status ? notInControl : "there is no live link to the stand");
   const script = stand.states.find(({ name }) => name === status?.state)?.script;
+  // The current state has a plan only where it can be entered again, and that must not hide its script.
+  const previewed =
+    looked && looked.name === status?.state && (script || noteOf(looked.name)) ? null : looked;
   const close = () => setAsked(null);
   // A second step belongs to the situation in which the first was taken.
   if (asked && (asked.enteredNs !== status?.entered_ns || refusalOf(asked.state))) close();
@@ -87,7 +90,7 @@ export function States({ stand, status }: StandProps) {
     <Panel title="States" tools={<Debug status={status} />}>
       <Diagram
         {...{ stand, status, noteOf, refusalOf }}
-        inView={asked?.state ?? looked}
+        inView={asked?.state ?? previewed}
         onLook={setLooked}
         onChoose={choose}
       />
@@ -105,12 +108,12 @@ export function States({ stand, status }: StandProps) {
             </li>
           ))}
         </ul>
-        {status && looked && !asked && (
+        {status && previewed && !asked && (
           <section className="state-preview" aria-label="Preview">
-            <h3>{looked.name}</h3>
-            {refusalOf(looked) && <p className="caution">Not now: {refusalOf(looked)}</p>}
+            <h3>{previewed.name}</h3>
+            {refusalOf(previewed) && <p className="caution">Not now: {refusalOf(previewed)}</p>}
             <Guard name="The plan">
-              <Plan state={looked} status={status} />
+              <Plan state={previewed} status={status} />
             </Guard>
           </section>
         )}

@@ -1,6 +1,8 @@
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { once } from "./clicks";
 
+const DOUBLE_TAP_MS = 500; // until which nothing may move under the finger
+
 interface Props {
   title: string;
   action: string;
@@ -19,7 +21,12 @@ export function Confirm({ title, action, lapseMs, disabled, onConfirm, onClose, 
   useLayoutEffect(() => {
     const [opener, self] = [document.activeElement as HTMLElement | null, box.current];
     self?.focus({ preventScroll: true });
+    const reveal = setTimeout(
+      () => self?.scrollIntoView({ block: "nearest", behavior: "smooth" }),
+      DOUBLE_TAP_MS,
+    );
     return () => {
+      clearTimeout(reveal);
       if (self?.matches(":focus-within")) opener?.focus({ preventScroll: true });
     };
   }, []);
