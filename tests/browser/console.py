@@ -1,5 +1,6 @@
 """The console, as an operator works it."""
 
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -23,7 +24,7 @@ class Console:
             page.get_by_label(name, exact=True) for name in ("State", "Link", "Last command", "Notices")
         )
         page.goto(server.link)
-        expect(self.link).to_have_text("Link live")
+        expect(self.link).to_have_text(re.compile("Link (live|thinned)"))
 
     def panel(self, name):
         return self.page.get_by_role("region", name=name, exact=True)

@@ -1,5 +1,7 @@
 import { useMemo } from "react";
 import type { BarInfo } from "../api/types";
+import { hidden, toggleTraces } from "../live/hidden";
+import { useStore } from "../live/store";
 import { barsOf, meanOf, readingOf, scaleOf } from "../model/bars";
 import { channelColors, readable } from "../model/color";
 import { Panel } from "../ui/Panel";
@@ -14,13 +16,23 @@ function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: 
   const along = (value: number) => `${Math.min(100, Math.max(0, (100 * value) / top))}%`;
   // Limits and the track go by the gross pressure, whatever the tare.
   // A mean must not hide one sensor that is over.
+  const off = useStore(hidden);
   const isOver = meop !== null && readings.some((each) => (each.value ?? -Infinity) > meop);
   const limits = [nop !== null && `NOP ${nop}`, meop !== null && `MEOP ${meop}`].filter(Boolean);
 
   return (
     <li className={isOver ? "bar danger" : "bar"} aria-label={bar.label}>
       <div className="row">
-        <span className="label">{bar.label}</span>
+        <button
+          type="button"
+          className="label trace-switch"
+          title="Show or hide its trace"
+          aria-label={`Trace of ${bar.label}`}
+          aria-pressed={bar.sensors.some((sensor) => !off.has(sensor))}
+          onClick={() => toggleTraces(bar.sensors)}
+        >
+          {bar.label}
+        </button>
         {reading.value !== null && <Readout reading={reading} unit="psi" />}
       </div>
       {reading.value === null ? (
