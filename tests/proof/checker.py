@@ -21,7 +21,9 @@ class Checker:
         self.burn_opened_ns = None
         self.soonest_cap_ns = 2**63
         self.locked_boards = set()
-        self.heard_ns = {}
+        self.pulsed = [feed.valve for feed in profile.pulsing.feeds] if profile.pulsing else []
+        self.pulse_ends_ns = {}  # by valve
+        self.heard_ns, self.told_ns = {}, {}
         self.seen = Counter()  # what the run has exercised
 
     def __call__(self, record, outputs):
@@ -47,6 +49,12 @@ class Checker:
         if request:
             self.check_request(request, answers[0], outputs)
         self.check_valve_boards()
+        self.check_pulses_end()
+
+    def check_pulses_end(self):
+        for name, ends_ns in self.pulse_ends_ns.items():
+            if self.now_ns < ends_ns and not self.state.is_burn:
+                assert self.told_ns[name] >= self.entered_ns, "leaving the burn state ends PWM at once"
 
     def is_abort(self, command):
         return command == commands.Abort() or (
@@ -89,6 +97,8 @@ class Checker:
         for move in state.moves:
             delay_ms = plan.get(move.valve, move.delay_ms)
             self.column[move.valve] = (move.open and delay_ms is not None, self.now_ns + (delay_ms or 0) * MS)
+        if state.is_burn:
+            self.column |= dict.fromkeys(self.pulsed, (False, 0))
         self.state, self.entered_ns, self.started, self.manual = state, self.now_ns, True, {}
         self.seen[f"entered by {type(record).__name__}"] += 1
         self.seen["burn"] += state.is_burn
@@ -108,9 +118,24 @@ class Checker:
         elif isinstance(packet, packets.ActuatorCommand):
             assert self.started, "starting moves no valve"
             assert board not in self.locked_boards, "CLEAR_ABORT precedes the next command"
-            for channel, level in packet.levels:
+            for channel, level in dict(packet.levels).items():
                 valve = self.wiring[board, channel]
+                if self.now_ns < self.pulse_ends_ns.get(valve.name, 0):
+                    just_entered = self.now_ns < self.entered_ns + self.profile.pulsing.period_ms * MS
+                    assert just_entered or not self.state.is_burn, "re-sends leave a pulsed channel alone"
+                    assert next(v for c, v in packet.levels if c == channel) == 0, "after PWM, 0 comes first"
                 self.check_valve(valve.name, level == (0 if valve.normally_open else 1))
+        elif isinstance(packet, packets.PwmCommand):
+            for channel, duration_ms, duty, hertz in packet.pulses:
+                self.check_pulse(self.wiring[board, channel].name, duration_ms, duty, hertz)
+
+    def check_pulse(self, name, duration_ms, duty, hertz):
+        assert (self.state.is_burn, name in self.pulsed) == (True, True), "PWM is for the burn state"
+        assert 0 <= duty <= 1
+        assert duration_ms <= 2000 / hertz, "a PWM command lasts at most two periods"
+        assert self.now_ns >= self.pulse_ends_ns.get(name, 0), "one PWM command for each period"
+        self.pulse_ends_ns[name] = self.now_ns + duration_ms * MS
+        self.seen["pulse"] += 1
 
     def check_valve(self, name, is_open):
         position, not_before_ns = self.column.get(name, (None, 0))
@@ -134,6 +159,7 @@ class Checker:
         else:
             assert by_column or scripted or capped, f"{name} moved without a cause"
         self.wire[name] = self.sent_now[name] = is_open
+        self.told_ns[name] = self.now_ns
         if name == gate and not is_open:
             self.burn_opened_ns = None
         elif name == gate and self.state.is_burn and self.burn_opened_ns is None:

@@ -111,7 +111,7 @@ def test_no_rule_breaks_and_each_journal_replays(first, tmp_path):
             raise
         seen += exercised
     ways_in = {f"entered by {way}" for way in ("Requested", "Woke", "Received", "Started")}
-    assert seen.keys() >= {"abort", "burn", "expired", *ways_in}
+    assert seen.keys() >= {"abort", "burn", "expired", "pulse", *ways_in}
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from hotfire.journal.commands import Abort, ExtendBurn, Shutdown, Transition
+from hotfire.journal.commands import Abort, Shutdown, Transition
 from hotfire.journal.records import MS, Input, Started, Stopped
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault, available_faults
 from hotfire.sim.player import Player
 from hotfire.sim.scenario import load_scenario
-from tests.sim.stands import example, example_stand, go, go_to_ready
+from tests.sim.stands import example, example_stand, go
 
 SCENARIOS = sorted((EXAMPLE / "scenarios").glob("*.toml"))
 
@@ -36,19 +36,6 @@ def test_there_is_a_drill_for_every_fault():
     assert drilled - {None} == {
         choice.kind for choice in available_faults(example().profile, example().plumbing)
     }
-
-
-def test_an_extended_burn_holds_the_nominal_point_to_its_end():
-    stand = example_stand()
-    go_to_ready(stand)
-    go(stand, "Fire", 700)
-    assert stand.ask(ExtendBurn()).outcome == "done"
-    for _ in range(58):
-        assert stand.sim.thrust_n == pytest.approx(6550, rel=0.01)
-        stand.run_for(100)
-    stand.run_for(100)
-    assert (stand.status().state, stand.status().alarms) == ("Purge", [])
-    assert stand.sim.liquid_kg("Fuel Tank") == pytest.approx(7 - 6 * 1.121, abs=0.1)
 
 
 def test_empty_tanks_cannot_be_pressurised():

@@ -20,8 +20,12 @@ PERIODS_MS = {PT: 90, SOLENOIDS: 100, BALLS: 100}
 
 
 def write_small(folder, extra="", edits=()):
+    return write_copy(SMALL, folder, extra, edits)
+
+
+def write_copy(source, folder, extra="", edits=()):
     """A copy with lines added to config.toml, and each (old, new) replaced in all its files."""
-    shutil.copytree(SMALL, folder, dirs_exist_ok=True)
+    shutil.copytree(source, folder, dirs_exist_ok=True)
     texts = {path: path.read_text() for path in folder.rglob("*") if path.is_file()}
     for old, new in edits:
         assert any(old in text for text in texts.values()), old

@@ -1,5 +1,7 @@
 """The thrust controller's process. It reads the journal and proposes; only the core commands."""
 
+import contextlib
+import os
 import signal
 import time
 
@@ -22,6 +24,8 @@ _CORE_WAIT_MS = 100
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    with contextlib.suppress(PermissionError):  # it takes CAP_SYS_NICE or a nice limit
+        os.nice(-10)
     child = Child()
     launch, follower = child.launch, RingFollower(child.ring())
     settings = frozen_profile(launch.run).control
