@@ -33,7 +33,9 @@ class Bench:
         self.loaded = load_profile(folder)
         self.profile, self.checks = self.loaded.profile, self.loaded.checks
         self.curves = datasheet_curves(self.profile)
-        self.stand = VirtualStand(self.profile, self.curves, self.loaded.plumbing)
+        self.stand = VirtualStand(
+            self.profile, self.curves, self.loaded.plumbing, control=self.loaded.control
+        )
         self.watch = Watch(self.profile, self.curves, self.checks)
         self.alarms = set()  # every one so far
         self._taken = 0

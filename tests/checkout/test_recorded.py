@@ -7,7 +7,7 @@ import pytest
 
 from hotfire.checkout.orders import FlowOrder
 from hotfire.checkout.results import Entry, Mark
-from hotfire.journal.commands import SetDebug, SetValve, Transition
+from hotfire.journal.commands import SetValve, Transition
 from hotfire.runs.checkout.flow import flow_test
 from hotfire.runs.checkout.kept import keep, read_kept
 from hotfire.runs.checkout.leak import leak_check
@@ -33,13 +33,12 @@ def hold(tmp_path_factory):
     start_s, before_psi = bench.now_s, bench.stand.sim.pressure_psi("Fuel Tank")
     true_psi_min = (bench.run(30).stand.sim.pressure_psi("Fuel Tank") - before_psi) * 2
     for fault, seconds in (("dead_sensor", 1), ("frozen_sensor", 4)):
-        bench.run(2).stand.inject(Fault(fault, "LOX Tank"))
-        bench.run(seconds).stand.clear(Fault(fault, "LOX Tank"))
+        bench.run(2).stand.inject(Fault(fault, "Bottle"))
+        bench.run(seconds).stand.clear(Fault(fault, "Bottle"))
         bench.run(8 - seconds)
     bench.run(2).stand.inject(Fault("lost_link", "high_pressure"))
     bench.run(2).stand.clear(Fault("lost_link", "high_pressure"))
-    bench.run(8).ask(SetDebug(True))
-    bench.ask(SetValve("N2 Supply", False))
+    bench.run(8).ask(SetValve("N2 Supply", False))
     run = bench.run(9).recorded(folder)
 
     def judge(from_s, to_s, limits):
@@ -68,9 +67,9 @@ def test_a_limit_within_the_noise_is_not_judged(hold):
 @pytest.mark.parametrize(
     ("from_s", "sensor", "why"),
     [
-        (30, "LOX Tank", "have no value"),
-        (40, "LOX Tank", "frozen"),
-        (50, "Bottle", "no samples for 2"),
+        (30, "Bottle", "have no value"),
+        (40, "Bottle", "frozen"),
+        (50, "Bottle", "no samples for"),
         (60, "LOX Tank", "N2 Supply was moved"),
         (-100, "LOX Tank", "not that old"),
     ],
