@@ -95,6 +95,7 @@ def test_the_example_fits_a_desktop_and_scrolls_on_a_phone(visit):
     bottle, fuel, lox, chamber = (corner(page, p) for p in ("Bottle", "Fuel Tank", "LOX Tank", "chamber"))
     assert bottle["x"] < fuel["x"] < chamber["x"]
     assert fuel["y"] < lox["y"]
+    assert tag(page, "Fuel Main").bounding_box()["y"] < tag(page, "LOX Vent").bounding_box()["y"]
     expect(page.get_by_role("region", name="Not drawn")).to_contain_text("Every valve and sensor is drawn")
     drawing = page.get_by_role("region", name="Drawing")
     assert drawing.evaluate(OVERFLOW)[0] == 0

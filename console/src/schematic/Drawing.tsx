@@ -2,8 +2,9 @@ import Elk from "elkjs/lib/elk-api";
 import workerUrl from "elkjs/lib/elk-worker.min.js?url";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useErrorBoundary } from "react-error-boundary";
+import { bestLayout } from "./choose";
 import { type Graph, graphOf } from "./graph";
-import { type Box, type Layout, layOut } from "./layout";
+import type { Box, Layout } from "./layout";
 import type { Live } from "./live";
 import { PartView } from "./Parts";
 import { Pipes } from "./Pipes";
@@ -39,7 +40,7 @@ function useLayout(graph: Graph) {
     worker.onerror = showBoundary;
     const elk = new Elk({ workerFactory: () => worker, algorithms: ["layered"] });
     document.fonts.ready
-      .then(() => sheet.current && layOut(elk, graph, measure(sheet.current)))
+      .then(() => sheet.current && bestLayout(elk, graph, measure(sheet.current)))
       .then(setLayout, showBoundary)
       .finally(() => worker.terminate());
     return () => worker.terminate();

@@ -27,8 +27,8 @@ const OPTIONS = {
   "elk.algorithm": "layered",
   "elk.direction": "RIGHT",
   "elk.edgeRouting": "ORTHOGONAL",
-  "elk.padding": "[top=8,left=10,bottom=8,right=10]",
-  "elk.spacing.nodeNode": "6",
+  "elk.padding": "[top=6,left=10,bottom=2,right=10]",
+  "elk.spacing.nodeNode": "2",
   "elk.spacing.edgeNode": "12",
   "elk.spacing.edgeEdge": "18",
   "elk.layered.spacing.nodeNodeBetweenLayers": "16",
@@ -37,7 +37,7 @@ const OPTIONS = {
   "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
   "elk.layered.crossingMinimization.semiInteractive": "true",
   "elk.layered.nodePlacement.strategy": "NETWORK_SIMPLEX",
-  "elk.layered.thoroughness": "40",
+  "elk.layered.thoroughness": "10",
 };
 
 /** Where a pipe meets the part's box, and where it goes on to meet the symbol. */
@@ -76,7 +76,7 @@ function known<T>(value: T | undefined): T {
   return value;
 }
 
-export async function layOut(elk: ELK, graph: Graph, boxes: Map<string, Box>): Promise<Layout> {
+export async function layOut(elk: ELK, graph: Graph, boxes: Map<string, Box>, seed: number): Promise<Layout> {
   const insides = new Map<string, ElkPoint>();
   const nodeOf = (part: Part): ElkNode => {
     const box = known(boxes.get(part.id));
@@ -96,7 +96,7 @@ export async function layOut(elk: ELK, graph: Graph, boxes: Map<string, Box>): P
   };
   const laid: ElkNode = await elk.layout({
     id: "stand",
-    layoutOptions: OPTIONS,
+    layoutOptions: { ...OPTIONS, "elk.randomSeed": `${seed}` },
     children: graph.parts.map(nodeOf),
     edges: graph.pipes.map(({ from, to }, n) => ({ id: `pipe ${n}`, sources: [from.id], targets: [to.id] })),
   });
