@@ -92,10 +92,10 @@ class CameraFeed:
         last: Frame | None = None
         lag_us = 0.0  # the least, as in `placing`, but from the frames so far
         with closing(SegmentWriter(self.folder, head)) as writer:
-            for stamp_us, is_key, data in frames:
+            for stamp_us, is_key, data, held_us in frames:
                 if last is None and not is_key:
                     continue
-                seen_us = self._clock_us() - self._latency_us
+                seen_us = self._clock_us() - held_us - self._latency_us
                 frame = Frame(seen_us if stamp_us is None else stamp_us, seen_us, is_key, data)
                 if last is None or abs(frame.stamp_us - last.stamp_us) > JUMP_US:
                     lag_us = seen_us - frame.stamp_us

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import NamedTuple, cast
 from urllib.parse import quote
 
@@ -38,6 +39,7 @@ class Coded(NamedTuple):
     stamp_us: int | None  # None if the camera gives none
     is_key: bool
     data: bytes
+    held_us: int = 0  # since it began to arrive
 
 
 Connection = tuple[Head, Iterator[Coded]]
@@ -52,7 +54,7 @@ def connect(url: str) -> Iterator[Connection]:
             if not container.streams.video:
                 raise CameraError("it sends no video")
             stream = container.streams.video[0]
-            yield head_of(stream), _read(container, stream)
+            yield head_of(stream), _with_stamps(_read(container, stream))
     except av.FFmpegError as error:
         raise CameraError(_CAUSES.get(type(error)) or str(error.strerror).lower()) from None
 
@@ -85,6 +87,11 @@ def _secret(variable: str) -> str:
 def _read(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[Coded]:
     # For Motion JPEG over HTTP and the like, FFmpeg makes stamps up.
     has_stamps = not container.format.flags & _NO_STAMPS
+    # In these, FFmpeg gives out a frame only when the next one begins.
+    is_held = container.format.name in ("rtsp", "rtp", "mpegts") and stream.codec_context.name in (
+        "h264",
+        "hevc",
+    )
     began_s = heard_s = time.monotonic()
     for packet in container.demux():
         if packet.stream_index == stream.index and 0 < packet.size <= MAX_FRAME_BYTES:
@@ -92,8 +99,22 @@ def _read(container: av.container.InputContainer, stream: av.VideoStream) -> Ite
             if container.duration and stamp_us is not None:  # a file, which would come all at once
                 due_s = began_s + (stamp_us - (container.start_time or 0)) / US
                 time.sleep(min(max(0, due_s - time.monotonic()), SILENCE_S))
-            yield Coded(stamp_us if has_stamps else None, packet.is_keyframe, bytes(packet))
+            held_us = round((time.monotonic() - heard_s) * US) if is_held else 0
+            yield Coded(stamp_us if has_stamps else None, packet.is_keyframe, bytes(packet), held_us)
             heard_s = time.monotonic()
         elif time.monotonic() - heard_s > SILENCE_S:
             raise CameraError(_SILENT)
     raise CameraError(_SILENT if time.monotonic() - heard_s >= SILENCE_S else "it closed the connection")
+
+
+def _with_stamps(frames: Iterator[Coded]) -> Iterator[Coded]:
+    """FFmpeg drops the stamp of an RTSP stream's first frame. One that is missing follows from the others."""
+    first, second, third = islice(frames, 3)
+    if second.stamp_us is None or third.stamp_us is None:
+        yield from chain((first, second, third), frames)
+        return
+    step_us = abs(third.stamp_us - second.stamp_us)
+    stamp_us = second.stamp_us - 2 * step_us
+    for frame in chain((first, second, third), frames):
+        stamp_us = stamp_us + step_us if frame.stamp_us is None else frame.stamp_us
+        yield frame._replace(stamp_us=stamp_us)

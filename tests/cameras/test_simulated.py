@@ -1,0 +1,36 @@
+import shutil
+from itertools import islice
+
+import av
+import numpy as np
+
+from hotfire.services import camera_sim
+from hotfire.services.camera_link import video_status
+from hotfire.sim.example import EXAMPLE
+from hotfire.video.buffer import Frame
+from hotfire.video.preview import Preview
+from tests.rtsp import Camera
+from tests.serving import Server, wait_for
+
+
+def plume_pixels(psi):
+    with camera_sim.connect(lambda: 66_000, 0, lambda: psi) as (head, frames):
+        preview = Preview(head.format)
+        for stamp_us, is_key, data, _ in islice(frames, 2):
+            preview.add(Frame(stamp_us, stamp_us, is_key, data), stamp_us)
+    [image] = av.CodecContext.create("mjpeg", "r").decode(av.Packet(preview.picture(640)[1]))
+    return np.count_nonzero(image.to_ndarray(format="rgb24")[70:140, 90:, 0] > 200)
+
+
+def test_the_plume_grows_with_the_chambers_pressure():
+    assert 0 == plume_pixels(0) < plume_pixels(50) < plume_pixels(335)
+
+
+def test_under_sim_no_real_camera_is_called(tmp_path):
+    profile = shutil.copytree(EXAMPLE, tmp_path / "profile")
+    with Camera() as camera:
+        with (profile / "config.toml").open("a") as config:
+            config.write(f'\n[cameras.real]\nurl = "rtsp://{camera.address}/stream"\n')
+        with Server(profile, tmp_path / "data") as server:
+            wait_for(lambda: video_status(server.runtime).well, 60)
+    assert camera.visits == 0
