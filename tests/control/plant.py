@@ -21,7 +21,7 @@ BOTTLE_PA, BOTTLE_KG = 27.7e6, 27.7e6 * 4.5e-3 / RT
 CHANNELS = ("Fuel Tank", "LOX Tank", "Fuel Feed", "LOX Feed", "Chamber", "Bottle")
 PERIOD_MS, PASS_MS, PACKET_MS, SAMPLES, AHEAD_MS = 167, 10, 120, 9, 40
 ENTERED_NS, MS = 10**12, 10**6
-THROTTLE_CURVE = [(0, 6550), (2.5, 5650), (3.5, 5650), (4.5, 6800), (5, 6800), (6, 6500)]
+THROTTLE_CURVE = [(0, 6550), (2.5, 5650), (3.5, 5650), (4.5, 6600), (5, 6600), (6, 6250)]
 
 
 @dataclass
@@ -141,7 +141,7 @@ def rms(errors):
     return np.sqrt(np.mean(errors**2, axis=0))
 
 
-def fire(cases, periods=36, history_ms=300):
+def fire(cases, periods=36, history_ms=700):
     """The burn state is entered at 0 ms. As in the core, the first period has both valves shut."""
     chances = [np.random.default_rng(case.seed) for case in cases]
     firmware = Firmware(np.array([chance.integers(PASS_MS) for chance in chances]))

@@ -16,7 +16,7 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.profile.controller_engine import AMBIENT_PA, GRAVITY_M_S2, PA_PER_PSI
 from hotfire.profile.controller_settings import Altitude, Control, Duties, Pressures, Thrust
 
-_FROZEN_NS = 500 * MS
+_FROZEN_NS = 300 * MS
 _HEIGHT_GAIN, _SPEED_GAIN = 1.0, 2.0  # in 1/s² and 1/s
 _LEAST_COSINE = 0.1
 _FIRST_GUESS = 0.1

@@ -22,7 +22,7 @@ _FACTOR_DOUBT = (0.25, 0.25, 0.02, 0.02, 0.08, 0.08, 0.04)
 _TANK_DOUBT, _WEIGHED_DOUBT, _UNWEIGHED_DOUBT = 0.05, 0.1, 0.3
 _DRIFT = np.array((1e-4, 1e-4, 0.003, 0.003, 0.01, 0.01, 0.001, 0.001, 0.002, 0.002, 0.003))  # each period
 _MAX_FACTOR = 4.0
-_LIKELY_FACTOR = 1.5
+_LIKELY_FACTOR = 1.5  # a line, injector or c* that seems further off is not what is wrong
 _LATE_NS = 250 * MS  # by when a reading has come
 _MAX_PERIODS = 6  # in one window
 _NUDGE = 1e-6
@@ -140,7 +140,8 @@ class Estimator:
             weights = used / np.where(window.is_tank, 1, np.maximum(squares, 1)[window.source])
         change[CARRIED:] = np.clip(change[CARRIED:], -1, 1)
         change[:CARRIED] = self._bounded((fit.unknowns + change)[:CARRIED]) - fit.unknowns[:CARRIED]
-        return change, covariance, agrees
+        engine_factors = (fit.unknowns + change)[FACTORS][2:]
+        return change, covariance, agrees and bool(abs(engine_factors).max() < np.log(_LIKELY_FACTOR))
 
     def _bounded(self, carried: Floats) -> Floats:
         return np.clip(carried, self._low, self._high)
@@ -155,30 +156,25 @@ class Estimator:
         used, period = np.asarray(window.period < count), fit.periods[count - 1]
         change, covariance, agrees = self._solve(window, fit, used)
         if agrees:
-            self._drained_m3 = self._drained_m3 + self._drained(window, fit, change, used)
+            self._drained_m3 = self._drained_m3 + self._drained(window, fit, change, count)
         self._mean, slopes = self._carry(fit, period, change)
         self._covariance = slopes @ covariance @ slopes.T + np.diag(count * _DRIFT**2)
         self._supply_pa = [float(pa[0]) for pa in period.end.supply_pa]
         self._start_ns = end_ns
 
-    def _drained(self, window: Window, fit: _Fit, change: Floats, used: Mask) -> Floats:
-        """Through the periods that have been read, if the fit needs no unlikely line, injector or c*."""
-        unknowns = fit.unknowns + change
-        read = window.period[used & window.is_tank & (window.time_ns >= self._burn.settled_ns)]
-        if not len(read) or abs(unknowns[FACTORS][2:]).max() > np.log(_LIKELY_FACTOR):
+    def _drained(self, window: Window, fit: _Fit, change: Floats, count: int) -> Floats:
+        """In as many of the first periods as have been read to their end, with the engine running."""
+        read = window.period[window.is_tank & (window.time_ns >= self._burn.settled_ns)]
+        count = min(count, read.max(initial=0))
+        if not count:
             return np.zeros(2)
-        # The last period that has a reading may have only its start.
-        last = read.max() - (1 if used.all() else 0)
-        if last < 0:
-            return np.zeros(2)
-        ullage_m3 = np.exp(self._carry(fit, fit.periods[last], change)[0][ULLAGES])
-        return np.asarray(np.maximum(ullage_m3 - np.exp(unknowns[ULLAGES]), 0))
+        ullage_m3 = np.exp(self._carry(fit, fit.periods[count - 1], change)[0][ULLAGES])
+        return np.asarray(np.maximum(ullage_m3 - np.exp((fit.unknowns + change)[ULLAGES]), 0))
 
     def _conclude(self, window: Window, fit: _Fit, start_ns: int, end_ns: int) -> Estimate:
         last = fit.periods[-1]
-        used = np.ones(len(fit.misses), bool)
-        change, _, agrees = self._solve(window, fit, used)
-        drained_m3 = self._drained_m3 + agrees * self._drained(window, fit, change, used)
+        change, _, agrees = self._solve(window, fit, np.ones(len(fit.misses), bool))
+        drained_m3 = self._drained_m3 + agrees * self._drained(window, fit, change, len(fit.periods))
         values = np.exp(self._carry(fit, last, change)[0]).tolist()
         state = State(values[TANKS], values[ULLAGES], [float(pa[0]) for pa in last.end.supply_pa])
         model = Model(self._control.engine, factors_of(values))

@@ -46,13 +46,13 @@ class _Policy(NamedTuple):
 
 
 def solve(stage: Stage, start: Floats, guess: Floats, max_iterations: int, tolerance: float) -> Solution:
-    """Stops once a step promises less than `tolerance` of the cost. The state should be scaled to about 1."""
+    """Stops once a step promises little, by `tolerance`. The state should be scaled to about 1."""
     path = _roll_out(stage, start, lambda k, _: guess[k], len(guess))
     damping, iterations = _DAMPING, 0
     while True:
         iterations += 1
         policy = _backward(*_linearise(stage, path), path.controls, damping)
-        converged = policy.gain_expected <= tolerance * (path.cost + 1)
+        converged = policy.gain_expected <= tolerance * (1 + path.cost**0.5)
         if converged or iterations == max_iterations:
             return Solution(path.controls, path.cost, iterations, converged, policy.gradient, policy.hessian)
         better = _forward(stage, path, policy)

@@ -17,6 +17,7 @@ from hotfire.profile.controller_settings import Control
 HORIZON = 6  # periods
 
 _THRUST_ERROR = 0.01
+_LARGE_MISS = 2  # times that
 _RATIO_ERROR = 0.03
 _PRESSURE_ERROR = 0.01
 _GAS_DUTY = 2.0
@@ -24,7 +25,6 @@ _OVER_PRESSURE = 0.002
 _UNDER_SUPPLY = 0.001
 _UNDER_STIFFNESS = 0.002
 _CEILING = 0.97  # of MEOP
-_LEAST_THRUST_PA = 5e5  # errors are fractions of the target, or of the thrust at this chamber pressure
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Problem:
         self.start = np.ones(len(self._scales))
         count = aim.flowing_s.shape[1]
         thrust_n = np.zeros(count) if aim.thrust_n is None else aim.thrust_n
+        self._thrust_scale_n = max(float(thrust_n.max()), model.thrust_n(model.burn(state.tank_pa)))
         self._targets = np.vstack([aim.flowing_s, aim.flowing_s.min(axis=0) / self._period_s, thrust_n])
 
     def solve(self, guess: Floats, max_iterations: int = 6, tolerance: float = 0.01) -> ilqr.Solution:
@@ -72,13 +73,10 @@ class Problem:
         aim, model = self._aim, self._model
         if aim.thrust_n is None:
             return [(period.mean_pa[i] / aim.tanks_pa[i] - 1) / _PRESSURE_ERROR for i in (0, 1)]
-        least_n = _LEAST_THRUST_PA * model.engine.newtons_per_pa
-        errors = [
-            (model.thrust_n(period.burning) - thrust_n)
-            / (least_n + above_zero(thrust_n - least_n))
-            / _THRUST_ERROR,
-            self._ratio_error(period) / _RATIO_ERROR,
-        ]
+        miss = (model.thrust_n(period.burning) - thrust_n) / self._thrust_scale_n / _THRUST_ERROR
+        # A large miss costs in proportion, not squared. Otherwise a thrust that is out of reach would be
+        # chased at any mixture ratio.
+        errors = [miss / (1 + (miss / _LARGE_MISS) ** 2) ** 0.25, self._ratio_error(period) / _RATIO_ERROR]
         for i in (0, 1):
             stiffness = model.injector_drop_pa(period.burning, i) / period.burning.chamber_pa
             errors.append(above_zero(self._control.min_stiffness - stiffness) / _UNDER_STIFFNESS)

@@ -23,7 +23,9 @@ def best_on_ms(
 ) -> tuple[int, int]:
     """The pair that costs least, so that one valve makes up for the other's rounding."""
     possible = np.array(possible_ms(control))
-    fuel_ms, ox_ms = (possible[possible <= most_ms] for most_ms in longest_ms)
+    # The cost's shape is known only near the duties, so neither is raised by more than rounding it up.
+    rounded_up = possible[np.searchsorted(possible, duties * control.period_ms - 1e-9)]
+    fuel_ms, ox_ms = (possible[possible <= most_ms] for most_ms in np.minimum(rounded_up, longest_ms))
     x, y = fuel_ms[:, None] / control.period_ms - duties[0], ox_ms / control.period_ms - duties[1]
     (a, b), (_, c) = hessian
     costs = gradient[0] * x + gradient[1] * y + (a * x * x + c * y * y) / 2 + b * x * y

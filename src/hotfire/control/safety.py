@@ -32,7 +32,8 @@ def longest_ms(control: Control, history: History, burn: Burn, estimate: Estimat
     learnt = _LEARNT_MARGIN * estimate.model.factors.press[i] / estimate.state.ullage_m3[i]
     gas_pa = _highest_gas_pa(control, history, read_ns, i)
     unseen_s = history.pulsed_s(i, read_ns - _TIMING_NS)
-    if history.is_open(feed.valve, burn.entered_ns):  # the state before the burn left it so
+    if any(history.is_open(feed.valve, at_ns) for at_ns in (read_ns - _TIMING_NS, burn.entered_ns)):
+        # The state before the burn had it open.
         unseen_s += max(burn.entered_ns + _TIMING_NS - read_ns, 0) / SECOND
     tank_pa = absolute_pa(max(float(psi), 0))
     return max(room_ms(control, i, tank_pa, *gas_pa, max(stated, learnt)) - 1000 * unseen_s, 0)
