@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 375, "height": 740}
+LIVE = re.compile("Link (live|thinned)")  # a busy machine thins it
 LEGIBILITY = Path(__file__).parent / "legibility.js"
 OVERFLOW = "e => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight]"
 
@@ -24,7 +25,7 @@ class Console:
             page.get_by_label(name, exact=True) for name in ("State", "Link", "Last command", "Notices")
         )
         page.goto(server.link)
-        expect(self.link).to_have_text(re.compile("Link (live|thinned)"))
+        expect(self.link).to_have_text(LIVE)
 
     def panel(self, name):
         return self.page.get_by_role("region", name=name, exact=True)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from hotfire.journal.commands import Acknowledge, Report
 from hotfire.journal.records import SECOND
 from hotfire.web.pages import PAGES
-from tests.browser.console import DESKTOP, PHONE, Console, assert_legible
+from tests.browser.console import DESKTOP, LIVE, PHONE, Console, assert_legible
 from tests.serving import wait_for
 
 # Taps what the page sends to the loudspeaker. `loudest()` is its peak over more than one beep and pause.
@@ -182,9 +182,8 @@ def test_every_page_is_listed_and_one_popped_out_keeps_abort(server, console):
     with page.context.expect_page() as opened:
         console.button("Pop out Broadcast").click()
     window = opened.value
-    expect(window.get_by_label("Link", exact=True)).to_have_text("Link live")
+    expect(window.get_by_label("Link", exact=True)).to_have_text(LIVE)
     expect(window.get_by_label("Readings to show")).to_be_visible()
-    expect(window.get_by_role("navigation")).to_have_count(0)
     assert_abort_works(window, server)
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import MS, Moved
 from hotfire.runs.store import journal_path
-from tests.browser.console import PHONE, Console
+from tests.browser.console import LIVE, PHONE, Console
 
 
 def test_no_identity_no_page(server, new_page):
@@ -21,7 +21,7 @@ def test_no_identity_no_page(server, new_page):
 
     page.get_by_label("Token").fill(server.token)
     page.get_by_role("button").click()
-    expect(page.get_by_label("Link", exact=True)).to_have_text("Link live")
+    expect(page.get_by_label("Link", exact=True)).to_have_text(LIVE)
     assert server.token not in page.url
 
 
@@ -29,7 +29,7 @@ def test_the_link_works_when_followed_from_another_site(server, new_page):
     page = new_page()
     page.goto(f"data:text/html,<a href='{server.link}'>stand</a>")
     page.get_by_role("link").click()
-    expect(page.get_by_label("Link", exact=True)).to_have_text("Link live")
+    expect(page.get_by_label("Link", exact=True)).to_have_text(LIVE)
 
 
 def test_an_unavailable_state_says_why_and_only_confirmed_state_is_shown(server, console):
@@ -148,7 +148,7 @@ def test_a_lost_link_shows_no_number_and_queues_nothing(server, console):
     console.button("Armed").click(force=True)
     expect(console.answer).to_contain_text("Armed: NOT SENT")
 
-    expect(console.link).to_have_text("Link live")  # the supervisor has replaced the process
+    expect(console.link).to_have_text(LIVE)  # the supervisor has replaced the process
     expect(console.tab("Events").get_by_text("The run started")).to_have_count(1)
     assert not server.status().started
 

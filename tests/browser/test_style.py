@@ -9,10 +9,6 @@ from tests.serving import Server, wait_for
 from tests.web.clients import wait_until_operable
 
 
-def measured_page(new_page, viewport):
-    return new_page(viewport)
-
-
 def assert_every_tab_legible(console):
     wait_for(lambda: console.page.evaluate("paintedStyles()") > 1)
     for tab, text in (("Findings", "i"), ("Server", "KiB"), ("Simulator", "Inject"), ("Events", "started")):

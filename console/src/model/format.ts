@@ -1,6 +1,6 @@
 export const NS_PER_MS = 1e6;
 
-const DECIMALS: Record<string, number> = { A: 2, kg: 2, "%": 0 };
+const DECIMALS: Record<string, number> = { A: 2, kg: 2, "%": 0, duty: 2, "O/F": 2, N: 0 };
 
 /** Five figures at most, so that a column of readings keeps its width. */
 export function formatValue(value: number, unit: string): string {

@@ -12,8 +12,6 @@ import { Guard } from "../ui/Guard";
 import { popOut } from "../ui/navigation";
 import { Navigation, usePage } from "./Navigation";
 
-const IS_POPPED_OUT = !window.toolbar.visible;
-
 export function Page() {
   const { name, path, Content } = usePage();
   const described = useStore(stand);
@@ -57,18 +55,16 @@ export function Frame() {
         </div>
         <div className="strips">
           <div className="strip">
-            {!IS_POPPED_OUT && guarded({ navigation: Navigation })}
+            {guarded({ navigation: Navigation })}
             <div className="frame-crew">{guarded({ pad: Indicators, control: Control })}</div>
           </div>
           <div className="strip">
             <div className="news">{guarded({ notices: Notices, answer: LastAnswer })}</div>
             <div className="frame-tools">
               <Sound />
-              {!IS_POPPED_OUT && (
-                <button type="button" className="dim pop-out" onClick={() => popOut(location.href)}>
-                  Pop out
-                </button>
-              )}
+              <button type="button" className="dim pop-out" onClick={() => popOut(location.href)}>
+                Pop out
+              </button>
             </div>
           </div>
         </div>

@@ -22,11 +22,17 @@ function Recorder({ status }: { status: Status }) {
   return isUp ? "recording" : <b className="danger">NOT RUNNING</b>;
 }
 
+function Video() {
+  const video = usePolled("/api/cameras");
+  return <span className={video?.well ? "" : "caution"}>{video?.summary ?? "unknown"}</span>;
+}
+
 /** What to be sure of before a burn. It informs; only the core refuses. */
-export function Readiness({ status }: { stand: Stand; status: Status }) {
+export function Readiness({ stand, status }: { stand: Stand; status: Status }) {
   const facts = {
     Poll: Object.keys(status.crew.poll).length > 0 && <Poll poll={status.crew.poll} />,
     Recorder: <Recorder status={status} />,
+    Video: stand.has_cameras && <Video />,
   };
   return (
     <dl className="facts">

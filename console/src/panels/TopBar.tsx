@@ -54,7 +54,7 @@ function Progress({ status, timer }: { status: Status; timer: NonNullable<Status
       <label>
         <b className="label">{TIMER_NAMES[timer.kind]}</b>{" "}
         {timer.kind === "script"
-          ? `at line ${timer.line}, times out in ${left}, to ${timer.then}`
+          ? `line ${timer.line}, times out in ${left}, to ${timer.then}`
           : `${left} left, then ${timer.then}`}
         <progress max={timer.ends_ns - status.entered_ns} value={status.time_ns - status.entered_ns} />
       </label>

@@ -51,7 +51,7 @@ class StateInfo:
     leads_to_burn: bool  # it is the burn state, or may go on to it with no further command
     panel: tuple[int, int] | None
     moves: list[MoveInfo]
-    pulsed: list[str]  # the valves that the thrust controller drives in it
+    pulsed: list[str]  # the valves that the thrust controller drives in it, whatever its column says
     exits: tuple[str, ...]  # its row of the transition table
     hold: HoldInfo | None
     script: ScriptInfo | None
@@ -148,14 +148,15 @@ def _script(state: State, files: dict[str, bytes]) -> ScriptInfo | None:
 
 def _state(profile: Profile, state: State, files: dict[str, bytes]) -> StateInfo:
     hold = state.hold
+    pulsed = [feed.valve for feed in profile.pulsing.feeds] if profile.pulsing and state.is_burn else []
     return StateInfo(
         state.name,
         state.is_abort,
         state.is_safing,
         leads_to_burn(profile, state.name),
         state.panel,
-        [MoveInfo(move.valve, move.open, move.delay_ms) for move in state.moves],
-        [feed.valve for feed in profile.pulsing.feeds] if profile.pulsing and state.is_burn else [],
+        [MoveInfo(move.valve, move.open, move.delay_ms) for move in state.moves if move.valve not in pulsed],
+        pulsed,
         state.exits,
         HoldInfo(hold.kind, hold.duration_ms, hold.then, hold.max_ms, hold.gate) if hold else None,
         _script(state, files),
