@@ -21,6 +21,7 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.profile.load import Loaded
 from hotfire.profile.model import Profile
 from hotfire.runs.store import create_run, hold_live
+from hotfire.services.batch_link import open_batch_queue
 from hotfire.services.claim import claim, clear_slots
 from hotfire.services.clock import now_ns
 from hotfire.services.process import Process
@@ -69,7 +70,7 @@ class Server:
         """Once its core has ended, this is the other processes' cue to finish."""
         launch = self.launch
         pipes = (launch.supervisor_fd, self.supervisor_writer_fd, launch.control_fd, self.control_writer_fd)
-        for descriptor in (*pipes, launch.ring_fd, self.live_fd):
+        for descriptor in (*pipes, launch.batches_fd, launch.batches_writer_fd, launch.ring_fd, self.live_fd):
             os.close(descriptor)
         for sock in self.sockets.replaceable - heir.sockets.replaceable:
             sock.close()
@@ -96,7 +97,7 @@ class Server:
         if launch.simulated:
             others.append(("simulator", "hotfire.services.sim_boards", [*launch.sim_board_fds.values()]))
         # A frozen core must be found, and its successor running, while the checkpoint is fresh.
-        core += [lock_fd, self.control_writer_fd]
+        core += [launch.batches_fd, lock_fd, self.control_writer_fd]
         processes = [Process("core", "hotfire.services.core_loop", core, self.runtime, SECOND, 100 * MS)]
         for name, module, own in others:
             descriptors = [*own, lock_fd, launch.control_fd]
@@ -152,6 +153,9 @@ def begin_run(
     control_fd, control_writer_fd = os.pipe()
     for descriptor in (live_fd, supervisor_fd, supervisor_writer_fd, control_fd, control_writer_fd):
         undo.callback(os.close, descriptor)
+    batches_fd, batches_writer_fd = open_batch_queue()
+    undo.callback(os.close, batches_fd)
+    undo.callback(os.close, batches_writer_fd)
     launch = Launch(
         profile=profile,
         curves=curves,
@@ -167,6 +171,8 @@ def begin_run(
         boards_fd=sockets.boards.fileno(),
         requests_fd=sockets.requests.fileno(),
         aborts_fd=sockets.aborts.fileno(),
+        batches_fd=batches_fd,
+        batches_writer_fd=batches_writer_fd,
         calibrator_fd=sockets.calibrator.fileno(),
         command_port_fd=sockets.command_port.fileno(),
         web_fd=sockets.web.fileno(),

@@ -42,6 +42,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     boards_fd: int  # the UDP socket that boards send to
     requests_fd: int
     aborts_fd: int
+    batches_fd: int  # the core's end of the queue of batches
+    batches_writer_fd: int
     calibrator_fd: int
     command_port_fd: int  # listening
     web_fd: int  # listening
