@@ -7,6 +7,9 @@ import { Panel } from "../ui/Panel";
 
 type VideoStatus = Schemas["VideoStatus"];
 
+// A name has the video folder's time zone, which may not be the reader's.
+const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+
 function clock(seconds: number): string {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
@@ -71,11 +74,12 @@ export function Recordings() {
         <p className="empty dim">{recordings.length ? String(recordings) : "None yet"}</p>
       ) : (
         <ul className="list">
-          {recordings.map(({ name, cameras, size_bytes }) => (
+          {recordings.map(({ name, utc_ms, cameras, size_bytes }) => (
             <li key={name}>
               <div className="row">
                 {name} <span className="dim">{size(size_bytes)}</span>
               </div>
+              <div className="dim">{WHEN.format(utc_ms)}</div>
               {cameras.map((camera) => (
                 <a
                   key={camera}

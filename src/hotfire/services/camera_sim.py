@@ -26,13 +26,16 @@ _HALF_PLUME_PSI = 100  # the chamber pressure at which the plume is half its gre
 _GLYPHS = {
     **dict(zip("01234", ("75557", "26227", "71747", "71717", "55711"), strict=True)),
     **dict(zip("56789", ("74717", "74757", "71111", "75757", "75717"), strict=True)),
-    **dict(zip(":. SIM", ("02020", "00002", "00000", "34216", "72227", "57755"), strict=True)),
+    **dict(zip(":. SI", ("02020", "00002", "00000", "34216", "72227"), strict=True)),
     **dict(zip("ULATED", ("55557", "44447", "25755", "72222", "74647", "65556"), strict=True)),
 }
 _DOTS = {
     char: np.array([[int(row) >> bit & 1 for bit in (2, 1, 0, 3)] for row in rows], bool)
     for char, rows in _GLYPHS.items()
 }
+_DOTS["M"] = np.array(
+    [[dot == "#" for dot in row] for row in ("#...#.", "##.##.", "#.#.#.", "#...#.", "#...#.")]
+)
 
 Image = NDArray[np.uint8]
 

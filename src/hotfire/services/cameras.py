@@ -27,6 +27,7 @@ _REPORT_WAIT_MS = 50
 def _work(
     child: Child, video: Path, buffer: Path, tell: Callable[[Command], None], stop: threading.Event
 ) -> None:
+    os.nice(_NICENESS)  # on Linux, of this thread and those that it starts
     from hotfire.services.camera_studio import Studio  # its libraries would hold up the server's start
 
     while True:
@@ -50,7 +51,6 @@ def main() -> None:
         signal.signal(number, signal.SIG_IGN)
     child = Child()
     child.pulse()
-    os.nice(_NICENESS)
     video = video_folder(Path(child.launch.data))
     buffer, stop = buffer_folder(video, Path(child.launch.run).name), threading.Event()
     with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:

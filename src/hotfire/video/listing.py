@@ -2,7 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
+
+from hotfire.video.folder import video_zone
 
 MAX_LISTED = 100
 
@@ -10,6 +13,7 @@ MAX_LISTED = 100
 @dataclass(slots=True)
 class Recording:
     name: str
+    utc_ms: int  # the time in its name
     cameras: list[str]
     size_bytes: int
 
@@ -17,9 +21,15 @@ class Recording:
 def newest_recordings(video: Path) -> list[Recording]:
     found = []
     for folder in sorted(video.glob("[0-9]*_*_*/"), reverse=True)[:MAX_LISTED]:
-        with suppress(FileNotFoundError):  # somebody is moving it
+        with suppress(FileNotFoundError, ValueError):  # it is being moved, or is not a recording
+            moment = datetime.strptime(folder.name[:17], "%Y-%m-%d_%H%M%S").replace(tzinfo=video_zone())
             clips = sorted(folder.glob("[!.]*.mp4"))
             found.append(
-                Recording(folder.name, [c.stem for c in clips], sum(c.stat().st_size for c in clips))
+                Recording(
+                    folder.name,
+                    round(moment.timestamp() * 1000),
+                    [c.stem for c in clips],
+                    sum(c.stat().st_size for c in clips),
+                )
             )
     return found
