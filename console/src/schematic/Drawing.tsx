@@ -1,7 +1,8 @@
 import Elk from "elkjs/lib/elk-api";
 import workerUrl from "elkjs/lib/elk-worker.min.js?url";
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { useErrorBoundary } from "react-error-boundary";
+import { Store, useStore } from "../live/store";
 import { bestLayout } from "./choose";
 import { type Graph, graphOf } from "./graph";
 import type { Box, Layout } from "./layout";
@@ -30,18 +31,22 @@ function measure(sheet: HTMLElement): Map<string, Box> {
   return boxes;
 }
 
+// Kept between visits. Another run loads the console afresh.
+const laidOut = new Store<Layout | null>(null);
+
 /** The work is done in a worker, so that Abort answers meanwhile. */
 function useLayout(graph: Graph) {
   const sheet = useRef<HTMLDivElement>(null);
-  const [layout, setLayout] = useState<Layout | null>(null);
+  const layout = useStore(laidOut);
   const { showBoundary } = useErrorBoundary();
   useEffect(() => {
+    if (laidOut.value) return;
     const worker = new Worker(workerUrl);
     worker.onerror = showBoundary;
     const elk = new Elk({ workerFactory: () => worker, algorithms: ["layered"] });
     document.fonts.ready
       .then(() => sheet.current && bestLayout(elk, graph, measure(sheet.current)))
-      .then(setLayout, showBoundary)
+      .then((best) => laidOut.set(best), showBoundary)
       .finally(() => worker.terminate());
     return () => worker.terminate();
   }, [graph, showBoundary]);

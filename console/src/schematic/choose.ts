@@ -4,8 +4,8 @@ import type { ELK, ElkPoint } from "elkjs/lib/elk-api";
 import type { Graph } from "./graph";
 import { type Box, type Layout, layOut } from "./layout";
 
-const MOST_SEEDS = 12;
-const MOST_PARTS = 600; // over all seeds, so that a large stand gets fewer
+const MOST_SEEDS = 6;
+const MOST_PARTS = 400; // over all seeds, so that a large stand gets fewer
 const PX_PER_CROSSING = 100; // of height
 
 function crossings({ routes }: Layout): number {
