@@ -11,9 +11,10 @@
   const inks = [...sheet.querySelectorAll(".part :is(p, .gauge > b, .symbol)")].map((element) =>
     box(element.getBoundingClientRect(), element.textContent || element.closest(".part").dataset.part),
   );
-  const runs = [...sheet.querySelectorAll(".pipe .run")].flatMap((path) =>
+  const runs = [...sheet.querySelectorAll(".pipe .run")].flatMap((path, line) =>
     [...path.getAttribute("d").matchAll(/M(\S+) ([\d.]+)([HV])([\d.]+)/g)].map(([, x, y, way, to]) => ({
       name: `the line of ${path.parentElement.dataset.place}`,
+      line,
       way,
       left: +x,
       top: +y,
@@ -24,7 +25,7 @@
   const meet = (a, b, by) =>
     a.left + by < b.right && b.left + by < a.right && a.top + by < b.bottom && b.top + by < a.bottom;
   const pairs = (boxes) => boxes.flatMap((a, n) => boxes.slice(n + 1).map((b) => [a, b]));
-  const touching = pairs(runs).filter(([a, b]) => a.name !== b.name && meet(a, b, -4));
+  const touching = pairs(runs).filter(([a, b]) => a.line !== b.line && meet(a, b, -4));
   const overlaps = [
     ...pairs(inks).filter(([a, b]) => meet(a, b, 1)),
     ...inks.flatMap((ink) => runs.filter((run) => meet(ink, run, 1)).map((run) => [ink, run])),
@@ -36,7 +37,7 @@
   ]);
   const symbols = [...sheet.querySelectorAll(".symbol")].map((each) => box(each.getBoundingClientRect()));
   const isHeld = ([run, end]) =>
-    [...symbols, ...runs.filter((other) => other !== run && other.name === run.name)].some((b) => meet(end, b, -2));
+    [...symbols, ...runs.filter((other) => other !== run && other.line === run.line)].some((b) => meet(end, b, -2));
   return {
     overlaps: overlaps.map(([a, b]) => [a.name, b.name]),
     loose_ends: ends.filter((end) => !isHeld(end)).map(([run]) => run.name),

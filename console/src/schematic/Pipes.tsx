@@ -46,15 +46,15 @@ function pathOf(routes: Points[]): string {
 }
 
 export function Pipes({ layout, pressures }: { layout: Layout; pressures: Map<string, Pressure> }) {
-  const places = [...new Set(layout.routes.map(({ place }) => place))];
+  const lines = [...new Map(layout.routes.map(({ line, place }) => [line, place]))];
   return (
     <svg className="pipes" width={layout.width} height={layout.height} aria-hidden="true">
-      {places.map((place) => {
-        const routes = layout.routes.filter((route) => route.place === place);
+      {lines.map(([line, place]) => {
+        const routes = layout.routes.filter((route) => route.line === line);
         const path = pathOf(routes.map(({ points }) => points));
         const tees = routes.flatMap((route) => route.tees).map(({ x, y }) => `M${x} ${y}h0`);
         return (
-          <g key={place ?? ""} className={`pipe ${styleOf(place, pressures)}`} data-place={place}>
+          <g key={line} className={`pipe ${styleOf(place, pressures)}`} data-place={place}>
             <path className="gap" d={path} />
             <path className="run" d={path} />
             <path className="tees" d={tees.join("")} />

@@ -9,14 +9,14 @@ const MOST_PARTS = 400; // over all seeds, so that a large stand gets fewer
 const PX_PER_CROSSING = 100; // of height
 
 function crossings({ routes }: Layout): number {
-  const legs = routes.flatMap(({ place, points }) =>
-    points.slice(1).map((b, n) => ({ place, a: points[n] ?? b, b })),
+  const legs = routes.flatMap(({ line, points }) =>
+    points.slice(1).map((b, n) => ({ line, a: points[n] ?? b, b })),
   );
   const spans = (leg: { a: ElkPoint; b: ElkPoint }, axis: "x" | "y", at: number) =>
     (at - leg.a[axis]) * (at - leg.b[axis]) < -1;
   const points = legs.flatMap((level) =>
     legs
-      .filter((up) => up.place !== level.place && spans(level, "x", up.a.x) && spans(up, "y", level.a.y))
+      .filter((up) => up.line !== level.line && spans(level, "x", up.a.x) && spans(up, "y", level.a.y))
       .map((up) => `${up.a.x} ${level.a.y}`),
   );
   return new Set(points).size;

@@ -22,6 +22,7 @@ export interface Port {
 export interface Pipe {
   from: Port;
   to: Port;
+  line: string; // shared by the pipes that are teed together: a tank's top is one line, and its bottom another
   place: string | null; // whose pressure it holds; null for the igniter's lead
 }
 
@@ -72,14 +73,16 @@ export function graphOf({ places, links, igniter }: Schematic): Graph {
   for (const link of links) {
     const id = `${link.kind} ${link.name}`;
     parts.push({ id, is: "link", link });
+    const [from, to] = [portAt(link.inlet, id, "EAST"), portAt(link.outlet, id, "WEST")];
     pipes.push(
-      { from: portAt(link.inlet, id, "EAST"), to: port(id, "WEST"), place: link.inlet.place },
-      { from: port(id, "EAST"), to: portAt(link.outlet, id, "WEST"), place: link.outlet.place },
+      { from, to: port(id, "WEST"), line: from.id, place: link.inlet.place },
+      { from: port(id, "EAST"), to, line: to.id, place: link.outlet.place },
     );
   }
   if (igniter) {
     parts.push({ id: "igniter", is: "igniter", name: igniter });
-    pipes.push({ from: port("igniter", "EAST"), to: port("place chamber", "WEST", "igniter"), place: null });
+    const to = port("place chamber", "WEST", "igniter");
+    pipes.push({ from: port("igniter", "EAST"), to, line: to.id, place: null });
   }
   return { parts, pipes, lanes: lanesOf(places, pipes) };
 }

@@ -10,8 +10,7 @@ export interface Box {
   symbol: { left: number; right: number; top: number; bottom: number; x: number; y: number };
 }
 
-export interface Route {
-  place: Pipe["place"];
+export interface Route extends Pick<Pipe, "line" | "place"> {
   points: ElkPoint[];
   tees: ElkPoint[];
 }
@@ -106,9 +105,10 @@ export async function layOut(elk: ELK, graph: Graph, boxes: Map<string, Box>, se
     const [corner, inside] = [known(corners.get(part)), known(insides.get(id))];
     return { x: corner.x + inside.x, y: corner.y + inside.y };
   };
-  const routes = graph.pipes.map(({ from, to, place }, n) => {
+  const routes = graph.pipes.map(({ from, to, line, place }, n) => {
     const { sections, junctionPoints = [] } = known(laid.edges?.[n]);
     return {
+      line,
       place,
       points: [tip(from), ...(sections?.[0]?.bendPoints ?? []), tip(to)],
       tees: junctionPoints,
