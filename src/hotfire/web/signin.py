@@ -28,7 +28,6 @@ class Credentials(BaseModel):
 
 @dataclass(slots=True)
 class Session:
-    signed_in: bool
     name: str | None  # None on a public viewer
     role: Role
     by_link: bool  # there are no accounts, so everyone is "operator"
@@ -102,6 +101,6 @@ async def sign_out(request: Request, response: Response) -> None:
 async def session(request: Request) -> Session:
     people: People | None = request.app.state.people
     if people is None:
-        return Session(False, None, "viewer", False)
+        return Session(None, "viewer", False)
     identity: Identity = request.state.identity
-    return Session(True, identity.name, identity.role, people.door.link_works)
+    return Session(identity.name, identity.role, people.door.link_works)
