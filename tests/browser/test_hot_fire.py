@@ -58,7 +58,7 @@ def reading(server, name):
 
 def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
     server, console = real_server, Console(new_page(), real_server)
-    expect(console.panel("Boards").get_by_text("MISSING")).to_have_count(7)
+    expect(console.panel("Boards").get_by_text("MISSING")).to_have_count(8)
     expect(console.page.get_by_text("Simulated")).to_have_count(0)
 
     with boards(profile) as simulator:
@@ -95,12 +95,12 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
 
         simulator.terminate()
         sent = dict(re.findall(r"board (\d+) .*: (\d+) samples sent", simulator.communicate(timeout=30)[0]))
-    expect(console.panel("Boards").get_by_text(re.compile(r"LOST \d"))).to_have_count(7)
+    expect(console.panel("Boards").get_by_text(re.compile(r"LOST \d"))).to_have_count(8)
     channels = server.runtime.launch().profile.channels.values()
     server.stop()
 
     run = hotfire.open_run(server.run)
-    assert len(sent) == 7
+    assert len(sent) == 8
     for board, count in sent.items():
         assert sum(run.read(c.name).num_rows for c in channels if c.board == int(board)) == int(count)
 

@@ -8,7 +8,10 @@ from playwright.sync_api import expect
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import MS, Moved
 from hotfire.runs.store import journal_path
-from tests.browser.console import LIVE, PHONE, Console
+from hotfire.sim.example import EXAMPLE
+from tests.browser.console import LIVE, PHONE, Console, assert_legible
+from tests.browser.people import Person
+from tests.serving import Server
 
 
 def test_no_identity_no_page(server, new_page):
@@ -191,3 +194,26 @@ def test_a_stuck_valve_shows_command_and_position_apart(console):
     console.button("Close Fuel Vent").click()
     expect(console.valve("Fuel Vent")).to_contain_text(["closed", "open", "Mismatch"])
     expect(console.panel("Alarms")).to_contain_text("Fuel Vent")
+
+
+def test_controls_say_why_they_are_not_yours_and_every_operator_can_abort(tmp_path, new_page):
+    accounts = {"control": "operator", "pad": "operator", "guest": "viewer"}
+    with Server(EXAMPLE, tmp_path, accounts=accounts) as server:
+        server.wait_until_ready()
+        control, pad, guest = (Person(new_page(), server, name) for name in accounts)
+        control.enter("Armed")
+        control.debug()
+        for person, reason in ((pad, "control holds control"), (guest, "you are signed in as a viewer")):
+            expect(person.notices).to_contain_text("DEBUG")
+            for name in ("Idle", "Open Fuel Main", "Bypass Fuel Tank above 600 psi", "Debug is on"):
+                expect(person.button(name)).to_be_disabled()
+            person.button("Idle").click(force=True)
+            expect(person.answer).to_have_text(f"Idle: NOT SENT, {reason}")
+
+        expect(guest.button("Abort")).to_have_accessible_description("a viewer cannot")
+        assert_legible(guest.page)
+        guest.button("Abort").click()
+        expect(guest.answer).to_contain_text("Abort: REFUSED")
+        assert server.status().state == "Armed"
+        pad.button("Abort").click()
+        expect(guest.notices).to_contain_text("ABORTED: called by pad")

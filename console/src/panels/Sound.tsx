@@ -4,7 +4,7 @@ import { useStore } from "../live/store";
 const LOOKS = {
   on: { text: "Sound is on", tone: "dim", hint: "Mute this window" },
   muted: { text: "Sound is muted", tone: "filled caution", hint: "Let alarms sound again" },
-  blocked: { text: "Sound blocked: click", tone: "caution", hint: "The browser waits for a click or a key" },
+  blocked: { text: "Sound blocked", tone: "caution", hint: "The browser waits for a click or a key" },
 };
 
 export function Sound() {
@@ -13,7 +13,7 @@ export function Sound() {
   // From "blocked", the click itself starts the sound.
   const toggle = () => sound.set(state === "on" ? "muted" : "blocked");
   return (
-    <button type="button" className={tone} title={hint} onClick={toggle}>
+    <button type="button" className={`sound ${tone}`} title={hint} onClick={toggle}>
       {text}
     </button>
   );
