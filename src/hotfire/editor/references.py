@@ -28,6 +28,7 @@ _VALUES: _Patterns = {
         ("redlines", None, "action"),
         ("poll", "required_for", None),
         ("pad_occupied", "allow_states", None),
+        ("checkout", "sensors", None, "settle_in", None),
     ],
     "valve": [("fire", "gate_actuator"), ("flow", "gate_actuator"), ("pad_occupied", "allow_valves", None)],
     "sensor": [
@@ -36,16 +37,23 @@ _VALUES: _Patterns = {
         ("gui", "pressure_bars", None, "role"),
         ("gui", "pressure_bars", None, "avg_roles", None),
         ("gui", "groups", None, None),
+        ("checkout", "approach", None),
+        ("thrust_control", "sensors", None),
     ],
     "limits": [("gui", "pressure_bars", None, "limits")],
 }
 _TABLES = {  # those that have the names for keys
     "valve": "actuator_roles|valves",
-    "sensor": f"sensor_roles.*|{CALIBRATION_TABLES}_.*|abort_pts|smoothing_ms",
+    "sensor": f"sensor_roles.*|{CALIBRATION_TABLES}_.*|abort_pts|smoothing_ms|checkout[.]sensors",
     "limits": "pressure_limits",
 }
 _PLUMBING_TABLES = {"valve": "valves", "sensor": "sensors"}
 _CALLS = {"state": "transition_to", "valve": "open_valve|close_valve", "sensor": "pressure"}
+_CONDITIONS = {  # of a checklist: what stands before the name, and what after
+    "state": (r"state(?: is | ?==? ?)", r" *`| and "),
+    "valve": (r"check: *| and ", r"(?: is | ?==? ?)(?:open|close)"),
+    "sensor": (r"check: *| and ", r" ?[<>]| is stable"),
+}
 _ACTIONS = ("abort", "alarm")  # a redline's own words, which a state may be called too
 
 
@@ -62,9 +70,7 @@ def rename(draft: Draft, config: TomlText, kind: Kind, old: str, new: str) -> No
         if kind == "valve" and _means(plumbing.get("chamber", "igniter"), old):
             plumbing.set(("chamber", "igniter"), new)
     if kind in _CALLS:
-        call = re.compile(rf"(\b(?:{_CALLS[kind]}) *\( *){re.escape(slug(old))}\b")
-        for name in [name for name in draft.files if name.endswith(".script")]:
-            draft.put(name, call.sub(rf"\g<1>{slug(new)}", draft.text(name)))
+        _rename_in_texts(draft, kind, old, new)
     if kind == "sensor":
         _rename_by_slug(draft, config, old, new)
 
@@ -75,6 +81,21 @@ def remove_settings(draft: Draft, config: TomlText, kind: Kind, name: str) -> No
     with _plumbing(draft, kind) as plumbing:
         for path in _keys(plumbing, _PLUMBING_TABLES.get(kind), name):
             plumbing.remove(path)
+
+
+def _rename_in_texts(draft: Draft, kind: Kind, old: str, new: str) -> None:
+    call = re.compile(rf"(\b(?:{_CALLS[kind]}) *\( *){re.escape(slug(old))}\b")
+    before, after = _CONDITIONS[kind]
+    operand = re.compile(rf"({before}){re.escape(old)}(?={after})", re.IGNORECASE)
+
+    def in_condition(condition: re.Match[str]) -> str:
+        return operand.sub(lambda found: found[1] + new, condition[0])
+
+    for name in draft.files:
+        if name.endswith(".script"):
+            draft.put(name, call.sub(rf"\g<1>{slug(new)}", draft.text(name)))
+        elif name.endswith(".md"):
+            draft.put(name, re.sub(r"`check:[^`\n]*`", in_condition, draft.text(name)))
 
 
 def _rename_by_slug(draft: Draft, config: TomlText, old: str, new: str) -> None:
@@ -91,8 +112,8 @@ def _means(value: object, name: str) -> bool:
 
 
 def _keys(file: TomlText, tables: str | None, name: str) -> list[KeyPath]:
-    paths = (path for path, _ in file.find(None, None) if tables and re.fullmatch(tables, str(path[0])))
-    return [path for path in paths if _means(path[1], name)]
+    paths = [path for depth in (2, 3) for path, _ in file.find(*[None] * depth) if _means(path[-1], name)]
+    return [path for path in paths if tables and re.fullmatch(tables, ".".join(map(str, path[:-1])))]
 
 
 @contextmanager
