@@ -22,6 +22,7 @@ class BoardWatch:
         self.label = f"board {board.id} ({board.key})"
         self.stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
         self.packets = self.heartbeats = 0
+        self.lost = 0  # samples, by its batches' own word
         self.heard_ns: int | None = None
         self.state: int | None = None
         self.announced: BoardLink = "missing"
@@ -43,6 +44,10 @@ class BoardWatch:
         self._heartbeat_due_ns = now_ns + _LOST_NS
         ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
         self.state = BoardState.ACTIVE if ours else packet.board_state
+
+    def batch(self, lost: int, now_ns: int) -> None:
+        self.state, self._heartbeat_due_ns = BoardState.ACTIVE, now_ns + _LOST_NS
+        self.lost += lost
 
     def self_test(self, now_ns: int) -> None:
         self.stream.self_test(now_ns)

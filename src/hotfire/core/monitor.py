@@ -11,13 +11,14 @@ from hotfire.core.derived import Derived
 from hotfire.core.feedback import Feedback
 from hotfire.core.outbox import NEVER, Outbox
 from hotfire.core.redlines import Redlines, Trip
-from hotfire.core.sensor import Sensor
+from hotfire.core.sensor import Columns, Sensor
 from hotfire.core.sequencer import Sequencer
 from hotfire.core.status import Rejects
 from hotfire.core.valves import Valves
 from hotfire.journal.records import Level
 from hotfire.profile.model import NO_BOARD, Profile
 from hotfire.wire import packets
+from hotfire.wire.batch import decode_batch
 from hotfire.wire.codec import ENVIRONMENTAL_DATA, MalformedError, air_samples, decode
 
 _MAX_UNKNOWN_SENDERS = 32  # further addresses are counted together
@@ -85,6 +86,8 @@ class Monitor:
 
     def receive(self, board: int, data: bytes) -> None:
         watch, now_ns = self._boards[board], self._out.now_ns
+        if watch.board.is_served:
+            return self._take_batch(watch, data)
         encoding, losses = watch.board.encoding, watch.stream.reference_losses
         is_air = not encoding and watch.board.type == "ENVIRONMENTAL" and data[:1] == _AIR_TYPE
         try:
@@ -139,6 +142,23 @@ class Monitor:
         if packet.board_state == packets.BoardState.SETUP:
             self._beacon.configure(watch.board.id)
 
+    def _take_batch(self, watch: BoardWatch, data: bytes) -> None:
+        now_ns = self._out.now_ns
+        try:
+            batch = decode_batch(data, now_ns)
+        except MalformedError as error:
+            return self._reject(str(error))
+        watch.heard(now_ns)
+        watch.batch(batch.lost, now_ns)
+        watch.packets += 1
+        text = f"{watch.label} has missed {watch.lost} samples in all" if batch.lost else None
+        self._alarms.hold(f"loss {watch.board.id}", text)
+        if batch.times_ns:
+            sensors = self._sensors[watch.board.id]
+            columns = {c: batch.column(index) for index, c in enumerate(batch.connectors) if c in sensors}
+            self._take_samples(watch, columns.items(), batch.times_ns, overtaken=False)
+        return self._check_board(watch)
+
     def _take_data(self, watch: BoardWatch, packet: packets.SensorData, data: bytes) -> None:
         if not packet.connectors:
             return self._reject("no samples")
@@ -149,16 +169,17 @@ class Monitor:
             self._rebooted(watch)
         if not placement.overtaken:
             watch.data(packet.stamps_ms[-1])
-        return self._take_samples(watch, packet, placement.times_ns, placement.overtaken)
+        columns = zip(packet.connectors, packet.columns, strict=True)
+        return self._take_samples(watch, columns, placement.times_ns, placement.overtaken)
 
     def _take_samples(
-        self, watch: BoardWatch, packet: packets.SensorData, times_ns: list[int], overtaken: bool
+        self, watch: BoardWatch, columns: Columns, times_ns: list[int], overtaken: bool
     ) -> None:
-        sensors, columns = self._sensors[watch.board.id], packet.columns
+        sensors = self._sensors[watch.board.id]
         if unsettled := bisect_left(times_ns, watch.stream.settled_ns):
-            times_ns, columns = times_ns[unsettled:], tuple(codes[unsettled:] for codes in columns)
+            times_ns, columns = times_ns[unsettled:], [(c, codes[unsettled:]) for c, codes in columns]
         inputs: dict[Sensor, Sequence[float]] = {}
-        for connector, codes in zip(packet.connectors, columns, strict=True):
+        for connector, codes in columns:
             sensor = sensors.get(connector)
             if sensor is None:
                 if connector not in _ALWAYS_SENT.get(watch.board.type, ()):

@@ -1,7 +1,7 @@
 """One channel's latest reading, or the reason that it has none."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.journal.records import MS, SECOND
@@ -9,6 +9,8 @@ from hotfire.profile.model import ColdJunction
 
 _FAILED, _NO_RESULT, _SETTLING = "failed read", "no result", "settling after a self-test"
 _JUNCTION_RANGE_C = (-200, 850)
+
+Columns = Iterable[tuple[int, Sequence[float]]]  # one packet's codes, by connector
 
 
 class Sensor:

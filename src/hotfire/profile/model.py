@@ -16,8 +16,20 @@ from hotfire.wire.packets import Encoding, EngineState
 NO_BOARD = 0  # in place of a board's id, for a derived channel
 
 BoardType = Literal[
-    "PT", "TC", "RTD", "LC", "ENCODER", "ACTUATOR", "BALL_VALVE", "ENVIRONMENTAL", "STACKLIGHT", "CUSTOM"
+    "PT",
+    "TC",
+    "RTD",
+    "LC",
+    "ENCODER",
+    "ACTUATOR",
+    "BALL_VALVE",
+    "ENVIRONMENTAL",
+    "STACKLIGHT",
+    "CUSTOM",
+    "T7",
+    "ELODIN",
 ]
+SERVED_TYPES = ("T7", "ELODIN")
 Light = Literal["red", "yellow", "green", "buzzer"]
 
 Model = Literal["physics", "linear", "cubic", "robust", "blend"]
@@ -85,6 +97,13 @@ class Board(Struct, frozen=True, kw_only=True):
     # with each further moment before the test is noticed. See `rates.with_settling`.
     settle_ms: int = 0
     backlog_rate: float = 0
+    batch_ms: int = 0  # for one that a service speaks for, the usual time between its batches
+    scans_per_batch: int = 1
+
+    @property
+    def is_served(self) -> bool:
+        """Whether a service speaks for it. The core sends it nothing, and hears it in batches."""
+        return self.type in SERVED_TYPES
 
     @property
     def has_valves(self) -> bool:

@@ -49,6 +49,8 @@ class Delay(Struct, frozen=True):
 def packet_period_ms(board: Board) -> int:
     """The nominal time between two of a board's data packets."""
     channels = max(1, len(board.connectors))
+    if board.is_served:
+        return board.batch_ms
     if board.sensor_type:
         return ceil(board.sensor_type.samples_per_packet * 1000 / board.sensor_type.rate_hz)
     if board.type in ("TC", "RTD"):
@@ -94,6 +96,8 @@ def with_settling(board: Board, network: Network) -> Board:
 
 
 def chunks_per_packet(board: Board) -> int:
+    if board.is_served:
+        return board.scans_per_batch
     if board.sensor_type:
         return board.sensor_type.samples_per_packet
     if board.type == "LC":

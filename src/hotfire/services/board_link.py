@@ -20,6 +20,8 @@ class BoardLink:
         self._simulated = launch.simulated
         self._ids: dict[Endpoint | str, int] = {}
         for id_, board in launch.profile.boards.items():
+            if board.is_served:
+                continue
             self._ids[self._sim_endpoints[id_] if launch.simulated else board.ip] = id_
         self._socket: socket.socket | None = None
         self.interface: Interface | None = None

@@ -19,12 +19,14 @@ from hotfire.core.stand import Core
 from hotfire.journal import records
 from hotfire.journal.commands import Command, Report, Request
 from hotfire.journal.records import MS, SECOND, Input, Output
+from hotfire.services.batch_link import BOARD_BYTES
 from hotfire.services.board_link import BoardLink
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES
 from hotfire.services.ring import RingWriter
 from hotfire.services.runtime import SHUTDOWNS, Host, checkpoint_name
+from hotfire.wire import batch
 
 _CHORES_NS = 100 * MS
 _CHORES_TAKE_NS = 2 * MS  # at most; they give way to a deadline that is nearer than this
@@ -46,12 +48,12 @@ class CoreLoop:
         self._status = child.runtime.slot("status")
         self._calibrations = child.runtime.slot("calibrations")
         self._link = BoardLink(launch)
-        self._boards, self._requests, self._aborts = (
-            socket.socket(fileno=fd) for fd in (launch.boards_fd, launch.requests_fd, launch.aborts_fd)
-        )
-        for sock in (self._boards, self._requests, self._aborts):
+        descriptors = (launch.aborts_fd, launch.boards_fd, launch.requests_fd, launch.batches_fd)
+        sockets = [socket.socket(fileno=fd) for fd in descriptors]
+        for sock in sockets:
             sock.setblocking(False)
-        self._watched = [launch.aborts_fd, launch.boards_fd, launch.requests_fd, launch.supervisor_fd]
+        self._aborts, self._boards, self._requests, self._batches = sockets
+        self._watched = [*descriptors, launch.supervisor_fd]
         self._message = bytearray(MAX_MESSAGE_BYTES)
         self._send_error: str | None = None
         self._start()
@@ -91,6 +93,8 @@ class CoreLoop:
             self._feed(records.Woke(time_ns))
         if launch.requests_fd in ready and launch.aborts_fd not in ready:
             self._take_request(self._requests)
+        if launch.batches_fd in ready and launch.aborts_fd not in ready:
+            self._take_batch()
         if now_ns() >= self._next_chores_ns():
             self._do_chores()
 
@@ -109,6 +113,13 @@ class CoreLoop:
                 self._feed(records.Stray(now_ns(), endpoint[0], data[:_STRAY_BYTES]))
             else:
                 self._feed(records.Received(now_ns(), board, data))
+
+    def _take_batch(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            message = self._batches.recv(BOARD_BYTES + batch.MAX_BYTES)
+            board = self._launch.profile.boards.get(int.from_bytes(message[: BOARD_BYTES], "little"))
+            if board and board.is_served:
+                self._feed(records.Received(now_ns(), board.id, message[BOARD_BYTES :]))
 
     def _take_request(self, sock: socket.socket) -> None:
         try:

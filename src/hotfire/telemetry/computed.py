@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from hotfire.calibration.curve import Calibration
 from hotfire.core.board_clock import Placement
 from hotfire.core.derived import Derived
-from hotfire.core.sensor import Sensor
+from hotfire.core.sensor import Columns, Sensor
 from hotfire.telemetry.layout import ChannelLayout
-from hotfire.wire.packets import SensorData
 
 
 def with_sources(channels: Sequence[ChannelLayout], wanted: Sequence[ChannelLayout]) -> list[ChannelLayout]:
@@ -36,10 +35,10 @@ class Computed:
         if sensor := self.sensors.get(calibration.channel):
             sensor.calibrate(calibration)
 
-    def take(self, board: int, packet: SensorData, placed: Placement, settled_ns: int, now_ns: int) -> None:
+    def take(self, board: int, columns: Columns, placed: Placement, settled_ns: int, now_ns: int) -> None:
         unsettled = bisect_left(placed.times_ns, settled_ns)
         times_ns, inputs = placed.times_ns[unsettled:], {}
-        for connector, column in zip(packet.connectors, packet.columns, strict=True):
+        for connector, column in columns:
             sensor, codes = self.followed[board].get(connector), column[unsettled:]
             if sensor and not codes:
                 sensor.settling()

@@ -17,13 +17,15 @@ from numpy.typing import NDArray
 from hotfire.calibration.curve import Calibration
 from hotfire.core.board_clock import Placement
 from hotfire.core.board_stream import BoardStream
+from hotfire.core.sensor import Columns
 from hotfire.journal.records import Calibrated, Entered, Moved, Received, Record, Restated, Started
-from hotfire.profile.model import NO_BOARD, TimeSync
+from hotfire.profile.model import NO_BOARD, SERVED_TYPES, TimeSync
 from hotfire.telemetry.computed import Computed, with_sources
 from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
 from hotfire.telemetry.signals import signals_in
 from hotfire.wire import codec, packets
+from hotfire.wire.batch import decode_batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +120,7 @@ class _Board:
             if self._id in self._computed.followed:
                 packet = codec.decode(data, self._encoding)
                 assert isinstance(packet, packets.SensorData)
-                self._computed.take(self._id, packet, placement, self._stream.settled_ns, arrival_ns)
+                self._follow(zip(packet.connectors, packet.columns, strict=True), placement, arrival_ns)
 
     def _take_air(self, data: bytes, arrival_ns: int) -> None:
         packet = codec.air_samples(data)
@@ -126,7 +128,10 @@ class _Board:
             body = _AIR_CHUNK.pack(*packet.stamps_ms, *(code for (code,) in packet.columns))
             self._keep(bytes(packet.connectors), body, placement, arrival_ns)
             if self._id in self._computed.followed:
-                self._computed.take(self._id, packet, placement, self._stream.settled_ns, arrival_ns)
+                self._follow(zip(packet.connectors, packet.columns, strict=True), placement, arrival_ns)
+
+    def _follow(self, columns: Columns, placement: Placement, arrival_ns: int) -> None:
+        self._computed.take(self._id, columns, placement, self._stream.settled_ns, arrival_ns)
 
     def _keep(self, connectors: bytes, body: bytes, placement: Placement, arrival_ns: int) -> None:
         chunks, count = self._waiting[connectors], len(placement.times_ns)
@@ -157,6 +162,41 @@ class _Board:
         self._waiting.clear()
 
 
+class _ServedBoard(_Board):
+    """Its batches come with their times."""
+
+    def __init__(
+        self, board: BoardLayout, sync: TimeSync, channels: list[ChannelLayout], computed: Computed
+    ) -> None:
+        super().__init__(board, sync, channels, computed)
+        self._converted: defaultdict[str, list[Samples]] = defaultdict(list)
+
+    def receive(self, data: bytes, arrival_ns: int) -> None:
+        try:
+            batch = decode_batch(data, arrival_ns)
+        except codec.MalformedError:
+            return  # the core counts these
+        if not batch.times_ns:
+            return
+        times_ns, arrivals_ns = np.array(batch.times_ns), np.full(len(batch.times_ns), arrival_ns)
+        codes = np.frombuffer(batch.codes, "<f8").reshape(len(batch.connectors), len(times_ns))
+        for connector, raw in zip(batch.connectors, codes, strict=True):
+            if sensor := self._sensors.get(connector):
+                referred = raw
+                if sensor.junction:
+                    referred = compensate(sensor.curve, raw, np.array(sensor.junction.celsius(arrival_ns)))
+                samples = Samples(times_ns, raw, convert(sensor.curve, referred), arrivals_ns)
+                self._converted[sensor.name].append(samples)
+        if followed := self._computed.followed.get(self._id):
+            columns = [(c, batch.column(index)) for index, c in enumerate(batch.connectors) if c in followed]
+            self._follow(columns, Placement(batch.times_ns, False, False), arrival_ns)
+
+    def convert(self, into: defaultdict[str, list[Samples]]) -> None:
+        for name, parts in self._converted.items():
+            into[name] += parts
+        self._converted.clear()
+
+
 class Decoder:
     """Feed it a journal in order, in batches of any size. With `names`, it decodes only those channels."""
 
@@ -170,7 +210,8 @@ class Decoder:
         for board in layout.boards:
             channels = [channel for channel in wanted if channel.board == board.id]
             if board.id != NO_BOARD and (channels or board.id in computed.followed):
-                self._boards[board.id] = _Board(board, sync, channels, computed)
+                kind = _ServedBoard if board.type in SERVED_TYPES else _Board
+                self._boards[board.id] = kind(board, sync, channels, computed)
 
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
         """The samples in these records, for each channel that has any."""
