@@ -30,6 +30,7 @@ def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page,
         assert_legible(page)
         console = Console(page, server)
         assert_every_tab_legible(console)
+        assert console.page.locator(".chart").first.evaluate(OVERFLOW)[1] == 0
 
         console.enter("Armed")
         console.debug()

@@ -11,7 +11,13 @@ export function Plan({ state, status }: { state: StateInfo; status: Status }) {
           <li key={`${delayMs} ${open}`}>
             <span className="dim">{delayMs ? `+${delayMs / 1000} s` : "at once"}</span>{" "}
             <b className={open ? "position open" : "position"}>{open ? "open" : "close"}</b>{" "}
-            <span>{valves.map((valve) => <span key={valve} className="moved">{valve}</span>)}</span>
+            <span>
+              {valves.map((valve) => (
+                <span key={valve} className="moved">
+                  {valve}
+                </span>
+              ))}
+            </span>
           </li>
         ))}
       </ol>
