@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from hotfire.checkout.orders import FlowOrder
+from hotfire.checkout.orders import FlowOrder, LeakOrder
 from hotfire.checkout.results import Entry, Mark
 from hotfire.journal.commands import SetValve, Transition
 from hotfire.runs.checkout.flow import flow_test
@@ -42,7 +42,8 @@ def hold(tmp_path_factory):
     run = bench.run(9).recorded(folder)
 
     def judge(from_s, to_s, limits):
-        return leak_check(run, bench.profile, Interval(start_s + from_s, start_s + to_s), limits, 25)
+        order = LeakOrder(limits, 25, bench.loaded.plumbing)
+        return leak_check(run, bench.profile, Interval(start_s + from_s, start_s + to_s), order)
 
     return judge, true_psi_min
 
@@ -57,6 +58,11 @@ def test_a_leak_is_measured_and_a_tight_tank_passes(hold):
         {"LOX Tank"},
         {"Chamber"},
     ]
+
+
+def test_a_pressure_that_a_supply_holds_up_is_not_judged(hold):
+    row = rows(hold[0](0, 30, {"Bottle": 1000}))["Bottle"]
+    assert (row["Verdict"].verdict, "Trailer feeds it" in row["Why"].text) == ("unknown", True)
 
 
 def test_a_limit_within_the_noise_is_not_judged(hold):

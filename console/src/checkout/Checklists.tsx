@@ -17,7 +17,7 @@ function Condition({ line: { condition, outcome, tick } }: { line: Line }) {
   const holds = outcome?.holds ?? null;
   const word = holds === null ? "unknown" : holds ? "holds" : "does not hold";
   return (
-    <span className={holds === null && !tick ? "caution" : "dim"}>
+    <span className={(tick ? holds !== true : holds === null) ? "caution" : "dim"}>
       When {condition}. Now {word}
       {outcome && ` (${outcome.readings})`}.{holds && !tick && " It waits for its turn."}
     </span>

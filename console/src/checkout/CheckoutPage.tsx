@@ -54,6 +54,9 @@ export function CheckoutPage({ stand, status }: StandProps) {
               </button>
             ))}
           </div>
+          <a className="to-poll" href="#poll">
+            Pad and poll, below
+          </a>
         </header>
         <div className="body" role="tabpanel" aria-label={chosen} key={chosen}>
           {checkout.problem && <p className="caution">{checkout.problem}</p>}
@@ -62,7 +65,7 @@ export function CheckoutPage({ stand, status }: StandProps) {
           </Guard>
         </div>
       </section>
-      <div className="beside">
+      <div className="beside" id="poll">
         <Guard name="The pad">
           <Pad status={status} />
         </Guard>

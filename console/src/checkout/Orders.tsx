@@ -120,7 +120,7 @@ export function Flow(props: TabProps) {
         Run {state.name} from the <Link href="/">Stand page</Link>, which asks for its time and valve plan.
         Weigh what was caught, and enter it here.
       </p>
-      <Order {...props} kind="flow" what="Work out CdA" order={order()}>
+      <Order {...props} kind="flow" what="Work out the area" order={order()}>
         <Choice label="Valve" among={valves} none="Choose" {...bind("valve")} />
         <Choice label="Upstream tap" among={pressuresOf(props)} none="Choose" {...bind("upstream")} />
         <Choice label="Downstream tap" among={pressuresOf(props)} none={ATMOSPHERE} {...bind("downstream")} />
@@ -129,7 +129,7 @@ export function Flow(props: TabProps) {
         <Field label="Viscosity, mPa·s" {...bind("viscosity")} />
         <Field label="Orifice, mm" {...bind("diameter")} />
         <Field label="Caught mass, kg" {...bind("caught")} />
-        <Field label="Flow number (blank: last)" {...bind("nth")} />
+        <Field label="Flow no., or last" {...bind("nth")} />
       </Order>
     </>
   );

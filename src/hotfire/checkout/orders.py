@@ -2,6 +2,15 @@
 
 from dataclasses import dataclass
 
+from hotfire.profile.plumbing import Plumbing
+
+
+@dataclass(frozen=True)
+class LeakOrder:
+    limits_psi_min: dict[str, float]  # by the pressures to judge
+    vented_psi: float
+    plumbing: Plumbing | None
+
 
 @dataclass(frozen=True)
 class FlowOrder:

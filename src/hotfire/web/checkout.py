@@ -11,7 +11,7 @@ import msgspec
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from pydantic import Field
 
-from hotfire.checkout.orders import FlowOrder
+from hotfire.checkout.orders import FlowOrder, LeakOrder
 from hotfire.checkout.recent import Stay
 from hotfire.checkout.results import CheckResult, Entry, Mark, Verdict
 from hotfire.checkout.ticking import Judgement
@@ -125,7 +125,7 @@ async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:
                     frozen_profile.cache_clear()
                     raise OSError(f"the checkout cannot read the profile in {run}")
                 kept = await asyncio.to_thread(read_kept, Path(run))
-                app.state.checkout = desk = Desk(backend, app.state.viewer.folders, ring, loaded.checks, kept)
+                app.state.checkout = desk = Desk(backend, app.state.viewer.folders, ring, loaded, kept)
             await desk.step()
         except Exception:
             traceback.print_exc()
@@ -280,7 +280,14 @@ async def leak(desk: DeskWithRoom, core: Core, sender: Sender, body: LeakBody) -
     if unknown := [name for name in body.sensors if name not in pressures]:
         return core.refuse(f"there is no pressure {show(unknown[0])}")
     limits = {name: pressures[name].leak_psi_min for name in body.sensors}
-    return _order(desk, core, sender, "leak", body.span_s, limits, desk.checks.keys.approach_psi)
+    return _order(
+        desk,
+        core,
+        sender,
+        "leak",
+        body.span_s,
+        LeakOrder(limits, desk.checks.keys.approach_psi, desk.plumbing),
+    )
 
 
 @router.post("/valves", responses=NOT_DONE)

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from mmap import mmap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from hotfire.checkout.results import Cell, CheckResult
 from hotfire.checkout.ticking import due
 from hotfire.journal.records import SECOND
-from hotfire.profile.checks import Checks
 from hotfire.runs.checkout.kept import Kept
 from hotfire.services.clock import now_ns
 from hotfire.web.backend import Backend
@@ -19,6 +19,9 @@ from hotfire.web.checkout_follower import SENDER, Follower, Picture, probe_disk
 from hotfire.web.checkout_ledger import Ledger
 from hotfire.web.viewer.jobs import Folders, Job, JobError
 from hotfire.web.viewer.pool import Pool
+
+if TYPE_CHECKING:
+    from hotfire.profile.load import Loaded
 
 _SHEET_GOOD_FOR_NS = SECOND
 _PICTURE_GOOD_FOR_NS = 2 * SECOND
@@ -34,12 +37,12 @@ class Work:
 
 
 class Desk:
-    def __init__(self, backend: Backend, folders: Folders, ring: mmap, checks: Checks, kept: Kept) -> None:
+    def __init__(self, backend: Backend, folders: Folders, ring: mmap, loaded: "Loaded", kept: Kept) -> None:
         self._launch, self._folders = backend.launch, folders
-        self.checks = checks
+        self.checks, self.plumbing = loaded.checks, loaded.plumbing
         self.ledger = Ledger(Path(backend.launch.run), backend.runtime, kept)
         self.work: Work | None = None
-        self._follower = Follower(backend.launch, backend.runtime, ring, checks)
+        self._follower = Follower(backend.launch, backend.runtime, ring, self.checks)
         self._thread, self._disk_thread = (
             ThreadPoolExecutor(1, "checkout"),
             ThreadPoolExecutor(1, "checkout disk"),

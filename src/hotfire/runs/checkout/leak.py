@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hotfire.checkout.orders import LeakOrder
 from hotfire.checkout.recent import can_freeze, frozen_runs
 from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
 from hotfire.checkout.slope import slope_of
 from hotfire.journal.records import SECOND
-from hotfire.profile.model import Profile
+from hotfire.profile.model import Profile, Valve
+from hotfire.profile.plumbing import AMBIENT, Plumbing, node_of
 from hotfire.profile.rates import silence_ms
 from hotfire.runs.report.trace import Interval, read_steps
 from hotfire.runs.run import Run
@@ -17,26 +19,24 @@ _BALL_MOVED_PERCENT = 10
 _HEADINGS = ("Pressure", "Verdict", "Rate, psi/min", "Margin", "Limit", "Mean, psi", "Why")
 
 
-def leak_check(
-    run: Run, profile: Profile, span: Interval, limits_psi_min: dict[str, float], vented_psi: float
-) -> CheckResult:
+def leak_check(run: Run, profile: Profile, span: Interval, order: LeakOrder) -> CheckResult:
     spoilt = next(_disturbances(run, profile, span), None)
+    opened = [valve.name for valve in profile.valves.values() if _is_open(run, valve, span)]
+    sources = _sources(order.plumbing, opened) if order.plumbing else {}
     rows = []
-    for name, limit in limits_psi_min.items():
+    for name in order.limits_psi_min:
         if reason := spoilt or _bad_reading(run, profile, name, span):
             rows.append([Cell(name), verdict_cell("void"), *[Cell("-")] * 4, Cell(reason)])
         else:
-            rows.append(_row(run, name, span, limit, vented_psi))
+            rows.append(_row(run, name, span, order, sources.get(name)))
     verdicts = {row[0].text: worst([row[1].verdict]) for row in rows}
     rates = [f"{row[0].text} {row[2].text} psi/min" for row in rows if row[2].value is not None]
     notes = [
         f"From {span.start_s:.1f} s to {span.end_s:.1f} s of the run. The true rate is within the margin 99 "
         "times in 100. A change of temperature moves a pressure too."
     ]
-    if opened := [
-        v.name for v in profile.valves.values() if any(s[1] for s in read_steps(run, v.entity, span))
-    ]:
-        notes.append(f"Commanded open: {', '.join(opened)}. A supply that is open hides a leak.")
+    if opened:
+        notes.append(f"Open meanwhile: {', '.join(opened)}. A supply that is open hides a leak.")
     return CheckResult(
         "leak",
         f"Leak check over {span.length_s:.0f} s",
@@ -45,6 +45,25 @@ def leak_check(
         [Table(_HEADINGS, rows)],
         notes,
     )
+
+
+def _is_open(run: Run, valve: Valve, span: Interval) -> bool:
+    steps = read_steps(run, valve.entity, span)
+    return bool(steps[-1][1]) if steps else valve.normally_open
+
+
+def _sources(plumbing: Plumbing, opened: list[str]) -> dict[str, str]:
+    """For each sensor that is not shut in, a bottle or a supply that would make up what leaks."""
+    passages = [*plumbing.orifices.values(), *(v for name, v in plumbing.valves.items() if name in opened)]
+    ways = [(node_of(link.inlet), node_of(link.to)) for link in (*passages, *plumbing.regulators.values())]
+    ways += [(node_of(link.to), node_of(link.inlet)) for link in passages if not link.is_one_way]
+    sources = {}
+    for source in (*plumbing.bottles, *plumbing.supplies):
+        fed = {source}
+        while more := {to for start, to in ways if start in fed} - fed - {AMBIENT}:
+            fed |= more
+        sources |= {name: source for name, at in plumbing.sensors.items() if node_of(at) in fed - {source}}
+    return sources
 
 
 def _disturbances(run: Run, profile: Profile, span: Interval) -> Iterator[str]:
@@ -81,7 +100,8 @@ def _bad_reading(run: Run, profile: Profile, name: str, span: Interval) -> str |
     return "it was frozen" if can_freeze(channel) and frozen_runs(samples).any() else None
 
 
-def _row(run: Run, name: str, span: Interval, limit: float, vented_psi: float) -> list[Cell]:
+def _row(run: Run, name: str, span: Interval, order: LeakOrder, source: str | None) -> list[Cell]:
+    limit, vented_psi = order.limits_psi_min[name], order.vented_psi
     samples = run.samples(name, *span)
     slope = slope_of((samples.time_ns - run.started_utc_ns) / SECOND, samples.value)
     if not slope:
@@ -97,6 +117,8 @@ def _row(run: Run, name: str, span: Interval, limit: float, vented_psi: float) -
         verdict, why = "fail", "it falls too fast" if slope.per_min < 0 else "it rises too fast"
     elif mean < vented_psi:
         verdict, why = "unknown", f"under {vented_psi:g} psi there is nothing to leak"
+    elif source:
+        verdict, why = "unknown", f"{source} feeds it, which hides a leak: shut it in"
     elif within:
         verdict, why = "pass", ""
     else:

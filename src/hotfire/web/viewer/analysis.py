@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from hotfire.checkout.orders import FlowOrder
+from hotfire.checkout.orders import FlowOrder, LeakOrder
 from hotfire.checkout.results import CheckResult
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
@@ -31,16 +31,10 @@ def _recorded(folder: str, end_ns: int, span_s: float) -> tuple[Run, Interval]:
 
 
 def leak(
-    _: Folders,
-    folder: str,
-    profile: Profile,
-    end_ns: int,
-    span_s: float,
-    limits: dict[str, float],
-    vented_psi: float,
+    _: Folders, folder: str, profile: Profile, end_ns: int, span_s: float, order: LeakOrder
 ) -> CheckResult:
     run, span = _recorded(folder, end_ns, span_s)
-    return leak_check(run, profile, span, limits, vented_psi)
+    return leak_check(run, profile, span, order)
 
 
 def valves(_: Folders, folder: str, profile: Profile, end_ns: int, span_s: float) -> CheckResult:
