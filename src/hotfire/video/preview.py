@@ -1,6 +1,7 @@
 """The live view: JPEG pictures, which any browser shows, whatever the camera's codec."""
 
 import threading
+import time
 from fractions import Fraction
 from typing import cast
 
@@ -11,6 +12,7 @@ from hotfire.video.buffer import US, Format, Frame
 
 _MAX_KEPT_BYTES = 32 * 1024 * 1024
 _MAX_KEPT_FRAMES = 2000
+_DECODE_S = 0.2  # for one picture; a machine that needs longer shows what it has
 _QUANTISER = 5
 
 
@@ -41,10 +43,9 @@ class Preview:
 
     def picture(self, max_width: int) -> tuple[int, bytes] | None:
         """When the newest was filmed, and its JPEG. None if there is no new one."""
-        with self._lock:
-            waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
-        newest = None
-        for frame, filmed_us in waiting:
+        newest, until_s = None, time.monotonic() + _DECODE_S
+        while (newest is None or time.monotonic() < until_s) and (oldest := self._take()):
+            frame, filmed_us = oldest
             packet = av.Packet(frame.data)
             packet.pts = filmed_us
             try:
@@ -54,6 +55,13 @@ class Preview:
         if newest is None or newest.pts is None:
             return None
         return newest.pts, self._jpeg(newest, max_width)
+
+    def _take(self) -> tuple[Frame, int] | None:
+        with self._lock:
+            if not self._waiting:
+                return None
+            self._waiting_bytes -= len(self._waiting[0][0].data)
+            return self._waiting.pop(0)
 
     def _jpeg(self, image: av.VideoFrame, max_width: int) -> bytes:
         scale = min(1, max_width / max(image.width, image.height))
