@@ -21,9 +21,10 @@ function PlacePart({ place, live }: { place: Place; live: Live }) {
     return (
       <>
         {title}
+        {kind === "chamber" && sensors}
         <Vessel />
         {liquid && <p className="name dim">{liquid}</p>}
-        {sensors}
+        {kind !== "chamber" && sensors}
       </>
     );
   }
