@@ -22,7 +22,9 @@ def test_a_sound_stand_passes_with_the_simulators_own_figures(sound):
     assert rows(sheet, 1)["pt (21)"]["Rate"].value == pytest.approx(75, rel=0.01)
     # 1 mV of noise, on 4 V for 1000 psi.
     assert rows(sheet, 2)["Fuel Tank"]["Noise"].value == pytest.approx(0.25, rel=0.1)
-    assert rows(sheet, 2)["Bottle"]["Range"].value == pytest.approx(4000, abs=1)
+    assert rows(sheet, 2)["Bottle"]["Range"].value == pytest.approx(
+        sound.stand.sim.pressure_psi("Bottle"), abs=0.2
+    )
 
 
 @pytest.mark.parametrize(
