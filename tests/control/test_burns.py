@@ -36,25 +36,25 @@ def spoiling(channel, change):
 
 
 def make_cases():
-    def case(*swaps, plant={}, **more):  # noqa: B006
-        return Case(Controller(settings(*swaps, **more)), **plant)
+    def case(*swaps, real=(), **more):
+        return Case(Controller(settings(*swaps, **more)), **dict(real))
 
     big = {"solenoids": (1.28, 1.28)}
     return {
-        "strong": case(plant={"solenoids": (1.2, 1.2), "injectors": (1.05, 0.95), "seed": 1}),
-        "weak": case(plant={"solenoids": (0.8, 0.8), "injectors": (0.95, 1.05), "seed": 2}),
-        "late packets": case(plant={"delay_ms": 150, "solenoids": (1.1, 0.9)}),
-        "less loaded than full": case(plant={"loads_kg": (5.5, 8), "mains_ms": (0, 4500)}),
+        "strong": case(real={"solenoids": (1.2, 1.2), "injectors": (1.05, 0.95), "seed": 1}),
+        "weak": case(real={"solenoids": (0.8, 0.8), "injectors": (0.95, 1.05), "seed": 2}),
+        "late packets": case(real={"delay_ms": 150, "solenoids": (1.1, 0.9)}),
+        "less loaded than full": case(real={"loads_kg": (5.5, 8), "mains_ms": (0, 4500)}),
         "low regulator": case(
-            ("set_psi = 900", "set_psi = 600"), plant={"regulator_pa": 600 * PSI + ATMOSPHERE}
+            ("set_psi = 900", "set_psi = 600"), real={"regulator_pa": 600 * PSI + ATMOSPHERE}
         ),
-        "no regulator": case(*NO_REGULATOR, plant={"regulator_pa": np.inf, "solenoids": (0.2, 0.2)}),
+        "no regulator": case(*NO_REGULATOR, real={"regulator_pa": np.inf, "solenoids": (0.2, 0.2)}),
         "lost readings": case(
-            plant={"spoil": lambda _, time_ms, psi: np.where(time_ms % 1000 > 700, np.nan, psi)}
+            real={"spoil": lambda _, time_ms, psi: np.where(time_ms % 1000 > 700, np.nan, psi)}
         ),
-        "broken feed sensor": case(plant={"spoil": spoiling("Fuel Feed", lambda psi: 0 * psi)}),
-        "curve": case(**with_curve(THROTTLE_CURVE), plant={"solenoids": (0.85, 1.15)}),
-        "pressures": case(controller=PRESSURES.format(470, 520), plant={"solenoids": (1.2, 0.8)}),
+        "broken feed sensor": case(real={"spoil": spoiling("Fuel Feed", lambda psi: 0 * psi)}),
+        "curve": case(**with_curve(THROTTLE_CURVE), real={"solenoids": (0.85, 1.15)}),
+        "pressures": case(controller=PRESSURES.format(470, 520), real={"solenoids": (1.2, 0.8)}),
         "table": case(**policy_file()),
         "failed table": case(**policy_file(np.nan)),
         "sweep": case(controller=SWEEP),
@@ -63,22 +63,20 @@ def make_cases():
         "stiff": case(**with_curve([(0, 6550), (0.1, 0)]), ours="min_injector_stiffness = 0.27"),
         "too much thrust": case(("= 6550", "= 7400")),
         "late mains": case(
-            plant={"mains_ms": (1000, np.inf), "tanks_pa": (2.5e6, 3e6)},
+            real={"mains_ms": (1000, np.inf), "tanks_pa": (2.5e6, 3e6)},
             files={"state_machine_actuator_delays.csv": DELAYS},
         ),
-        "full duty": case(**FULL_DUTY, plant=big),
-        "full duty, mains stuck": case(
-            **FULL_DUTY, plant={**big, "mains_ms": (0, 0), "tanks_pa": (1e6, 1e6)}
-        ),
-        "full duty, mains shut": case(**FULL_DUTY, plant={**big, "mains_ms": (0, 1700)}),
-        "full duty, late packets": case(**FULL_DUTY, plant={**big, "delay_ms": 400}),
+        "full duty": case(**FULL_DUTY, real=big),
+        "full duty, mains stuck": case(**FULL_DUTY, real={**big, "mains_ms": (0, 0), "tanks_pa": (1e6, 1e6)}),
+        "full duty, mains shut": case(**FULL_DUTY, real={**big, "mains_ms": (0, 1700)}),
+        "full duty, late packets": case(**FULL_DUTY, real={**big, "delay_ms": 400}),
         "full duty, tanks only": case(
-            **FULL_DUTY, ours=TANKS_ONLY, plant={**big, "mains_ms": (3000, np.inf), "tanks_pa": (2e6, 2e6)}
+            **FULL_DUTY, ours=TANKS_ONLY, real={**big, "mains_ms": (3000, np.inf), "tanks_pa": (2e6, 2e6)}
         ),
-        "full table": case(**policy_file(1.0), plant=big),
-        "near MEOP": case(controller=PRESSURES.format(649, 649), plant=big),
-        "low chamber reading": case(plant={**big, "spoil": spoiling("Chamber", lambda psi: 0.6 * psi)}),
-        "mains stuck": case(plant={**big, "mains_ms": (0, 0)}),
+        "full table": case(**policy_file(1.0), real=big),
+        "near MEOP": case(controller=PRESSURES.format(649, 649), real=big),
+        "low chamber reading": case(real={**big, "spoil": spoiling("Chamber", lambda psi: 0.6 * psi)}),
+        "mains stuck": case(real={**big, "mains_ms": (0, 0)}),
     }
 
 

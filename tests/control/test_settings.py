@@ -17,6 +17,15 @@ sensors = { altitude = "Height", vertical_speed = "Climb" }
 Height = { expression = "CHAMBER", unit = "m" }
 Climb = { expression = "CHAMBER", unit = "m/s" }"""
 
+BALL_VALVE = [
+    ('"NC", 5, 11', '"NC", 1, 71'),
+    ("[actuator_roles]", '[boards.balls]\ntype = "BALL_VALVE"\nboard_id = 71\n[actuator_roles]'),
+]
+PULSED_GATE = [
+    ('actuator = "Fuel Main"', 'actuator = "LOX Press"'),
+    ("LOX Press,CLOSE,CLOSE", "LOX Press,CLOSE,OPEN"),
+]
+
 
 def swap(old, new):
     return {"swaps": [(old, new)]}
@@ -82,6 +91,8 @@ def test_a_fixed_duty_overrides_every_other_mode():
     [
         ({"files": {"plumbing.toml": None}}, "config.toml", "needs a plumbing.toml"),
         (swap('"NC", 5', '"NO", 5'), "config.toml", '"LOX Press" is normally open'),
+        ({"swaps": BALL_VALVE}, "config.toml", "is a ball valve"),
+        ({"swaps": PULSED_GATE}, "config.toml", "is the burn's gate"),
         (swap('"LOX Tank"]\nMEOP', '"LOX Tank"]\nNOP'), "config.toml", '"LOX Tank" is fed by pulses'),
         (swap('"Fuel Tank" = "Fuel"\n', ""), "config.toml", "has no sensor for `fuel_tank`"),
         (swap('Feed" = "Fuel Manifold"', 'Feed" = "Fuel"'), "config.toml", "must choose among"),

@@ -127,7 +127,7 @@ def _control(profile: Path) -> Control:
         # The table that the profile names may be the one that is about to be built.
         with suppress(KeyError, TOMLKitError):
             config = tomlkit.parse(loaded.files[CONFIG].decode("utf-8-sig"))
-            config["controller"]["lut_path"] = ""  # type: ignore[index]
+            config["controller"]["lut_path"] = ""
             loaded = load_profile(profile, {CONFIG: tomlkit.dumps(config).encode()})
     if loaded.control is None:
         for finding in loaded.findings:

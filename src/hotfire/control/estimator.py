@@ -164,8 +164,8 @@ class Estimator:
 
     def _drained(self, window: Window, fit: _Fit, change: Floats, count: int) -> Floats:
         """In as many of the first periods as have been read to their end, with the engine running."""
-        read = window.period[window.is_tank & (window.time_ns >= self._burn.settled_ns)]
-        count = min(count, read.max(initial=0))
+        is_read = window.is_tank & (window.time_ns >= self._burn.settled_ns)
+        count = min(count, int(np.max(window.period * is_read, initial=0)))
         if not count:
             return np.zeros(2)
         ullage_m3 = np.exp(self._carry(fit, fit.periods[count - 1], change)[0][ULLAGES])

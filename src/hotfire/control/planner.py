@@ -24,6 +24,7 @@ _GAS_DUTY = 2.0
 _OVER_PRESSURE = 0.002
 _UNDER_SUPPLY = 0.001
 _UNDER_STIFFNESS = 0.002
+_LEAST_DROP_PA = 1e4
 _CEILING = 0.97  # of MEOP
 
 
@@ -88,4 +89,4 @@ class Problem:
         drops = [period.mean_pa[i] - period.burning.chamber_pa for i in (0, 1)]
         fuel_k, ox_k = self._model.conductance
         fuel, ox = drops[0] * (fuel_k * self._aim.mixture_ratio) ** 2, drops[1] * ox_k**2
-        return (ox - fuel) / (above_zero(ox) + above_zero(fuel))
+        return (ox - fuel) / (above_zero(ox) + above_zero(fuel) + _LEAST_DROP_PA * ox_k**2)
