@@ -4,7 +4,7 @@ import http.client
 import itertools
 import json
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -13,6 +13,7 @@ from websockets.exceptions import ConnectionClosed
 from hotfire.accounts.attempts import MAX_WRONG
 from hotfire.accounts.book import hash_password
 from hotfire.accounts.store import Store
+from hotfire.services.runtime import Runtime
 from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, TextClient, add_account, password_of, wait_for
 from tests.web.clients import live, operator, sign_in, stranger, updates
@@ -22,7 +23,8 @@ _numbers = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(EXAMPLE, tmp_path_factory.mktemp("data"), accounts={"guest": "viewer"}) as server:
+    profile = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("stand") / "profile")
+    with Server(profile, profile.parent / "data", accounts={"guest": "viewer"}) as server:
         yield server
 
 
@@ -175,6 +177,26 @@ def test_a_malformed_sign_in_is_refused(server, body):
     with stranger(server) as client:
         response = client.post("/signin", content=body, headers={"content-type": "application/json"})
         assert response.status_code == 422
+
+
+def test_sessions_sign_outs_and_control_outlast_a_new_run(server, person):
+    stays, leaves = person(), person()
+    old_cookie, old_run = cookie_of(leaves), stays.get("/api/stand").json()["run"]
+    assert leaves.post("/api/signout").status_code == 204
+    change = {"do": "set", "path": ["network", "command_deadline_ms"], "value": 5000}
+    revision = stays.get("/api/profile/revision").json()
+    draft = stays.post("/api/profile/draft", json={"revision": revision, "edit": change}).json()
+    applied = stays.post("/api/profile/apply", json={key: draft[key] for key in ("revision", "digest")})
+    assert applied.json()["reason"] == ""
+
+    def is_new_run():
+        with suppress(httpx.TransportError):  # the old web process is closing
+            return stays.get("/api/stand").json()["run"] != old_run
+
+    wait_for(is_new_run, 120)
+    server.runtime = Runtime.of(server.data)  # its slots are new
+    assert leaves.get("/api/status", headers=old_cookie).status_code == 401
+    assert wait_for(server.status).crew.holder == stays.name
 
 
 def test_a_lost_store_and_a_restart_neither_open_the_door_nor_take_abort(server, person, tmp_path):
