@@ -18,7 +18,7 @@ from tests.editor.editing import apply, edit, follow, view
 from tests.fake_boards import FakeBoards
 from tests.serving import Server, TextClient, free_port, wait_for
 from tests.stands.small import redline
-from tests.web.clients import operator
+from tests.web.clients import bearer, operator, stranger
 
 LIMIT = ["redlines", 0, "above"]
 
@@ -26,9 +26,13 @@ LIMIT = ["redlines", 0, "above"]
 @pytest.fixture(scope="module")
 def stand(tmp_path_factory):
     folder = tmp_path_factory.mktemp("applying")
+    accounts = {"control": "operator", "pad": "operator", "guest": "viewer"}
     with FakeBoards(folder / "profile", redline(above=650)) as boards:
         boards.start()
-        with Server(boards.folder, folder / "data", sim=False) as server, operator(server) as client:
+        with (
+            Server(boards.folder, folder / "data", sim=False, accounts=accounts) as server,
+            stranger(server, headers=bearer(server, "control")) as client,
+        ):
             client.headers["connection"] = "close"  # each run has a web process of its own
             client.timeout = 60
             server.wait_until_ready()
@@ -57,7 +61,7 @@ def test_a_draft_becomes_a_new_run_of_the_same_server(stand):
     assert not list(boards.folder.glob(".*"))
 
     status = server.status()
-    assert status.crew.holder
+    assert status.crew.holder == "control"
     assert (status.crew.pad_locked_by, status.started) == ("a test", False)
     assert [alarm.text for alarm in status.alarms if alarm.key in ("core", "profile", "last run")] == []
     assert boards.times_ns(ActuatorCommand) == []
@@ -66,7 +70,7 @@ def test_a_draft_becomes_a_new_run_of_the_same_server(stand):
 
     wait_for(lambda: not is_live(old))
     assert (old / "events.parquet").exists()
-    assert f"{status.crew.holder} asked to apply the profile {seen['digest'][:8]}" in timeline(old)
+    assert f"control asked to apply the profile {seen['digest'][:8]}" in timeline(old)
     assert server.run.name in timeline(old)
     wait_for(lambda: f"this run follows {old.name}" in timeline(server.run))
     server.ask(SetPad(False))
@@ -97,11 +101,17 @@ def test_a_profile_that_cannot_start_leaves_everything_as_it_was(stand):
     client.post("/api/debug", json={"on": True})
     assert apply(client, view(client)) == "turn Debug off first"  # refused by the core, at the last step
     client.post("/api/debug", json={"on": False})
+    with stranger(server, headers=bearer(server, "pad")) as other:
+        assert apply(other, view(other)) == "control holds control"
+    with stranger(server, headers=bearer(server, "guest")) as guest:
+        assert view(guest)["authors"] == ["control"]
+        assert guest.post("/api/profile/draft", json={}).status_code == 403
     edit(client, "discard")
 
     assert (server.child("core").pid, list_runs(server.data)) == (core, runs)
     assert {path: path.stat().st_mtime_ns for path in boards.folder.rglob("*")} == files
     assert psutil.Process(server.process.pid).num_fds() == descriptors
+    wait_for(lambda: sum("hotfire.services.core_loop" in each.cmdline() for each in server.family()) == 1)
 
 
 def test_addresses_may_change_and_the_web_process_may_die_meanwhile(stand):

@@ -89,7 +89,8 @@ function useObstacle(view: View, stand: Stand): string | null {
   if (isBehind) return "some changes are not saved yet";
   if (!view.differences.length) return "this profile is running already";
   if (!view.digest) return "the draft has errors";
-  if (view.differences.some(({ conflict }) => conflict)) return "a file was changed in the folder too";
+  const disputed = view.differences.find(({ conflict }) => conflict);
+  if (disputed) return `${disputed.file} was changed in the folder too; choose a version below`;
   if (!status) return "there is no live link to the stand";
   if (status.state !== stand.boot_state) return `the stand is not in ${stand.boot_state}`;
   return status.debug ? "Debug is on" : null;

@@ -1,7 +1,8 @@
-"""What every supervised process needs. It is started as `python -m MODULE NAME RUNTIME_FOLDER`."""
+"""What every supervised process needs. It is started as `python -m MODULE NAME RUNTIME_FOLDER [CUE]`."""
 
 import mmap
 import select
+import socket
 import sys
 from pathlib import Path
 
@@ -9,8 +10,18 @@ from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Runtime
 
 
+def _stand_by(cue_fd: int) -> None:
+    """Say that the imports are done, and wait for the run to begin."""
+    with socket.socket(fileno=cue_fd) as cue:
+        cue.send(b".")
+        if not cue.recv(1):
+            sys.exit()
+
+
 class Child:
     def __init__(self) -> None:
+        if len(sys.argv) > 3:
+            _stand_by(int(sys.argv[3]))
         self.name = sys.argv[1]
         self.runtime = Runtime(Path(sys.argv[2]))
         self.launch = self.runtime.launch()

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import msgpack
@@ -75,6 +76,7 @@ class Server:
         for sock in self.sockets.replaceable - heir.sockets.replaceable:
             sock.close()
 
+    @cached_property
     def processes(self) -> list[Process]:
         """The core first. Each inherits only what it uses."""
         launch, lock_fd = self.launch, self.tenure.lock_fd

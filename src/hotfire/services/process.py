@@ -1,6 +1,7 @@
 """One supervised process: started, watched for death and for silence, and started again."""
 
 import contextlib
+import socket
 import subprocess
 import sys
 import threading
@@ -28,17 +29,32 @@ class Process:
         # -P: a file in the user's working folder must not stand in for a module.
         self._arguments = [sys.executable, "-P", "-m", module, name, str(runtime.folder)]
         self._descriptors = descriptors
-        self._pulse = runtime.slot(f"pulse-{name}")
+        self._runtime = runtime
         self._frozen_ns, self._rest_ns = frozen_ns, rest_ns
         self.may_finish = False
         self._starts = self._started_ns = self._excused_ns = 0
         self._child: subprocess.Popen[bytes] | None = None  # None while it is down
+        self._cue: socket.socket | None = None  # while it stands by
 
-    def _start(self) -> None:
+    def stand_by(self) -> bool:
+        """Start it ahead of its run, and wait until it needs only the first `check`. False if it failed."""
+        self._cue, theirs = socket.socketpair()
+        with theirs:
+            self._start(theirs.fileno())
+        self._cue.settimeout(_START_NS / SECOND)
+        try:
+            return bool(self._cue.recv(1))
+        except TimeoutError:
+            return False
+
+    def _start(self, *cue: int) -> None:
         self._started_ns = self._excused_ns = now_ns()
         # A process group of its own keeps the terminal's Ctrl-C and Ctrl-Z away from it.
         self._child = subprocess.Popen(
-            self._arguments, stdin=subprocess.DEVNULL, pass_fds=self._descriptors, process_group=0
+            [*self._arguments, *map(str, cue)],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[*self._descriptors, *cue],
+            process_group=0,
         )
         self._starts += 1
 
@@ -64,6 +80,11 @@ class Process:
 
     def check(self) -> str | None:
         """Start it, and keep it running. Returns what went wrong, once for each failure."""
+        if self._cue:
+            self.excuse()
+            with self._cue, contextlib.suppress(OSError):  # one that has died is started again below
+                self._cue.send(b".")
+            self._cue = None
         failure = self._failure(self._child) if self._child else None
         if failure:
             self.kill()
@@ -73,6 +94,8 @@ class Process:
         return failure
 
     def kill(self) -> None:
+        if self._cue:
+            self._cue.close()
         if self._child:
             self._child.kill()
             # Not waited for here: one that hangs on a disk dies only when the disk lets it.
@@ -97,4 +120,4 @@ class Process:
         return "froze" if silent_ns > (self._frozen_ns if self.is_ready else _START_NS) else None
 
     def _pulse_ns(self) -> int:
-        return int.from_bytes(self._pulse.read() or b"")
+        return int.from_bytes(self._runtime.slot(f"pulse-{self.name}").read() or b"")

@@ -1,8 +1,8 @@
 """Applying the draft: the running server makes way for a new run, and keeps its claim and its console.
 
 All that can fail is done first, while the old core still runs: the check, the files (out of sight), the
-run's folder, the sockets, and a trial start of the state machine. Only then is the core asked to retire.
-If it will not, all that is undone. The profile's folder changes last.
+run's folder, the sockets, a trial of the state machine, and the new core's process, which stands by. Only
+then is the old core asked to retire. If it will not, all that is undone. The profile's folder changes last.
 """
 
 import shutil
@@ -130,6 +130,10 @@ class Succession:
             heir.launch = replace(heir.launch, source=str(home / self._source.name))
         Core(profile, heir.launch.curves).step(Started(now_ns(), None, False, ()))
         heir.write_launch()
+        core = heir.processes[0]
+        undo.callback(core.kill)
+        if not core.stand_by():
+            raise StartError("a new core could not be started")
         return heir
 
     def _retire(self, heir: Server) -> None:

@@ -44,7 +44,7 @@ class Supervisor:
 
     def _begin(self, server: Server) -> None:
         self.server, self._orders = server, ApplyLink(server.runtime)
-        self._processes = server.processes()
+        self._processes = server.processes
         self._core, *self._others = self._processes
         self._publish_host()
 
