@@ -200,9 +200,11 @@ def test_controls_say_why_they_are_not_yours_and_every_operator_can_abort(tmp_pa
     accounts = {"control": "operator", "pad": "operator", "guest": "viewer"}
     with Server(EXAMPLE, tmp_path, accounts=accounts) as server:
         server.wait_until_ready()
-        control, pad, guest = (Person(new_page(), server, name) for name in accounts)
+        control = Person(new_page(), server, "control")
         control.enter("Armed")
         control.debug()
+        control.page.close()
+        pad, guest = Person(new_page(), server, "pad"), Person(new_page(), server, "guest")
         for person, reason in ((pad, "control holds control"), (guest, "you are signed in as a viewer")):
             expect(person.notices).to_contain_text("DEBUG")
             for name in ("Idle", "Open Fuel Main", "Bypass Fuel Tank above 600 psi", "Debug is on"):
