@@ -111,7 +111,8 @@ class FakeBoards:
             tank[4], self.spike_psi = code(self.spike_psi), None
         self.tank_codes_sent.append((time.time_ns(), tank))
         stamps_ms = tuple(range(now_ms - 80, now_ms + 1, 10))
-        return packets.SensorData("i", (1, 2, 3), stamps_ms, (tuple(tank), (code(0),) * 9, (code(0),) * 9))
+        vented = tuple(code(0) + chunk for chunk in range(9))  # one code would be a frozen sensor
+        return packets.SensorData("i", (1, 2, 3), stamps_ms, (tuple(tank), vented, vented))
 
     def _send_what_is_due(self):
         for (board, kind), due_ms in self._due_ms.items():

@@ -3,115 +3,40 @@
 import asyncio
 import mmap
 import traceback
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
-from pydantic import Field
 
 from hotfire.checkout.orders import FlowOrder, LeakOrder
-from hotfire.checkout.recent import Stay
-from hotfire.checkout.results import CheckResult, Entry, Mark, Verdict
-from hotfire.checkout.ticking import Judgement
-from hotfire.checkout.watch import Approach, Trend
+from hotfire.checkout.results import CheckResult, Entry, Mark
+from hotfire.checkout.watch import Approach
 from hotfire.profile.checklists import Checklist
 from hotfire.profile.findings import show
 from hotfire.runs.checkout.kept import MAX_ENTRIES, read_kept
 from hotfire.services.clock import now_ns
 from hotfire.services.frozen import frozen_profile
 from hotfire.web.backend import Backend, Sender, TheBackend
-from hotfire.web.checkout_desk import Desk, Work
-from hotfire.web.commands import DONE, NOT_DONE, Body, Core, Name, Reply
+from hotfire.web.checkout_desk import Desk
+from hotfire.web.checkout_messages import (
+    ChecklistBody,
+    ChecklistLine,
+    ChecklistProgress,
+    Checkout,
+    FlowBody,
+    LeakBody,
+    Listed,
+    Tick,
+    TickBody,
+    TimingBody,
+)
+from hotfire.web.commands import DONE, NOT_DONE, Core, Name, Reply
 
 _STEP_S = 0.25
 _RETRY_S = 5
 _MOST_LISTED = 200
 _SILENT = "the stand's readings are not coming through"
-
-Amount = Annotated[float, Field(ge=1e-6, le=1e6)]
-
-
-@dataclass(slots=True)
-class Listed:
-    number: int
-    by: str
-    time_ns: int
-    kind: str
-    title: str
-    verdict: Verdict
-    summary: str
-
-
-@dataclass(slots=True)
-class Checkout:
-    trends: list[Trend]
-    stays: list[Stay]  # the last stay in each state, newest first
-    moved_ns: int | None  # when a valve was last commanded
-    results: list[Listed]  # newest first
-    work: Work | None
-    problem: str | None
-
-
-@dataclass(slots=True)
-class Tick:
-    by: str
-    time_ns: int
-    action: str
-    readings: str
-
-
-@dataclass(slots=True)
-class ChecklistLine:
-    kind: Literal["heading", "text", "item"]
-    line: int
-    text: str
-    depth: int
-    condition: str | None
-    outcome: Judgement | None  # of its condition, now
-    tick: Tick | None
-
-
-@dataclass(slots=True)
-class ChecklistProgress:
-    file: str
-    title: str
-    items: int
-    ticked: int
-    begun: bool
-
-
-class ChecklistBody(Body):
-    file: Name
-
-
-class TickBody(ChecklistBody):
-    line: int
-    on: bool
-
-
-class LeakBody(Body):
-    sensors: Annotated[list[Name], Field(min_length=1, max_length=64)]
-    span_s: Annotated[float, Field(ge=5, le=3600, description="How far back from now")]
-
-
-class TimingBody(Body):
-    span_s: Annotated[float, Field(ge=5, le=7200, description="How far back from now")]
-
-
-class FlowBody(Body):
-    number: Annotated[int, Field(ge=1, le=10_000)] | None = Field(
-        None, description="Of this run's; else the last"
-    )
-    valve: Name
-    upstream: Name
-    downstream: Name | None = Field(description="null for the atmosphere")
-    fluid: Annotated[str, Field(min_length=1, max_length=64)]
-    density_kg_m3: Amount
-    viscosity_mpa_s: Amount | None = None
-    diameter_mm: Amount | None = None
-    caught_kg: Amount
 
 
 async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:

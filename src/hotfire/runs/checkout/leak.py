@@ -57,7 +57,7 @@ def _sources(plumbing: Plumbing, opened: list[str]) -> dict[str, str]:
     passages = [*plumbing.orifices.values(), *(v for name, v in plumbing.valves.items() if name in opened)]
     ways = [(node_of(link.inlet), node_of(link.to)) for link in (*passages, *plumbing.regulators.values())]
     ways += [(node_of(link.to), node_of(link.inlet)) for link in passages if not link.is_one_way]
-    sources = {}
+    sources: dict[str, str] = {}
     for source in (*plumbing.bottles, *plumbing.supplies):
         fed = {source}
         while more := {to for start, to in ways if start in fed} - fed - {AMBIENT}:
