@@ -25,9 +25,10 @@ NEWTONS_PER_KG = 9.80665
 
 @pytest.fixture
 def profile(tmp_path):
-    """The example, on ports of its own."""
+    """The example, on ports of its own, and without its camera."""
     folder = shutil.copytree(EXAMPLE, tmp_path / "profile")
     text = (folder / "config.toml").read_text()
+    text = re.sub(r"(?m)^\[cameras.*\n(.+\n)*", "", text)
     board_port = free_port()
     text = re.sub(r"(?m)^listen_port = .*\n", "", text)
     text = re.sub(r"(?m)^board_id = .*$", rf"\g<0>\nlisten_port = {board_port}", text)
