@@ -166,6 +166,7 @@ def open_pages(context, server):
     for page in others:
         page.goto(f"{server.url}/api/health")
         page.evaluate(LISTEN, server.url.replace("http", "ws") + "/api/live")
+    drawing.bring_to_front()  # a tab behind others gets one frame a second
     drawing.wait_for_timeout(10_000)  # until the chart is full
     return pages
 

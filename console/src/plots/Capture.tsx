@@ -58,7 +58,7 @@ export function Capture({ stand, plan }: { stand: Stand; plan: ChartPlan }) {
     <>
       {!caught && (
         <span className="dim">
-          {isArmed ? "Waiting for" : "Compares when valves pass"} a move of {TRAVELS[plan.unit]} {plan.unit}
+          {isArmed ? "Waiting for" : "Compares valves, from"} a move of {TRAVELS[plan.unit]} {plan.unit}
         </span>
       )}
       <button type="button" disabled={link !== "live" && !isArmed && !caught} onClick={toggle}>
