@@ -158,4 +158,4 @@ class Junction:
     def compensate(self, codes: Sequence[float], curve: Curve, now_ns: int) -> tuple[float, ...]:
         """The codes that the thermocouple would have given against 0 °C, to which its curve is referred."""
         offset = curve.code_at(self.celsius(now_ns))
-        return tuple([code + offset if code else math.nan for code in codes])
+        return tuple([math.nan if curve.zero_is_failure and not code else code + offset for code in codes])

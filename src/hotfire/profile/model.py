@@ -81,6 +81,40 @@ class SensorType(Struct, frozen=True, kw_only=True, tag=True):
     samples_per_packet: int
 
 
+class ColdJunction(Struct, frozen=True, kw_only=True):
+    """A fixed temperature or a channel. Runs store this, so its fields are part of the run format."""
+
+    celsius: float | None = None
+    channel: str | None = None
+    hold_ms: int = 0  # for how long one of that channel's samples stands for it
+
+
+class AnalogInput(Struct, frozen=True, kw_only=True, tag=True):
+    """One input of a LabJack T7. Its codes are microvolts, but for the cold junction's, which are °C."""
+
+    ain: int
+    kind: Literal["PT", "LC", "TC", "RTD", "VOLTAGE", "CJC"]
+    span: tuple[float, float]  # in its unit
+    range_v: float = 10
+    differential: bool = False
+    signal_v: tuple[float, float] = (0, 0)  # of a straight sensor, at the ends of its span
+    sound_v: tuple[float, float] | None = None  # what a working pressure sensor can give
+    divider: tuple[float, float] = (0, 0)  # of an RTD: the volts across it, and R0 over the fixed resistor
+    junction: ColdJunction | None = None
+
+
+class Scanning(Struct, frozen=True, kw_only=True):
+    """How a LabJack T7 streams."""
+
+    inputs: tuple[AnalogInput, ...]  # in the order of its scan
+    rate_hz: float
+    port: int
+    serial: int  # 0 stands for any unit
+    resolution_index: int
+    settling_us: float
+    junction_offset_k: float
+
+
 class Board(Struct, frozen=True, kw_only=True):
     id: int
     key: str
@@ -93,6 +127,7 @@ class Board(Struct, frozen=True, kw_only=True):
     necessary_for_abort: bool = False
     stale_ms: int | None = None
     sensor_type: SensorType | None = None
+    scanning: Scanning | None = None
     # How long after a self-test its readings may be against the wrong reference, and by how much that grows
     # with each further moment before the test is noticed. See `rates.with_settling`.
     settle_ms: int = 0
@@ -136,14 +171,6 @@ class LoadCell(Struct, frozen=True, tag=True):
     gain: float
 
 
-class ColdJunction(Struct, frozen=True, kw_only=True):
-    """A fixed temperature or a channel. Runs store this, so its fields are part of the run format."""
-
-    celsius: float | None = None
-    channel: str | None = None
-    hold_ms: int = 0  # for how long one of that channel's samples stands for it
-
-
 class Thermocouple(Struct, frozen=True, tag=True):
     reference_v: float
     junction: ColdJunction | None = None
@@ -181,6 +208,7 @@ Datasheet = (
     | CoilCurrent
     | BallPosition
     | Air
+    | AnalogInput
     | SensorType
     | Formula
 )
@@ -221,6 +249,8 @@ class Channel(Struct, frozen=True, kw_only=True):
     @property
     def family(self) -> str:
         """Its entity's letters: PT, ENV, DERIVED."""
+        if isinstance(self.datasheet, AnalogInput):
+            return "T7"
         return self.entity.partition(".")[0].rstrip("0123456789")
 
     @property
@@ -229,7 +259,7 @@ class Channel(Struct, frozen=True, kw_only=True):
 
     @property
     def junction(self) -> ColdJunction | None:
-        return self.datasheet.junction if isinstance(self.datasheet, Thermocouple) else None
+        return self.datasheet.junction if isinstance(self.datasheet, Thermocouple | AnalogInput) else None
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -238,6 +268,8 @@ class Channel(Struct, frozen=True, kw_only=True):
     @property
     def can_be_fitted(self) -> bool:
         """Whether captured points can take the place of its datasheet."""
+        if isinstance(self.datasheet, AnalogInput):
+            return self.datasheet.kind in ("PT", "LC", "RTD")
         return isinstance(self.datasheet, Ratiometric | CurrentLoop | LoadCell | Rtd | SensorType)
 
     @property
@@ -248,7 +280,7 @@ class Channel(Struct, frozen=True, kw_only=True):
                 return 0, top
             case LoadCell(full_scale_kg=top):
                 return -top, top
-            case SensorType(valid=valid):
+            case SensorType(valid=valid) | AnalogInput(span=valid):
                 return valid
         return _FIXED_SPANS[type(self.datasheet)]
 
