@@ -29,6 +29,8 @@ def profile(tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / "profile")
     text = (folder / "config.toml").read_text()
     text = re.sub(r"(?m)^\[cameras.*\n(.+\n)*", "", text)
+    # A solenoid board reports all ten coils, and only those that are listed become channels to count.
+    text = re.sub(r'(?s)(type = "ACTUATOR".*?active_connectors = )\[.*?\]', rf"\1{list(range(1, 11))}", text)
     board_port = free_port()
     text = re.sub(r"(?m)^listen_port = .*\n", "", text)
     text = re.sub(r"(?m)^board_id = .*$", rf"\g<0>\nlisten_port = {board_port}", text)
