@@ -94,6 +94,8 @@ class Server:
         ]
         if launch.profile.pulsing:
             others.append(("controller", "hotfire.services.controller", [launch.ring_fd]))
+        if any(board.scanning for board in launch.profile.boards.values()):
+            others.append(("labjack", "hotfire.services.labjack", [launch.batches_writer_fd]))
         if launch.has_cameras:
             others.append(("cameras", "hotfire.services.cameras", [launch.ring_fd]))
         if launch.simulated:
