@@ -129,7 +129,7 @@ def _sensor(channel: Channel, keys: SensorKeys) -> SensorChecks:
         usual = (-_VENTED * channel.span[1], _VENTED * channel.span[1])
     elif channel.unit == "°C":
         usual, noise = _OUTDOORS_C, _NOISE_C
-    if channel.family in ("PT", "LC") or isinstance(channel.datasheet, SensorType):
+    if (channel.can_be_fitted and channel.unit != "°C") or isinstance(channel.datasheet, SensorType):
         noise = _NOISE * max(map(abs, channel.span))
     low, high = keys.range or usual
     return SensorChecks((low, high), keys.noise or noise)
