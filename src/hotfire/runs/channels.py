@@ -29,6 +29,7 @@ _FIELDS = {
     "ACTUATOR": "current_a",
     "BALL_VALVE": "position_pct",
 }
+_T7_FIELDS = {"psi": "pressure_psi", "°C": "temperature_c", "kg": "force_kg", "V": "volts"}  # by unit
 _AIR_FIELDS = {1: "temperature_c", 2: "pressure_pa", 3: "humidity_rh"}  # by connector
 _RAW_FIELDS = {"RTD": "raw_resistance_counts", "ENCODER": "raw_angle"}
 
@@ -170,7 +171,7 @@ def layout_channels(layout: Layout) -> Iterator[RunChannel]:
             unit=sensor.unit,
             role=sensor.role,
             calibrated=sensor.curve.calibrated,
-            raw_is_float=board.encoding == "f",
+            raw_is_float=board.encoding == "f" or board.type == "T7",
             raw_component=raw_component,
             key=sensor.name,
         )
@@ -189,6 +190,11 @@ def _components(sensor: ChannelLayout, board_type: str) -> tuple[str, str | None
         return f"{sensor.entity.partition('.')[0]}.{_AIR_FIELDS.get(sensor.connector, 'value')}", None
     if sensor.formula:
         return f"{sensor.entity}.value", None
+    if board_type == "T7":
+        if sensor.entity.endswith(".CJC"):
+            return f"{sensor.entity}.temperature_c", None
+        entity = sensor.entity.replace(".", "_Cal.", 1)
+        return f"{entity}.{_T7_FIELDS[sensor.unit]}", f"{entity}.raw_uv"
     converted = f"{sensor.entity.replace('.', '_Cal.', 1)}.{_FIELDS.get(board_type, 'value')}"
     return converted, f"{sensor.entity}.{_RAW_FIELDS.get(board_type, 'raw_adc_counts')}"
 

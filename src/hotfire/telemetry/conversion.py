@@ -31,7 +31,8 @@ def compensate(
     """A thermocouple's codes as they would have been against 0 °C. See `core.sensor.Junction`."""
     codes, values = _table(curve)
     order = 1 if curve.rises else -1
-    return np.where(raw == 0, np.nan, raw + np.interp(junction_c, values[::order], codes[::order]))
+    failed = (raw == 0) & curve.zero_is_failure
+    return np.where(failed, np.nan, raw + np.interp(junction_c, values[::order], codes[::order]))
 
 
 @lru_cache(maxsize=1024)
