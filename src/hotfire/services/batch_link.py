@@ -5,6 +5,7 @@ import select
 import socket
 
 BOARD_BYTES = 2  # the board's id goes before each batch
+PUBLISHED = 0  # in place of an id, before a publisher's `Rows`
 _QUEUE_BYTES = 256 * 1024
 
 
