@@ -135,8 +135,10 @@ class Server:
         return self.runtime.status()
 
     def ask(self, command, sender="a test"):
+        """On behalf of whoever holds control, so that a test can move the stand under a console."""
+        status = self.status()
         with CoreLink(self.runtime, wait_ms=10_000) as link:
-            return link.ask(sender, command)
+            return link.ask(sender, command, operator=status and status.crew.holder)
 
     def go(self, *states):
         for state in states:

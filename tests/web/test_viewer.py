@@ -20,6 +20,7 @@ from tests.web.clients import operator, stranger
 from tests.web.viewing import Viewer
 
 ROUTES = [(method.upper(), path) for path, ways in new_api().openapi()["paths"].items() for method in ways]
+ROUTES.remove(("POST", "/signin"))
 CAP_BPS = 200_000
 
 

@@ -22,7 +22,7 @@ function Action({ name, act }: { name: string; act: (what: string) => void }) {
 function Holding({ asking }: { asking: string[] }) {
   return (
     <>
-      <p>You hold control. Any operator can still abort.</p>
+      <p>You hold control. Any operator may still use Abort.</p>
       <Action name="Give up control" act={release} />
       {asking.map((to) => (
         <Action key={to} name={`Hand over to ${to}`} act={(what) => release(what, to)} />
@@ -37,8 +37,8 @@ function Waiting({ holder, hasAsked }: { holder: string; hasAsked: boolean }) {
   return (
     <>
       <p>
-        {holder} holds control{isAway && <span className="caution">, and has no console open</span>}. You can
-        still abort.
+        {holder} holds control{isAway && <span className="caution">, and has no console open</span>}. Abort
+        needs no control.
       </p>
       <Action
         name={hasAsked ? "Withdraw the request" : "Ask for control"}
