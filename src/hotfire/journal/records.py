@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from hotfire.calibration.curve import Calibration
 from hotfire.journal.commands import Answer, Request
+from hotfire.journal.published import Rows
 
 MS = 1_000_000  # in nanoseconds
 SECOND = 1000 * MS
@@ -59,6 +60,12 @@ class LinkChanged(_Record, frozen=True, tag=6):
 
 class Dispatched(_Record, frozen=True, tag=7):
     """The datagrams of the step before this one have only now left, so its timers count from here."""
+
+
+class Published(_Record, frozen=True, tag=8):
+    """The core only records these. What the profile declares of them reaches it in batches too."""
+
+    rows: Rows
 
 
 class Sent(_Record, frozen=True, tag=20):
@@ -123,6 +130,6 @@ class Pulsed(_Record, frozen=True, tag=28):
     next_ns: int | None
 
 
-Input = Started | Received | Stray | Requested | Woke | LinkChanged | Dispatched
+Input = Started | Received | Stray | Requested | Woke | LinkChanged | Dispatched | Published
 Output = Sent | Answered | Entered | Moved | Event | Stopped | Calibrated | Restated | Pulsed
 Record = Input | Output

@@ -53,6 +53,7 @@ class Network(Struct, frozen=True, kw_only=True):
     broadcast_ip: str = "255.255.255.255"
     broadcast_port: int = 5005
     command_port: int = 9998
+    elodin_port: int = 2240
     heartbeat_ms: int = 1000
     config_ms: int = 1000
     command_deadline_ms: int = 1500
@@ -198,6 +199,13 @@ class Air(Struct, frozen=True, tag=True):
     """One of an environmental board's readings, which come in their units."""
 
 
+class Publication(Struct, frozen=True, tag=True):
+    """One element of a component that a program publishes on the Elodin port. It comes in its unit."""
+
+    component: str
+    element: int = 0
+
+
 Datasheet = (
     Ratiometric
     | CurrentLoop
@@ -208,6 +216,7 @@ Datasheet = (
     | CoilCurrent
     | BallPosition
     | Air
+    | Publication
     | AnalogInput
     | SensorType
     | Formula
@@ -220,6 +229,7 @@ _FIXED_SPANS: dict[type, tuple[float, float]] = {
     CoilCurrent: (0, 3.3),
     BallPosition: (0, 100),
     Air: (-math.inf, math.inf),
+    Publication: (-math.inf, math.inf),
     Formula: (-math.inf, math.inf),
 }
 

@@ -106,7 +106,7 @@ HOMES = {
 class Root(DiabloTable):
     guarded = (
         *("safety", "peers", "redlines", "valves", "sensor_types", "derived", "smoothing_ms"),
-        *("poll", "pad_occupied", "checkout", "cameras", "controller", "thrust_control"),
+        *("poll", "pad_occupied", "checkout", "cameras", "controller", "thrust_control", "publishers"),
         *("boards", "states", "fire", "flow", "actuator_roles", "pressure_limits"),
     )
 

@@ -18,8 +18,9 @@ from hotfire.core.recovery import FRESH_NS
 from hotfire.core.stand import Core
 from hotfire.journal import records
 from hotfire.journal.commands import Command, Report, Request
+from hotfire.journal.published import Rows
 from hotfire.journal.records import MS, SECOND, Input, Output
-from hotfire.services.batch_link import BOARD_BYTES
+from hotfire.services.batch_link import BOARD_BYTES, PUBLISHED
 from hotfire.services.board_link import BoardLink
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
@@ -37,6 +38,7 @@ _MCL_CURRENT = 1
 _BATCH, _BATCH_AFTER_STALL = 8, 1024  # board packets between two looks at timers and commands
 
 _requests = msgpack.Decoder(Request)
+_rows = msgpack.Decoder(Rows)
 
 
 class CoreLoop:
@@ -115,11 +117,13 @@ class CoreLoop:
                 self._feed(records.Received(now_ns(), board, data))
 
     def _take_batch(self) -> None:
-        with contextlib.suppress(BlockingIOError):
+        with contextlib.suppress(BlockingIOError, DecodeError):
             message = self._batches.recv(BOARD_BYTES + batch.MAX_BYTES)
-            board = self._launch.profile.boards.get(int.from_bytes(message[: BOARD_BYTES], "little"))
-            if board and board.is_served:
-                self._feed(records.Received(now_ns(), board.id, message[BOARD_BYTES :]))
+            source, data = int.from_bytes(message[:BOARD_BYTES], "little"), message[BOARD_BYTES:]
+            if source == PUBLISHED:
+                self._feed(records.Published(now_ns(), _rows.decode(data)))
+            elif (board := self._launch.profile.boards.get(source)) and board.is_served:
+                self._feed(records.Received(now_ns(), board.id, data))
 
     def _take_request(self, sock: socket.socket) -> None:
         try:
