@@ -23,6 +23,7 @@ class Beacon:
             if (config := board_config(profile, curves, board))
         }
         self._heartbeat_ns = self._config_ns = self.deadline_ns = 0
+        self.withheld: int | None = None  # a board that must stay in set-up, to be flashed
 
     def restart(self) -> None:
         self._heartbeat_ns = self._config_ns = self.deadline_ns = self._out.now_ns
@@ -46,7 +47,7 @@ class Beacon:
                 self.configure(id_)
 
     def configure(self, board: int) -> None:
-        if board in self._configs:
+        if board in self._configs and board != self.withheld:
             self._out.send(board, self._configs[board])
 
     def restore_reference(self, board: int) -> None:

@@ -25,6 +25,8 @@ class BoardWatch:
         self.lost = 0  # samples, by its batches' own word
         self.heard_ns: int | None = None
         self.state: int | None = None
+        self.last_heartbeat: BoardHeartbeat | None = None
+        self.last_heartbeat_ns = 0
         self.announced: BoardLink = "missing"
         # An ABORT of ours may have locked it: NEVER until that is cleared, then for one more heartbeat.
         self.locked_by_us_until_ns = 0
@@ -41,6 +43,7 @@ class BoardWatch:
 
     def heartbeat(self, packet: BoardHeartbeat, now_ns: int) -> None:
         self.heartbeats += 1
+        self.last_heartbeat, self.last_heartbeat_ns = packet, now_ns
         self._heartbeat_due_ns = now_ns + _LOST_NS
         ours = packet.board_state == BoardState.ABORT_FINISHED and now_ns < self.locked_by_us_until_ns
         self.state = BoardState.ACTIVE if ours else packet.board_state

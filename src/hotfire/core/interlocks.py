@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from hotfire.core.board import BoardWatch
 from hotfire.core.crew import Crew
+from hotfire.core.flashing import Flashing
 from hotfire.core.outbox import Outbox
 from hotfire.core.pulser import Pulser
 from hotfire.core.redlines import Redlines
@@ -25,6 +26,7 @@ class Interlocks:
         redlines: Redlines,
         crew: Crew,
         pulser: Pulser | None,
+        flashing: Flashing,
         out: Outbox,
     ) -> None:
         self._boot_state = profile.boot_state
@@ -33,11 +35,13 @@ class Interlocks:
         self._redlines = redlines
         self._crew = crew
         self._pulser = pulser
+        self._flashing = flashing
         self._out = out
 
     def entered(self, state: State) -> None:
         """Tell those that have a say in an entry of the one that was made."""
         self._crew.entered(state)
+        self._flashing.cancel(f"cancelled, since the stand entered {state.name}")
         if self._pulser:
             self._pulser.stop()
             if state.is_burn:
@@ -55,6 +59,8 @@ class Interlocks:
         """Why the stand is not fit for the state."""
         if state.is_safing or state.is_abort:
             return None
+        if flashing := self._flashing.objection:
+            return flashing
         if state.name != self._boot_state:
             if self._out.link_problem and self._valve_boards:
                 return self._out.link_problem

@@ -10,6 +10,7 @@ from hotfire.core.beacon import Beacon
 from hotfire.core.board import BoardWatch
 from hotfire.core.crew import Crew
 from hotfire.core.derived import Derived
+from hotfire.core.flashing import Flashing
 from hotfire.core.interlocks import Interlocks
 from hotfire.core.monitor import Monitor
 from hotfire.core.outbox import Outbox
@@ -39,7 +40,10 @@ class Parts:
         self.redlines = redlines = Redlines(profile, sensors, alarms, out)
         self.crew = Crew(profile, out)
         self.pulser = Pulser(profile.pulsing, sensors, valves, alarms, out) if profile.pulsing else None
-        interlocks = Interlocks(profile, boards, sensors, redlines, self.crew, self.pulser, out)
+        self.flashing = Flashing(profile, boards, valves, beacon, self.crew, alarms, out)
+        interlocks = Interlocks(
+            profile, boards, sensors, redlines, self.crew, self.pulser, self.flashing, out
+        )
         self.sequencer = Sequencer(profile, valves, sensors, redlines, interlocks, broadcast, alarms, out)
         self.monitor = Monitor(
             profile, boards, sensors, derived, self.sequencer, redlines, valves, beacon, alarms, out

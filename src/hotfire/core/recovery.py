@@ -8,7 +8,7 @@ from hotfire.core.board import obeys
 from hotfire.core.crew import Roster
 from hotfire.core.parts import Parts
 from hotfire.core.sequencer import Burn
-from hotfire.core.status import Alarm
+from hotfire.core.status import Alarm, FlashStatus
 from hotfire.journal.commands import Shutdown
 from hotfire.journal.records import SECOND, Started
 
@@ -42,6 +42,7 @@ class Checkpoint(Struct, gc=False, array_like=True):
     shutdown: Shutdown | None
     retired: bool
     roster: Roster
+    flash: FlashStatus | None
 
 
 _encode = msgpack.Encoder().encode
@@ -75,6 +76,7 @@ def save(parts: Parts, now_ns: int) -> bytes:
             shutdown=parts.shutdown,
             retired=parts.retired,
             roster=parts.crew.roster,
+            flash=parts.flashing.job,
         )
     )
 
@@ -129,6 +131,7 @@ def _start_cold(parts: Parts, left_in: str) -> None:
 def _restore_run(parts: Parts, saved: Checkpoint) -> None:
     parts.alarms.latched = {alarm.key: alarm for alarm in saved.alarms}
     parts.shutdown, parts.retired, parts.crew.roster = saved.shutdown, saved.retired, saved.roster
+    parts.flashing.resume(saved.flash)
     for watch in parts.redlines.watches:
         watch.bypassed_by = saved.bypassed.get(watch.redline.name)
 

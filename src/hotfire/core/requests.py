@@ -52,6 +52,8 @@ class Requests:
                 self._pulser().hear(problem)
             case commands.Propose(period_ns, step):
                 self._pulser().propose(period_ns, step.on_ms)
+            case commands.Uploading() as news:
+                parts.flashing.hear(news)
             # A word of caution holds however late it comes.
             case commands.SetPad(True):
                 parts.crew.occupy_pad(request.sender)
@@ -125,9 +127,26 @@ class Requests:
                 parts.crew.new_poll(request.issued_ns)
             case commands.Retire(reason):
                 self._retire(f"{sender} asked to {reason}")
+            case commands.Flash() as order:
+                self._flash(request, order)
+            case commands.CancelFlash():
+                if not parts.flashing.objection:
+                    raise RefusedError("no board is being flashed")
+                parts.flashing.cancel(f"cancelled by {sender}")
+
+    def _flash(self, request: Request, order: commands.Flash) -> None:
+        parts, sequencer = self._parts, self._parts.sequencer
+        if not sequencer.in_boot_state or sequencer.is_timed:
+            raise RefusedError(f"the stand must be at rest in {parts.profile.boot_state}")
+        if sequencer.debug:
+            raise RefusedError("turn Debug off first")
+        if parts.out.link_problem:
+            raise RefusedError(parts.out.link_problem)
+        parts.flashing.start(request.id, request.sender, order)
 
     def _retire(self, reason: str) -> None:
         parts, sequencer = self._parts, self._parts.sequencer
+        parts.flashing.check_idle()
         # Only if it can stop in this same step, so that no abort comes between the answer and the stop.
         sending = not parts.valves.settled or parts.broadcast.deadline_ns != NEVER
         if not sequencer.in_boot_state or sequencer.is_timed or sending:
@@ -167,6 +186,7 @@ class Requests:
             raise RefusedError(f"there is no valve called {name}", "unknown valve")
         if not parts.sequencer.started:
             raise RefusedError("enter a state first, so that every valve has a known position")
+        parts.flashing.check_idle()
         parts.crew.check_hand_move(valve.name)
         if trouble := parts.out.link_problem or parts.boards[valve.board].trouble(parts.out.now_ns):
             raise RefusedError(trouble)

@@ -38,6 +38,7 @@ def snapshot(parts: Parts, now_ns: int) -> status.Status:
         rejects=status.Rejects(dict(rejects.by_cause), dict(rejects.unknown_senders)),
         crew=_crew(parts, now_ns),
         controller=parts.pulser.status(now_ns) if parts.pulser else None,
+        flash=parts.flashing.status(),
     )
 
 

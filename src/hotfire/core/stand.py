@@ -69,6 +69,7 @@ class Core:
             parts.beacon.deadline_ns,
             parts.drive.deadline_ns,
             parts.stacklight.deadline_ns,
+            parts.flashing.deadline_ns,
             parts.pulser.deadline_ns if parts.pulser else NEVER,
         )
 
@@ -92,7 +93,7 @@ class Core:
     def _wake(self, now_ns: int) -> None:
         # Faults come first, so that nothing that was merely due goes out ahead of an abort.
         parts = self._parts
-        for part in (parts.monitor, parts.sequencer, parts.valves, parts.broadcast):
+        for part in (parts.monitor, parts.sequencer, parts.valves, parts.broadcast, parts.flashing):
             if now_ns >= part.deadline_ns:
                 part.tick()
         if parts.pulser and now_ns >= parts.pulser.deadline_ns and (cause := parts.pulser.tick()):
@@ -116,6 +117,7 @@ class Core:
 
     def _wind_down(self, shutdown: Shutdown) -> None:
         parts, sequencer = self._parts, self._parts.sequencer
+        parts.flashing.cancel(f"cancelled, since {shutdown.reason}")
         if sequencer.is_safe_to_leave:
             sequencer.stop_timer()
             parts.valves.end_overrides(shutdown.reason)

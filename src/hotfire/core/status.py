@@ -11,6 +11,10 @@ Position = Literal["open", "closed"]
 # missing: never heard. lost: heard, then silent. fault: in an abort or another state of its own.
 BoardLink = Literal["missing", "setup", "active", "no heartbeat", "fault", "lost"]
 
+FlashStep = Literal[
+    "queued", "power cycle", "granted", "sending", "restarting", "done", "unchanged", "failed", "not tried"
+]
+
 
 @dataclass(slots=True)
 class StateStatus:
@@ -115,6 +119,31 @@ class ControllerStatus:
 
 
 @dataclass(slots=True)
+class BoardFlash:
+    id: int
+    step: FlashStep = "queued"
+    text: str = "waiting for its turn"
+    percent: int = 0  # of the image that has been sent
+    since_ns: int = 0  # the last news of this step
+    began_ns: int = 0  # when its upload did
+
+
+@dataclass(slots=True)
+class FlashStatus:
+    request: str  # the id of the one that asked for it
+    by: str
+    digest: str
+    power_cycle: bool
+    boards: list[BoardFlash]
+
+    @property
+    def current(self) -> BoardFlash | None:
+        """None once it is over."""
+        over = ("done", "unchanged", "failed", "not tried")
+        return next((board for board in self.boards if board.step not in over), None)
+
+
+@dataclass(slots=True)
 class Status:
     time_ns: int
     state: str
@@ -134,3 +163,4 @@ class Status:
     rejects: Rejects
     crew: CrewStatus
     controller: ControllerStatus | None
+    flash: FlashStatus | None  # the last firmware update of this run

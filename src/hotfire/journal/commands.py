@@ -120,6 +120,29 @@ class Propose(_Command, frozen=True):
     step: Step
 
 
+class Flash(_Command, frozen=True):
+    """In the boot state, update the firmware of these boards, in this order."""
+
+    boards: tuple[int, ...]
+    digest: str  # of the image, as a heartbeat would give it, in hex
+    confirmed: tuple[str, ...] = ()  # the valves that the sender knows will open
+    power_cycle: bool = False  # withhold each board's config, and wait until it is in set-up
+
+
+class CancelFlash(_Command, frozen=True):
+    pass
+
+
+class Uploading(_Command, frozen=True):
+    """From the flasher: first with no `percent`, to claim a grant, and then several times a second."""
+
+    request: str  # the id of the `Flash`
+    board: int
+    percent: int | None = None
+    accepted: bool = False  # the board has said OK
+    failure: str | None = None
+
+
 class Report(_Command, frozen=True):
     """A service raises an alarm. One that `lasts` stays active until a report with no text ends it."""
 
@@ -157,6 +180,9 @@ Command = (
     | Retire
     | ControllerReady
     | Propose
+    | Flash
+    | CancelFlash
+    | Uploading
     | Report
     | Shutdown
 )
@@ -183,6 +209,7 @@ Refusal = Literal[
     "unknown valve",
     "not burning",
     "no control",
+    "confirmation required",
     "other",
 ]
 
