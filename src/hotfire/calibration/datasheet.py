@@ -19,6 +19,7 @@ _UNSATURATED = (-_ADC_SPAN + 1, _ADC_SPAN - 2)
 _ANY_NUMBER = (-1e30, 1e30)  # finite, so that it can be stored as JSON
 _LIMITS = {"i": _UNSATURATED, "I": (0, 2**32 - 2), "f": _ANY_NUMBER}
 _TOP_COUNT = 4095  # of the 12-bit converters
+_T7_REACH = 1.01  # of an input's range; beyond, its amplifier may be saturated
 _TABLE_ERROR_C = 0.02
 
 # NIST ITS-90, type K: millivolts from °C, lowest power first.
@@ -85,10 +86,37 @@ def _table(sheet: model.Datasheet) -> _Table:  # noqa: C901 (one case for each k
             return _line(per_ma, (4, 20), 100, valid=(2, (_TOP_COUNT - 0.5) / per_ma))
         case model.Air() | Formula():
             return _Table((0.0, 1.0), (0.0, 1.0), _ANY_NUMBER, False, _ANY_NUMBER)
+        case model.AnalogInput():
+            return _analog(sheet)
         case model.SensorType():
             return _declared(sheet)
         case _:
             assert_never(sheet)
+
+
+def _analog(sheet: model.AnalogInput) -> _Table:
+    """A T7's codes are microvolts, of which 0 is a true reading."""
+    if sheet.kind == "CJC":
+        return _Table((0.0, 1.0), (0.0, 1.0), sheet.span, False)
+    if sheet.kind == "TC":
+        table = _temperatures(1000, _type_k_mv, -270, 1372)
+    elif sheet.kind == "RTD":
+        table = _divided(*sheet.divider)
+    else:
+        low_v, high_v = sheet.sound_v or (-math.inf, math.inf)
+        codes = tuple(volts * 1e6 for volts in sheet.signal_v)
+        table = _Table(codes, tuple(map(float, sheet.span)), (low_v * 1e6, high_v * 1e6))
+    most = _T7_REACH * sheet.range_v * 1e6
+    return table._replace(zero_is_failure=False, limits=(-most, most))
+
+
+@cache
+def _divided(reference_v: float, r0_share: float) -> _Table:
+    """An RTD above a fixed resistor, whose volts fall as it warms."""
+    table = _temperatures(
+        1e6, lambda celsius: reference_v / (1 + r0_share * _platinum_ratio(celsius)), -200, 850
+    )
+    return _Table(table.codes[::-1], table.values[::-1], (table.codes[-1], table.codes[0]))
 
 
 def _declared(sheet: model.SensorType) -> _Table:

@@ -16,6 +16,8 @@ from hotfire.profile.model import Board, BoardType, Profile
 from hotfire.services.clock import now_ns
 from hotfire.services.interface import ANY, EVERYONE
 from hotfire.services.sim_boards import Wiring, run_boards
+from hotfire.services.sim_labjack import Ports
+from hotfire.sim.faults import simulated_boards
 from hotfire.sim.stand import SimStand
 
 _LOOPBACK_BROADCAST = "127.255.255.255"
@@ -31,12 +33,13 @@ def command(folder: ProfileArgument, only_type: TypesOption = None) -> None:
     loaded, profile = load_or_fail(folder)
     _refuse_real_addresses(profile)
     sim = SimStand(profile, loaded.plumbing, only_types=_types(only_type or [], profile), start_ns=now_ns())
-    boards = [profile.boards[id] for id in sim.boards]
+    boards = [profile.boards[id] for id in sim.samples_sent]
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
     with ExitStack() as sockets:
-        wiring = _wire(profile, boards, sockets)
+        wiring = _wire(profile, [board for board in boards if not board.scanning], sockets)
+        wiring.labjacks = {id: sockets.enter_context(_ports(sim, profile.boards[id])) for id in sim.labjacks}
         typer.echo(f"Simulating {len(boards)} boards. Stop with Ctrl-C.")
         run_boards(sim, wiring, lambda: not signals)
     for board in boards:
@@ -44,7 +47,8 @@ def command(folder: ProfileArgument, only_type: TypesOption = None) -> None:
 
 
 def _types(asked: list[str], profile: Profile) -> list[str]:
-    present = [kind for kind in get_args(BoardType) if any(b.type == kind for b in profile.boards.values())]
+    types = {board.type for board in simulated_boards(profile).values()}
+    present = [kind for kind in get_args(BoardType) if kind in types]
     if not present:
         fail("this profile has no enabled board to simulate")
     for kind in asked:
@@ -55,7 +59,9 @@ def _types(asked: list[str], profile: Profile) -> list[str]:
 
 def _refuse_real_addresses(profile: Profile) -> None:
     network = profile.network
-    addresses = [(f"`ip` of [boards.{b.key}]", b.ip, f"127.0.0.{b.id}") for b in profile.boards.values()]
+    addresses = [
+        (f"`ip` of [boards.{b.key}]", b.ip, f"127.0.0.{b.id}") for b in simulated_boards(profile).values()
+    ]
     if network.bind_ip != ANY:
         addresses.append(("`bind_ip`", network.bind_ip, "127.0.0.1"))
     if network.source_ip != ANY:
@@ -70,6 +76,15 @@ def _refuse_real_addresses(profile: Profile) -> None:
     if changes:
         advice = "use `hotfire serve --sim`, which takes any profile, or in a copy of config.toml change:"
         fail("\n".join([f"simulated boards must stay inside 127.0.0.0/8, so {advice}", *changes]))
+
+
+def _ports(sim: SimStand, board: Board) -> Ports:
+    assert board.scanning
+    try:
+        return Ports(sim, board.id, board.ip, board.listen_port, board.scanning.port)
+    except OSError as error:
+        fix = f"give [boards.{printable(board.key)}] a free `modbus_port` and `stream_port`, from 1024 up"
+        fail(f"cannot listen as a T7: {error.strerror}; {fix}")
 
 
 def _wire(profile: Profile, boards: list[Board], sockets: ExitStack) -> Wiring:

@@ -1,21 +1,26 @@
 """[boards.<key>]: which boards there are, and whether their firmware can do what is asked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from ipaddress import IPv4Address
 from typing import get_args
 
 from hotfire.profile.config import Table
 from hotfire.profile.findings import listing, show
+from hotfire.profile.labjack import read_labjack
+from hotfire.profile.labjack_inputs import Declared
 from hotfire.profile.lookup import Namespace
 from hotfire.profile.model import Board, BoardType, SensorType
 from hotfire.profile.rates import packet_period_ms
 from hotfire.profile.schema import BoardKeys
 from hotfire.profile.sensor_types import read_sensor_types
+from hotfire.wire.labjack import JUNCTION_AIN
 
 MAX_BOARDS = 64
 
-_TYPES: dict[str, BoardType] = {name: name for name in get_args(BoardType) if name != "CUSTOM"}
+_TYPES: dict[str, BoardType] = {
+    name: name for name in get_args(BoardType) if name not in ("CUSTOM", "ELODIN")
+}
 _TEN = tuple(range(1, 11))
 _AIR = (1, 2, 3)  # temperature, pressure and humidity
 _CONNECTORS: dict[str, tuple[int, ...]] = {
@@ -26,6 +31,7 @@ _CONNECTORS: dict[str, tuple[int, ...]] = {
     "ENCODER": (1, 2),
     "ACTUATOR": _TEN,
     "BALL_VALVE": (1, 2),
+    "T7": tuple(range(JUNCTION_AIN + 1)),
 }
 _ENTITY_PREFIXES = {"ENCODER": "ENC", "ACTUATOR": "ACT", "BALL_VALVE": "BV"}
 _RATIOMETRIC, _LOOP = "0-5V ratiometric", "4-20 mA absolute"
@@ -43,6 +49,7 @@ class BoardEntry:
     is_loop: bool = False  # its pressure sensors are 4-20 mA
     board: Board | None = None  # if it is enabled and of a type that we serve
     sensor_type: SensorType | None = None
+    inputs: list[Declared] = field(default_factory=list)  # of a T7
 
     @property
     def readable(self) -> tuple[int, ...]:
@@ -62,6 +69,8 @@ class BoardEntry:
     def entity(self, connector: int) -> str:
         if self.type == "ENVIRONMENTAL":
             return f"ENV{self.id}.CH{connector}"
+        if self.type == "T7":
+            return f"T7{self.slot}." + ("CJC" if connector == JUNCTION_AIN else f"AIN{connector}")
         return f"{_ENTITY_PREFIXES.get(self.type, self.type)}{self.slot}.CH{connector}"
 
 
@@ -117,9 +126,8 @@ def _read_board(key: str, table: Table, keys: BoardKeys, sensor_types: dict[str,
     _check_address(entry)
     entry.sensor_type = sensor_types.get(entry.type)
     if entry.type not in _TYPES and not entry.sensor_type:
-        fix = table.setting("enabled", False) if keys.type == "T7" else types.hint(keys.type)
         message = f"Boards of type {show(keys.type)} are not served, so {show(key)} gives no channels."
-        table.report.warn(table.at("type"), message, fix)
+        table.report.warn(table.at("type"), message, types.hint(keys.type))
     elif entry.id is not None:
         entry.is_loop = entry.type == "PT" and _is_loop(entry)
         entry.board = Board(
@@ -136,7 +144,10 @@ def _read_board(key: str, table: Table, keys: BoardKeys, sensor_types: dict[str,
             sensor_type=entry.sensor_type,
         )
         _check_reference(entry, entry.board)
-        _check_stale(table, entry.board)
+        if entry.type == "T7":
+            entry.board, entry.inputs = read_labjack(table, entry.board)
+        if entry.board:
+            _check_stale(table, entry.board)
     return entry
 
 
@@ -164,7 +175,7 @@ def _check_address(entry: BoardEntry) -> None:
 
 
 def _connectors(entry: BoardEntry) -> tuple[int, ...]:
-    if entry.type in ("ENVIRONMENTAL", "STACKLIGHT"):
+    if entry.type in ("ENVIRONMENTAL", "STACKLIGHT", "T7"):
         return entry.readable
     table, wanted, valid = entry.table, entry.keys.active_connectors, entry.readable
     place = table.at("active_connectors")

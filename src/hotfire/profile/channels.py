@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from hotfire.profile import model, schema
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, show
+from hotfire.profile.labjack_inputs import roles_of
 from hotfire.profile.lookup import Namespace, closest, near_miss
 from hotfire.profile.model import Board, Channel, Datasheet, Valve
 from hotfire.profile.names import fold
+from hotfire.profile.rates import hold_ms
 from hotfire.profile.valves import Valves
+from hotfire.wire.labjack import JUNCTION_AIN
 from hotfire.wire.packets import BOARD_BUFFER_BYTES
 
 _MEASURES = {  # quantity and unit
@@ -23,6 +28,8 @@ _MEASURES = {  # quantity and unit
     "ENCODER": ("angle", "°"),
     "ACTUATOR": ("current", "A"),
     "BALL_VALVE": ("position", "%"),
+    "VOLTAGE": ("voltage", "V"),
+    "CJC": ("temperature", "°C"),
 }
 _AIR_MEASURES = {1: ("temperature", "°C"), 2: ("pressure", "Pa"), 3: ("humidity", "%RH")}
 _USUAL_MODELS: dict[str, model.Model] = {"PT": "cubic", "LC": "linear"}
@@ -76,7 +83,9 @@ def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Chan
         if entry.board and entry.board.has_valves:
             reader.add_feedback(entry, entry.board, valves)
     for entry in boards:
-        if not (entry.board and entry.board.has_valves):
+        if entry.type == "T7":
+            reader.add_inputs(entry)
+        elif not (entry.board and entry.board.has_valves):
             reader.add_sensors(entry)
     _check_board_tables(root)
     order = [entry.id for entry in boards]
@@ -96,6 +105,9 @@ def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -
             root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
         elif channel.unit != "psi" or channel.formula:
             root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
+        elif isinstance(channel.datasheet, model.AnalogInput):
+            message = f"{show(written)} is on a T7, which the boards cannot hear."
+            root.report.warn(table.at(written), message, "Remove it.")
         elif vented.setdefault(channel.name, psi) != psi:
             root.report.error(table.at(written), f"{show(channel.name)} is listed twice.", "Remove one.")
     size = 10 + 7 * sum(not valve.is_ball for valve in valves.values()) + 9 * len(vented)
@@ -144,11 +156,35 @@ class _Reader:
             role = roles.get(connector, "")
             given = {what: values[role] for what, values in overrides.items() if role in values}
             chosen = models.get(role, usual_model)
-            name = self._add(entry, board, connector, role, self._datasheet(entry, given), chosen, table)
+            name = self._add(
+                entry, board, connector, role, self._datasheet(entry, given), chosen, table.at(role)
+            )
             if role and chosen == "physics" and "full_scale" not in given:
                 self._check_full_scale(entry, role, table.at(role))
             fix = self._root.child(f"calibration_model_{entry.key}").setting(role, "physics")
             self.channels.unblind[name] = fix if role else 'Give it a role, with the model "physics".'
+
+    def add_inputs(self, entry: BoardEntry) -> None:
+        """A T7's inputs each have a table of their own, which holds all but the model."""
+        board = entry.board
+        if board is None:
+            self._note_absent(entry, roles_of(entry.table))
+            return
+        for prefix in ("sensor_roles", *(f"calibration_{what}" for what in _OVERRIDES)):
+            if (table := self._root.child(f"{prefix}_{entry.key}")).data:
+                fix = f"Say it in the input's own [[boards.{entry.key}.channels]] entry, and remove this."
+                self._report.warn(table.at(), f"{table.title} has no effect on a T7.", fix)
+        known = Namespace("sensor", self._report, roles_of(entry.table))
+        models = self._by_role("model", schema.Model, entry, known)
+        junction = model.ColdJunction(channel=entry.entity(JUNCTION_AIN), hold_ms=hold_ms(board))
+        for table, role, sheet in entry.inputs:
+            if role and _is_other_entity(role, entry.entity(sheet.ain)):
+                self._report.error(table.at("role"), f"{show(role)} is another channel's name.", "Rename it.")
+            datasheet = replace(sheet, junction=junction) if sheet.kind == "TC" else sheet
+            chosen = models.get(role or "", "physics")
+            name = self._add(entry, board, sheet.ain, role, datasheet, chosen, table.at("role"))
+            fix = self._root.child(f"calibration_model_{entry.key}").setting(name, "physics")
+            self.channels.unblind[name] = fix
 
     def _add(
         self,
@@ -158,17 +194,17 @@ class _Reader:
         role: str | None,
         datasheet: Datasheet,
         chosen: model.Model,
-        roles: Table | None = None,
+        role_at: Place | None = None,
     ) -> str:
         entity = entry.entity(connector)
         name = role or entity
-        if roles is not None and role:
-            is_new = self.channels.names.declare(role, roles.at(role))
+        if role_at and role:
+            is_new = self.channels.names.declare(role, role_at)
             self.channels.roles.admit(role)
         else:
             is_new = self.channels.names.admit(name)
         if is_new:
-            quantity, unit = _measure(board, connector)
+            quantity, unit = _measure(board, connector, datasheet)
             self.channels.by_name[name] = Channel(
                 name=name,
                 entity=entity,
@@ -274,7 +310,9 @@ class _Reader:
         return entry.sensor_type or model.Encoder()
 
 
-def _measure(board: Board, connector: int) -> tuple[str, str]:
+def _measure(board: Board, connector: int, datasheet: Datasheet) -> tuple[str, str]:
+    if isinstance(datasheet, model.AnalogInput):
+        return _MEASURES[datasheet.kind]
     if board.sensor_type:
         return board.sensor_type.quantity, board.sensor_type.unit
     return _AIR_MEASURES[connector] if board.type == "ENVIRONMENTAL" else _MEASURES[board.type]
@@ -282,7 +320,7 @@ def _measure(board: Board, connector: int) -> tuple[str, str]:
 
 def _is_other_entity(role: str, entity: str) -> bool:
     """A run's channels can be asked for by role or by entity, so a role must not look like another's."""
-    return fold(role) != fold(entity) and bool(re.fullmatch(r"[a-z]+\d+\.ch\d+", fold(role)))
+    return fold(role) != fold(entity) and bool(re.fullmatch(r"[a-z]+\d+\.(ch\d+|ain\d+|cjc)", fold(role)))
 
 
 def _check_board_tables(root: Table) -> None:

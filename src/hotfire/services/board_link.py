@@ -16,7 +16,11 @@ _SEND_BUFFER_BYTES = 1024 * 1024  # datagrams to a dead board wait here for an A
 class BoardLink:
     def __init__(self, launch: Launch) -> None:
         self._profile = launch.profile
-        self._sim_endpoints = {id_: (LOOPBACK, port) for id_, port in launch.sim_board_ports.items()}
+        self._sim_endpoints = {
+            id_: (LOOPBACK, port)
+            for id_, port in launch.sim_board_ports.items()
+            if not launch.profile.boards[id_].is_served
+        }
         self._simulated = launch.simulated
         self._ids: dict[Endpoint | str, int] = {}
         for id_, board in launch.profile.boards.items():
@@ -52,16 +56,20 @@ class BoardLink:
         return [(target.ip, network.valve_port if data[0] in VALVE_COMMAND_TYPES else target.listen_port)]
 
 
+def keep_to(sock: socket.socket, interface: Interface) -> None:
+    if sys.platform == "linux" and not interface.address.startswith("127."):
+        # A source address alone does not stop Linux from using the default route.
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.name.encode())
+    sock.bind((interface.address, 0))
+
+
 def _sending_socket(interface: Interface) -> socket.socket:
     sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     try:
         sock.setblocking(False)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
-        if sys.platform == "linux" and not interface.address.startswith("127."):
-            # A source address alone does not stop Linux from using the default route.
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, interface.name.encode())
-        sock.bind((interface.address, 0))
+        keep_to(sock, interface)
     except OSError:
         sock.close()
         raise

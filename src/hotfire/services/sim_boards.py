@@ -1,4 +1,4 @@
-"""The simulated boards on real UDP sockets: supervised under `serve --sim`, and alone as `hotfire sim`."""
+"""The simulated boards on real sockets: supervised under `serve --sim`, and alone as `hotfire sim`."""
 
 import select
 import signal
@@ -9,6 +9,7 @@ from contextlib import suppress
 from hotfire.journal.records import MS, SECOND
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
+from hotfire.services.sim_labjack import Ports, publish_ports
 from hotfire.services.sim_link import SimLink, plumbing_of
 from hotfire.sim.faults import Fault
 from hotfire.sim.stand import SimStand
@@ -27,12 +28,16 @@ class Wiring:
         self._server = server
         self.senders: dict[int, socket.socket] = {}
         self.listeners: dict[socket.socket, list[int]] = {}
+        self.labjacks: dict[int, Ports] = {}
 
     def listen(self, udp: socket.socket, boards: Iterable[int]) -> None:
         udp.setblocking(False)
         self.listeners[udp] = list(boards)
 
     def send(self, board: int, data: bytes) -> None:
+        if board in self.labjacks:
+            self.labjacks[board].send(data)
+            return
         with suppress(OSError):  # a board does not notice that nobody listens
             self.senders[board].sendto(data, self._server)
 
@@ -54,6 +59,8 @@ def run_boards(sim: SimStand, wiring: Wiring, chores: Callable[[], bool]) -> Non
             wiring.send(board, data)
         for board, data in received:
             sim.receive(board, data)
+        for ports in wiring.labjacks.values():
+            ports.serve()
         if now_ns() >= chores_ns:
             chores_ns = now_ns() + _CHORES_NS
             if not chores():
@@ -95,6 +102,8 @@ def main() -> None:
         wiring.senders[board] = socket.socket(fileno=descriptor)
         wiring.listen(wiring.senders[board], [board])
     sim = SimStand(launch.profile, plumbing_of(launch), start_ns=now_ns())
+    wiring.labjacks = {board: Ports(sim, board, "127.0.0.1", 0, 0) for board in sim.labjacks}
+    publish_ports(child.runtime, wiring.labjacks)
     run_boards(sim, wiring, _Supervised(child, sim).chores)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hotfire.profile.model import Profile
+from hotfire.profile.model import Board, Profile
 from hotfire.profile.names import fold
 from hotfire.profile.plumbing import CHAMBER, Plumbing
 
@@ -74,15 +74,22 @@ _KINDS: dict[FaultKind, tuple[str, str | None, float | None, float | None]] = {
 }
 
 
+def simulated_boards(profile: Profile) -> dict[int, Board]:
+    """All but those that stand for other programs."""
+    return {id: board for id, board in profile.boards.items() if board.scanning or not board.is_served}
+
+
 def available_faults(profile: Profile, plumbing: Plumbing | None) -> list[FaultChoice]:
     """A board is named by its key in the profile, and anything else by its name."""
-    boards = (ALL_BOARDS, *(board.key for board in profile.boards.values()))
-    sensors = tuple(name for name, c in profile.channels.items() if not c.formula)
-    analogue = tuple(name for name, c in profile.channels.items() if c.family in ("PT", "LC", "TC", "RTD"))
+    simulated = simulated_boards(profile)
+    boards = (ALL_BOARDS, *(board.key for board in simulated.values()))
+    channels = {name: c for name, c in profile.channels.items() if c.board in simulated}
+    sensors = tuple(channels)
+    analogue = tuple(name for name, c in channels.items() if c.family in ("PT", "LC", "TC", "RTD", "T7"))
     targets: dict[FaultKind, tuple[str, ...]] = dict.fromkeys(_KINDS, boards) | {
         "dead_sensor": sensors,
         "frozen_sensor": sensors,
-        "sensor_error": tuple(name for name, c in profile.channels.items() if c.can_be_fitted),
+        "sensor_error": tuple(name for name, c in channels.items() if c.can_be_fitted),
         "noisy_sensor": analogue,
         "saturated_sensor": analogue,
         "stuck_valve": tuple(profile.valves),

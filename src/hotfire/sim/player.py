@@ -10,7 +10,7 @@ from hotfire.journal.records import MS
 from hotfire.profile.findings import printable
 from hotfire.profile.model import Profile
 from hotfire.sim.conditions import Scene, judge, mentions
-from hotfire.sim.faults import Fault
+from hotfire.sim.faults import Fault, simulated_boards
 from hotfire.sim.scenario import Condition, Scenario, Step
 from hotfire.sim.stand import Truth
 
@@ -40,8 +40,9 @@ class Stage(Protocol):
 def not_ready(profile: Profile, status: Status) -> list[str]:
     """What a stand that has just started still waits for: its boards, and the sensors of its redlines."""
     watched = {redline.sensor for redline in profile.redlines}
+    simulated = simulated_boards(profile)
     return [
-        *(f"board {board.id} is {board.link}" for board in status.boards if board.link != "active"),
+        *(f"board {b.id} is {b.link}" for b in status.boards if b.id in simulated and b.link != "active"),
         *(f"{r.name} has no reading" for r in status.readings if r.name in watched and r.value is None),
     ]
 

@@ -10,8 +10,9 @@ from hotfire.journal.records import BROADCAST, MS
 from hotfire.profile.model import BoardType, Channel, Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
 from hotfire.sim.board import EnvironmentalBoard, SimBoard, Stacklight
-from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve
+from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve, simulated_boards
 from hotfire.sim.fluids import gauge_psi
+from hotfire.sim.labjack import SimLabJack
 from hotfire.sim.rig import Rig
 from hotfire.sim.sensor_boards import (
     DeclaredBoard,
@@ -41,7 +42,7 @@ _NEVER_NS = 2**63
 
 
 class Datagram(NamedTuple):
-    """From a board, as it reaches the server."""
+    """From a board, as it reaches the server. From a T7, it is one frame of its stream."""
 
     time_ns: int
     board: int
@@ -78,12 +79,19 @@ class SimStand:
         kinds = dict(_FIRMWARES)
         if (firmware or (plumbing and plumbing.actuator_firmware)) == "all-transitions":
             kinds["ACTUATOR"] = AllTransitionsBoard
+        chosen = [b for b in simulated_boards(profile).values() if not only_types or b.type in only_types]
         self.boards = {
             board.id: kinds[board.type](board, profile, self.rig, Random(f"{seed} {board.id}"), start_ns)
-            for board in profile.boards.values()
-            if not only_types or board.type in only_types
+            for board in chosen
+            if not board.scanning
         }
-        self.samples_sent = dict.fromkeys(self.boards, 0)  # counted before any fault loses or doubles them
+        self.labjacks = {
+            board.id: SimLabJack(board, profile, self.rig, Random(f"{seed} {board.id}"), start_ns)
+            for board in chosen
+            if board.scanning
+        }
+        self._units: dict[int, SimBoard | SimLabJack] = {**self.boards, **self.labjacks}
+        self.samples_sent = dict.fromkeys(self._units, 0)  # counted before any fault loses or doubles them
         # Two heaps. In flight: arrival, order of sending, board, whether it is for the server, datagram.
         self._in_flight: list[tuple[int, int, int, bool, bytes]] = []
         self._passes: list[tuple[int, int]] = []
@@ -91,7 +99,7 @@ class SimStand:
         self._schedule_passes()
 
     def _schedule_passes(self) -> None:
-        self._passes = [(_NEVER_NS, 0), *((board.next_ns, id) for id, board in self.boards.items())]
+        self._passes = [(_NEVER_NS, 0), *((board.next_ns, id) for id, board in self._units.items())]
         heapify(self._passes)
 
     @property
@@ -115,6 +123,8 @@ class SimStand:
                     arrived.append(Datagram(next_ns, id, data))
                 else:
                     self.boards[id].deliver(data, from_server=True)
+            elif labjack := self.labjacks.get(self._passes[0][1]):
+                arrived += self._run_labjack(labjack)
             else:
                 self._run_pass(self.boards[self._passes[0][1]])
         self.now_ns = max(self.now_ns, to_ns)
@@ -128,6 +138,24 @@ class SimStand:
         for address, packet in board.outbox:
             self._send(board.board.id, address, packet)
         board.outbox.clear()
+
+    def ask_labjack(self, board: int, request: bytes) -> bytes | None:
+        """A T7's reply to a Modbus request, if it gives one."""
+        return None if self._on("lost_link", board) else self.labjacks[board].answer(request, self.now_ns)
+
+    def _run_labjack(self, labjack: SimLabJack) -> list[Datagram]:
+        """Its frames go by TCP, so they keep their order, never come twice, and wait out a lost link."""
+        id, arrived = labjack.board.id, []
+        self.rig.advance(self.now_ns)
+        self.samples_sent[id] += labjack.run_pass()
+        heapreplace(self._passes, (labjack.next_ns, id))
+        if not self._on("lost_link", id):
+            due_ns = self.now_ns + round(self._on("delay", id) * MS)
+            kept = [frame for frame in labjack.frames() if not self._befalls("packet_loss", id)]
+            labjack.in_flight.extend((due_ns, frame) for frame in kept)
+            while labjack.in_flight and labjack.in_flight[0][0] <= self.now_ns:
+                arrived.append(Datagram(self.now_ns, id, labjack.in_flight.popleft()[1]))
+        return arrived
 
     def _send(self, sender: int, address: str | None, packet: Packet) -> None:
         if isinstance(packet, SensorData):
@@ -165,7 +193,7 @@ class SimStand:
     def inject(self, fault: Fault) -> None:
         fault = resolve(fault, self._choices)
         if fault.kind == "reboot":
-            for board in self.boards.values():
+            for board in self._units.values():
                 if fault.target in (ALL_BOARDS, board.board.key):
                     board.reboot(self.now_ns)
             self._schedule_passes()
@@ -195,7 +223,7 @@ class SimStand:
                 self._spoil_sensor(fault, self._profile.channels[fault.target], on)
 
     def _spoil_sensor(self, fault: Fault, channel: Channel, on: bool) -> None:
-        if not (board := self.boards.get(channel.board)):
+        if not (board := self._units.get(channel.board)):
             return
         if fault.kind == "noisy_sensor":
             board.noise_gains[channel.connector] = (fault.amount or 1) if on else 1

@@ -65,6 +65,17 @@ def signal(sheet: model.Datasheet, board: model.Board) -> tuple[Callable[[float]
     raise ValueError(f"{sheet} is not read by an ADC")
 
 
+def input_volts(sheet: model.AnalogInput, value: float) -> float:
+    """At a T7's terminals, which are as warm as the air."""
+    if sheet.kind == "TC":
+        return _type_k_volts(value) - _type_k_volts(AMBIENT_C)
+    if sheet.kind == "RTD":
+        supply_v, r0_share = sheet.divider
+        return supply_v / (1 + r0_share * _platinum_ratio(value))
+    (low, high), (low_v, high_v) = sheet.span, sheet.signal_v
+    return low_v + (high_v - low_v) * (value - low) / (high - low)
+
+
 def reference_v(reference: int) -> float:
     return SUPPLY_V if reference == 1 else INTERNAL_V
 

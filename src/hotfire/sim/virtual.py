@@ -29,7 +29,8 @@ from hotfire.profile.model import Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
 from hotfire.sim.faults import Fault
 from hotfire.sim.player import not_ready
-from hotfire.sim.stand import SimStand, Truth
+from hotfire.sim.stand import Datagram, SimStand, Truth
+from hotfire.sim.virtual_labjack import VirtualStreamer
 from hotfire.telemetry.layout import layout_of
 
 POLL_MS = 10  # how often `run_until` asks its predicate
@@ -52,6 +53,9 @@ class VirtualStand:
         self.profile, self._curves = profile, curves
         self.on_step = on_step
         self.sim = SimStand(profile, plumbing, seed, firmware=firmware)
+        self._streamers = {
+            id: VirtualStreamer(self.sim, profile.boards[id], profile.time_sync) for id in self.sim.labjacks
+        }
         self.records: list[Record] = []
         self._request_numbers = count(1)
         # Set it to None, and the controller is dead.
@@ -92,13 +96,19 @@ class VirtualStand:
     def run_for(self, ms: float) -> None:
         end_ns = self.now_ns + round(ms * MS)
         while not self.stopped and (next_ns := self._next_ns()) <= end_ns:
-            for _, board, data in self.sim.advance(next_ns):
-                self.feed(Received(self.now_ns, board, data))
+            self._receive(self.sim.advance(next_ns))
             if self.core.deadline_ns <= self.now_ns:
                 self.feed(Woke(self.now_ns))
             if self.driver:
                 self._drive(self.driver)
         self.sim.advance(end_ns)
+
+    def _receive(self, datagrams: list[Datagram]) -> None:
+        for _, board, data in datagrams:
+            for message in self._streamers[board].take(data) if board in self._streamers else (data,):
+                self.feed(Received(self.now_ns, board, message))
+        for streamer in self._streamers.values():
+            streamer.keep_up()
 
     def _next_ns(self) -> int:
         driver_ns = max(self.driver.deadline_ns, self.now_ns) if self.driver else NEVER
@@ -159,5 +169,4 @@ class VirtualStand:
         checkpoint = self.core.checkpoint(self.now_ns)
         waiting = self.sim.advance(self.now_ns + round(down_ms * MS))
         self._start_core(checkpoint, self.core.calibrations)
-        for _, board, data in waiting:
-            self.feed(Received(self.now_ns, board, data))
+        self._receive(waiting)

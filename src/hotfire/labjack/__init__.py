@@ -1,0 +1,1 @@
+"""The client of a LabJack T7, with no socket and no clock."""
