@@ -47,7 +47,7 @@ def _junction(entry: BoardEntry, boards: Mapping[int, Board], channels: Channels
     elif (channel := channels.find(written, place)) is None:
         problem, fix = channels.why_not(written)
         report.error(place, f"This cold junction measures nothing: {problem}.", fix)
-    elif channel.unit != "°C" or isinstance(channel.datasheet, Thermocouple | Formula):
+    elif channel.unit != "°C" or channel.junction or isinstance(channel.datasheet, Thermocouple | Formula):
         fix = "Name an RTD or an environmental board's temperature, or give a number of °C."
         report.error(place, f"{show(channel.name)} does not measure a temperature by itself.", fix)
     else:

@@ -124,7 +124,12 @@ def _wish(command: c.Command, time_ns: int) -> str | None:  # noqa: C901 (one ca
             return f"set the countdown to T{(time_ns - zero_ns) / r.SECOND:+.0f} s"
         case c.Retire(reason):
             return reason
-        case c.Note() | c.Report() | c.Restate() | c.ControllerReady() | c.Propose():
+        case c.Flash(boards, digest, confirmed):
+            knowing = f", confirming that it opens {', '.join(confirmed)}" if confirmed else ""
+            return f"flash {', '.join(f'board {board}' for board in boards)} with {digest}{knowing}"
+        case c.CancelFlash():
+            return "cancel the flash"
+        case c.Note() | c.Report() | c.Restate() | c.ControllerReady() | c.Propose() | c.Uploading():
             return None
         case _:
             assert_never(command)
