@@ -84,11 +84,7 @@ def test_a_record_is_listed_and_plays_to_its_end(stand, new_page):
     stopped_s = time.time()
     console.button("Stop").click()
     link = console.panel("Recordings").get_by_role("link", name="tanks.mp4")
-    address = link.get_attribute("href")
-    content = (stand[0].data / "recordings" / address.removeprefix("/api/video/")).read_bytes()
-    whole = {"content-range": f"bytes 0-{len(content) - 1}/{len(content)}", "accept-ranges": "bytes"}
-    console.page.route("**/clip.mp4", lambda route: route.fulfill(status=206, headers=whole, body=content))
-    duration_s, number = console.page.evaluate(SEEK, "/clip.mp4")
+    duration_s, number = console.page.evaluate(SEEK, link.get_attribute("href"))
     assert duration_s > 0.2
     assert stopped_s - 0.1 < filmed_s(number) < time.time()
 

@@ -9,6 +9,9 @@ import { Stack } from "./Stack";
 import { Between, EventList } from "./Tables";
 import { Exports, Overlays, Toolbar } from "./Toolbar";
 import { formatDate, formatLength, formatTime } from "./text";
+import { Marks } from "./video/Marks";
+import { useVideo } from "./video/useVideo";
+import { Skipped, VideoPanel } from "./video/VideoPanel";
 import { fitted, type Span, type TabProps } from "./view";
 
 const WHEEL_REST_MS = 120;
@@ -53,6 +56,7 @@ export function PlotTab(props: TabProps) {
     to && to[1] - to[0] < bounds[1] - bounds[0] - 1e-6 ? fitted(to, bounds) : null;
   const zoom = (to: Span | null) => change({ span: spanOf(to) }, "pushState");
   const [shown, turn] = useWheel(span, bounds, (to) => change({ span: spanOf(to) }));
+  const { video, skipped, problem: videoProblem } = useVideo(props);
 
   const data = useTraces(layers, span, view.arrival);
   const allEvents = useEvents(layers);
@@ -107,6 +111,9 @@ export function PlotTab(props: TabProps) {
         {view.overlays.length > 0 && <Overlays {...props} layers={layers} failed={failed} />}
         <Problem>{data.problem ?? allEvents.problem}</Problem>
         <Problem>{data.value && damageText(data.value.damage, data.value.lost)}</Problem>
+        <Problem>{!data.problem && videoProblem && `No video: ${videoProblem}`}</Problem>
+        <Skipped files={skipped} />
+        {video && <VideoPanel video={video} ruler={ruler} bounds={bounds} scroll={(to) => turn(() => to)} />}
         <p className="in-view">
           <output aria-label="Span">
             {`${formatTime(shown[0], t0)} to ${formatTime(shown[1], t0)}, ${formatLength(shown[1] - shown[0])}`}
@@ -115,7 +122,9 @@ export function PlotTab(props: TabProps) {
             {isBusy ? "Loading" : data.value && detailOf(data.value)}
           </output>
           {unknown.length > 0 && <span className="caution">Not in this run: {unknown.join(", ")}</span>}
-          <span className="hint dim">Drag or wheel to zoom; double-click for the whole run</span>
+          <span className="hint dim">
+            {video && "Click for the playhead. "}Drag or wheel to zoom; double-click for the whole run
+          </span>
         </p>
         <div className="scroller">
           <Stack
@@ -125,9 +134,13 @@ export function PlotTab(props: TabProps) {
             onZoom={zoom}
             onWheel={turn}
             onCursors={(cursors) => change({ cursors })}
+            player={video?.player ?? null}
           >
             {(hover) => (
               <>
+                {video?.tracks.map((track) => (
+                  <Marks key={track.camera} video={video} track={track} ruler={ruler} />
+                ))}
                 {!channels.length && <p className="loading dim">Choose channels to plot.</p>}
                 {lanes.map((line) => (
                   <Lane key={line.key} line={line} hover={hover} {...row} />

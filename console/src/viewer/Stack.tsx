@@ -12,6 +12,8 @@ import {
 import { TAGS_PX } from "../ui/plot";
 import type { Ruler } from "./Canvas";
 import { formatLength, formatTime } from "./text";
+import { Playhead } from "./video/Playhead";
+import type { Player } from "./video/player";
 import { panned, type Span, zoomed } from "./view";
 
 const CURSORS = ["C1", "C2"]; // letters are for runs
@@ -26,10 +28,11 @@ interface Props {
   onZoom: (span: Span | null) => void;
   onWheel: (change: (span: Span) => Span) => void;
   onCursors: (cursors: Span) => void;
+  player: Player | null;
   children: (hover: number | null) => ReactNode;
 }
 
-export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, children }: Props) {
+export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, player, children }: Props) {
   const area = useRef<HTMLDivElement>(null);
   const [hover, setHover] = useState<number | null>(null);
   const [drag, setDrag] = useState<{ from: number; to: number; cursor: number | null } | null>(null);
@@ -75,7 +78,7 @@ export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, childre
       if (end !== drag.from) onCursors(moved(drag.cursor, end));
     } else if ((Math.abs(end - drag.from) / (to - from)) * box().width >= LEAST_DRAG_PX) {
       onZoom([Math.min(drag.from, end), Math.max(drag.from, end)]);
-    }
+    } else player?.seek(end);
   };
 
   const band = drag?.cursor === null && drag.from !== drag.to && [drag.from, drag.to].sort((a, b) => a - b);
@@ -105,6 +108,7 @@ export function Stack({ ref, ruler, cursors, onZoom, onWheel, onCursors, childre
             </output>
           </div>
         )}
+        {player && <Playhead player={player} ruler={ruler} timeAt={timeAt} />}
         {placed?.map(
           (time, cursor) =>
             time >= from &&

@@ -3,6 +3,8 @@ import type { components } from "../api/schema";
 type Schemas = components["schemas"];
 
 export type Channel = Schemas["RunChannelInfo"];
+export type Clip = Schemas["Clip"];
+export type Footage = Schemas["Footage"];
 export type Difference = Schemas["Difference"];
 export type ElodinRun = Schemas["ElodinRun"];
 export type ImportProgress = Schemas["ImportProgress"];

@@ -11,6 +11,8 @@ test("a view survives its URL", () => {
       { run: "20261107-220322-000", firing: 3 },
     ],
     cursors: [4, 3],
+    cameras: ["pad", "tanks 2"],
+    playhead: 0,
     arrival: true,
     hardware: true,
     file: "scripts/press.script",

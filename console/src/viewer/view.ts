@@ -15,6 +15,8 @@ export interface View {
   firing: number | null; // whose T-0 the axis counts from
   overlays: Overlay[];
   cursors: Span | null; // in either order
+  cameras: string[] | null; // null: the one that the run opens on
+  playhead: number | null;
   arrival: boolean;
   hardware: boolean;
   file: string | null; // on the config tab
@@ -23,6 +25,7 @@ export interface View {
 
 export const LEAST_SPAN_S = 0.001;
 export const MAX_OVERLAYS = 7;
+export const MAX_CAMERAS = 4;
 
 function pair(text: string | null): Span | null {
   const [a = Number.NaN, b = Number.NaN] = (text ?? "").split("_").map(Number.parseFloat);
@@ -38,12 +41,17 @@ export function viewOf(search: string): View {
   const query = new URLSearchParams(search);
   const span = pair(query.get("span"));
   const firing = Number(query.get("t0"));
+  const playhead = Number.parseFloat(query.get("at") ?? "");
   return {
     channels: query.has("ch") ? [...new Set(query.getAll("ch"))].filter(Boolean) : null,
     span: span && span[0] < span[1] ? span : null,
     firing: Number.isInteger(firing) && firing > 0 ? firing : null,
     overlays: [...new Set(query.getAll("with"))].slice(0, MAX_OVERLAYS).map(overlayOf),
     cursors: pair(query.get("cursors")),
+    cameras: query.has("cam")
+      ? [...new Set(query.getAll("cam"))].filter(Boolean).slice(0, MAX_CAMERAS)
+      : null,
+    playhead: Number.isFinite(playhead) ? playhead : null,
     arrival: query.get("clock") === "arrival",
     hardware: query.get("names") === "hardware",
     file: query.get("file"),
@@ -62,6 +70,8 @@ export function searchOf(view: View): string {
     ["t0", view.firing?.toString()],
     ...view.overlays.map(({ run, firing }) => ["with", firing === 1 ? run : `${run}*${firing}`]),
     ["cursors", view.cursors?.map(toMicrosecond).join("_")],
+    ...(view.cameras?.length === 0 ? [""] : (view.cameras ?? [])).map((name) => ["cam", name]),
+    ["at", view.playhead === null ? null : `${toMicrosecond(view.playhead)}`],
     ["clock", view.arrival ? "arrival" : null],
     ["names", view.hardware ? "hardware" : null],
     ["file", view.file],

@@ -1,8 +1,17 @@
-"""Where footage is kept, and the time zone of its folders' names."""
+"""Where footage is kept, and what its folders' names say."""
 
 import os
+import re
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+RECORDING = re.compile(r"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6})_(?P<label>[A-Za-z0-9-]{1,32})")
+_FILE = re.compile(r"\w[\w .-]{0,99}")
+
+
+class FootageError(ValueError):
+    """Why a file is of no use, in words for the user."""
 
 
 def video_folder(data: Path) -> Path:
@@ -17,3 +26,21 @@ def video_zone() -> ZoneInfo:
 def buffer_folder(video: Path, run: str) -> Path:
     """Inside the video folder, so that a finished recording is moved and not copied."""
     return video / ".buffer" / run
+
+
+def named_times_s(recording: str, zone: ZoneInfo) -> list[float]:
+    """The Unix times that a recording's name may mean: two, in the hour in which the clocks change."""
+    moment = datetime.strptime(recording[:17], "%Y-%m-%d_%H%M%S").replace(tzinfo=zone)
+    return sorted({moment.replace(fold=fold).timestamp() for fold in (0, 1)})
+
+
+def recorded_file(video: Path, recording: str, name: str) -> Path:
+    """The one way from names to a file, which is inside the video folder."""
+    if not (RECORDING.fullmatch(recording) and _FILE.fullmatch(name)):
+        raise FootageError("its name is not up to 100 letters, digits, spaces, dots and hyphens")
+    path = Path(os.path.realpath(video / recording / name, strict=True))
+    if not path.is_relative_to(video.resolve()):
+        raise FootageError("it is a link that leads out of the video folder")
+    if not path.is_file():
+        raise FootageError("it is not a file")
+    return path

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-from hotfire.video.folder import video_zone
+from hotfire.video.folder import named_times_s, video_zone
 
 MAX_LISTED = 100
 
@@ -22,12 +21,11 @@ def newest_recordings(video: Path) -> list[Recording]:
     found = []
     for folder in sorted(video.glob("[0-9]*_*_*/"), reverse=True)[:MAX_LISTED]:
         with suppress(FileNotFoundError, ValueError):  # it is being moved, or is not a recording
-            moment = datetime.strptime(folder.name[:17], "%Y-%m-%d_%H%M%S").replace(tzinfo=video_zone())
             clips = sorted(folder.glob("[!.]*.mp4"))
             found.append(
                 Recording(
                     folder.name,
-                    round(moment.timestamp() * 1000),
+                    round(named_times_s(folder.name, video_zone())[0] * 1000),
                     [c.stem for c in clips],
                     sum(c.stat().st_size for c in clips),
                 )

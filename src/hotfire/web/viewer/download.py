@@ -21,9 +21,9 @@ def attachment(name: str) -> dict[str, str]:
 class Download(Response):
     """Its headers wait for the job's first part, so that a refusal is still an HTTP error."""
 
-    def __init__(self, viewer: Viewer, job: Job, name: str, media_type: str) -> None:
+    def __init__(self, viewer: Viewer, job: Job, media_type: str, headers: dict[str, str]) -> None:
         self.status_code, self.media_type, self.background = 200, media_type, None
-        self.init_headers(attachment(name))
+        self.init_headers(headers)
         self._viewer, self._job = viewer, job
         self._has_begun = False
 

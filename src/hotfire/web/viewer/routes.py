@@ -82,7 +82,7 @@ async def export(
     ending = {"csv": "_selection.csv", "long-csv": ".csv", "parquet": ".parquet"}[format]
     media_type = "application/vnd.apache.parquet" if format == "parquet" else "text/csv"
     job = Job("reading.export", viewer.folders, (run, selection, format), in_parts=True)
-    return Download(viewer, job, run + ending, media_type)
+    return Download(viewer, job, media_type, attachment(run + ending))
 
 
 @router.get("/exports", status_code=204)

@@ -61,13 +61,13 @@ class Viewer:
         self._importer = Pool("imports", size=1, queue=MAX_WAITING_IMPORTS, limit_s=None, reuse=False)
         self.imports: dict[str, ImportProgress] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._on_a_stand = on_a_stand
+        self.on_a_stand = on_a_stand
         self._requests: Counter[str] = Counter()
 
     @contextmanager
     def _connection(self, request: Request) -> Iterator[None]:
         address = request.client.host if request.client else ""
-        if self._on_a_stand and self._requests[address] >= MAX_REQUESTS_ON_A_STAND:
+        if self.on_a_stand and self._requests[address] >= MAX_REQUESTS_ON_A_STAND:
             raise JobError(BUSY, "your earlier requests are still being answered; try again in a moment")
         self._requests += Counter([address])
         try:
