@@ -26,7 +26,7 @@ seeds: install
 	HOTFIRE_SEEDS=10000 $(BIN)/pytest tests/proof/test_random_stands.py --timeout=0 -q
 
 bench: install browser
-	set -e; for name in commands startup reaction recovery rehearsal conversion store viewer report importing console controller cameras; do $(BIN)/python -m benchmarks.$$name; done
+	set -e; for name in commands startup reaction recovery rehearsal conversion store viewer report importing console controller cameras video labjack elodin; do $(BIN)/python -m benchmarks.$$name; done
 
 # Debian's Chromium where it can be installed, else Playwright's own.
 browser: .venv/installed
