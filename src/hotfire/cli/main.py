@@ -18,6 +18,7 @@ COMMANDS = (
     "sim",
     "rehearse",
     "calibration",
+    "flash",
     "user",
     "lut",
     "view",

@@ -1,49 +1,26 @@
-"""The process that serves the Diablo text protocol, with a thread for each client."""
+"""The process that serves the Diablo text protocol, with a thread for each client. It also flashes boards."""
 
 import contextlib
-import select
 import socket
 import threading
 
 from hotfire.journal.records import MS, SECOND
 from hotfire.services import text_protocol
+from hotfire.services.arrivals import Arrivals
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink, is_abort
+from hotfire.services.flasher import Flasher
+from hotfire.services.update_port import UpdateService
 
 _MAX_CLIENTS = 64
 _IDLE_NS = 5 * SECOND
-_READ_BYTES = 4096
-_POLL_S = 0.1
-_STALL_NS = 250 * MS
 
 
-class Arrivals:
-    """Waits on a socket, and tells how long its bytes may have lain there.
-
-    The protocol carries no times. If this process was stalled, a line counts from when the socket was last
-    seen empty, so that it expires rather than running long after it was sent.
-    """
-
-    def __init__(self, sock: socket.socket, empty_ns: int) -> None:
-        self._socket = sock
-        self._empty_ns = empty_ns
-
-    def wait(self) -> int | None:
-        before_ns = now_ns()
-        if not select.select([self._socket], [], [], 0)[0]:
-            self._empty_ns = before_ns
-            if not select.select([self._socket], [], [], _POLL_S)[0]:
-                return None
-        after_ns = now_ns()
-        return after_ns if after_ns - self._empty_ns < _STALL_NS else self._empty_ns
-
-    def take(self) -> bytes:
-        before_ns = now_ns()
-        data = self._socket.recv(_READ_BYTES)
-        if len(data) < _READ_BYTES:
-            self._empty_ns = before_ns
-        return data
+def _start(helper: Flasher | UpdateService) -> threading.Thread:
+    thread = threading.Thread(target=helper.run, daemon=True)
+    thread.start()
+    return thread
 
 
 class CommandPort:
@@ -56,7 +33,11 @@ class CommandPort:
         listener = socket.socket(fileno=self._child.launch.command_port_fd)
         listener.setblocking(False)
         arrivals = Arrivals(listener, empty_ns=1)  # what is queued already was sent to a process that died
-        while not self._child.stand_has_stopped():
+        helpers = [
+            _start(helper(self._child.runtime, self._child.launch)) for helper in (Flasher, UpdateService)
+        ]
+        # One that fails ends the process, so that the supervisor raises an alarm and starts a sound one.
+        while not self._child.stand_has_stopped() and all(helper.is_alive() for helper in helpers):
             since_ns = arrivals.wait()
             self._child.pulse()
             if since_ns is not None:

@@ -86,7 +86,7 @@ def reply(command: Command, answer: Answer, deadline_ms: int) -> str:
         return f"ERR:pending: {answer.reason}"
     if answer.refusal == "expired":
         return f"ERR:not executed: still queued after {deadline_ms} ms (sequencer busy)"
-    return f"ERR:{_REPLIES.get(answer.refusal) or _one_line(answer.reason)}"
+    return f"ERR:{_REPLIES.get(answer.refusal) or one_line(answer.reason)}"
 
 
 def scripts_reply(profile: Profile, status: Status | None) -> str:
@@ -103,12 +103,12 @@ def scripts_reply(profile: Profile, status: Status | None) -> str:
     return "\n".join([*lines, "END"])
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
 def _field(text: str) -> str:
-    return _one_line(text.replace(":", " "))
+    return one_line(text.replace(":", " "))
 
 
 def _is_number(text: str) -> bool:
@@ -135,7 +135,7 @@ def _plan(text: str) -> tuple[tuple[str, int | None], ...]:
     for item in text.split(",") if text.strip() else ():
         valve, _, value = (part.strip() for part in item.rpartition("="))
         if not valve or not (value == "shut" or (_is_number(value) and len(value) < 10)):
-            raise BadLineError(f"a valve plan holds Valve=<ms> or Valve=shut, not '{_one_line(item)}'")
+            raise BadLineError(f"a valve plan holds Valve=<ms> or Valve=shut, not '{one_line(item)}'")
         plan.append((valve, None if value == "shut" else int(value)))
     return tuple(plan)
 

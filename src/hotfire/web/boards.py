@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
+from hotfire.core.flashing import opened_by_flash
 from hotfire.profile.model import Board, Profile
 from hotfire.web.backend import TheBackend
 
@@ -25,6 +26,7 @@ class BoardSetup:
     log_level: int
     has_self_test: bool
     connectors: list[Connector]
+    flash_opens: list[str] | None  # the valves that a firmware update opens; None if it cannot have one
 
 
 def _setup(profile: Profile, board: Board) -> BoardSetup:
@@ -37,6 +39,7 @@ def _setup(profile: Profile, board: Board) -> BoardSetup:
         log_level=board.log_mode,
         has_self_test=board.encoding is not None and not board.has_valves,
         connectors=[Connector(*channel) for channel in channels],
+        flash_opens=None if board.is_served else opened_by_flash(profile, board),
     )
 
 
