@@ -35,6 +35,7 @@ class Case:
     regulator_pa: float = 6.3e6
     mains_ms: tuple = (0, np.inf)  # when they open and shut
     delay_ms: int = 1  # of each packet
+    late_periods: int = 0  # of each command
     spoil: object = None  # from a channel, times in ms and readings, to the readings that are sent
     steps: list = field(default_factory=list)
     solve_ms: list = field(default_factory=list)
@@ -148,11 +149,13 @@ def fire(cases, periods=36, history_ms=700):
     packet_ms = np.array(
         [chance.integers(PACKET_MS) + case.delay_ms for chance, case in zip(chances, cases, strict=True)]
     )
-    plant, proposed = Plant(cases), np.zeros((2, len(cases)), int)
+    plant, proposed, sent = Plant(cases), np.zeros((2, len(cases)), int), []
     log = np.empty((history_ms + periods * PERIOD_MS, 9, len(cases)))
     for row, now_ms in enumerate(range(-history_ms, periods * PERIOD_MS)):
         if now_ms >= 0 and now_ms % PERIOD_MS == 0:
-            firmware.command(proposed.copy())
+            sent.append(proposed.copy())
+            due = [len(sent) - 1 - case.late_periods for case in cases]
+            firmware.command(np.array([sent[k][:, n] if k >= 0 else (0, 0) for n, k in enumerate(due)]).T)
             for case, on_ms in zip(cases, proposed.T.tolist(), strict=True):
                 case.controller.pulsed(ENTERED_NS + now_ms * MS, tuple(on_ms))
         log[row] = plant.step(now_ms, firmware.pins(now_ms))

@@ -17,6 +17,7 @@ NO_REGULATOR = (
     ('Regulator = { from = "Bottle", to = "Regulated", set_psi = 900, cda_mm2 = 100 }', ""),
     ("[orifices]", '[orifices]\nRestrictor = { from = "Bottle", to = "Regulated", cda_mm2 = 6.634 }'),
 )
+LIGHT = "fuel_load_kg = 1\nox_load_kg = 1"
 TANKS_ONLY = '[thrust_control.sensors]\nchamber = ""\nfuel_injector = ""\nox_injector = ""\nbottle = ""'
 
 
@@ -73,6 +74,16 @@ def make_cases():
         "full duty, tanks only": case(
             **FULL_DUTY, ours=TANKS_ONLY, real={**big, "mains_ms": (3000, np.inf), "tanks_pa": (2e6, 2e6)}
         ),
+        "full duty, fuller than stated": case(**FULL_DUTY, ours=LIGHT),
+        "full duty, fuller than stated, mains stuck": case(
+            **FULL_DUTY, ours=LIGHT, real={"mains_ms": (0, 0)}
+        ),
+        "full duty, late commands": case(**FULL_DUTY, real={"late_periods": 3}),
+        "full duty, late commands, mains stuck": case(
+            **FULL_DUTY, real={"late_periods": 4, "mains_ms": (0, 0)}
+        ),
+        "late commands": case(real={"late_periods": 4}),
+        "lightly loaded": case(ours="fuel_load_kg = 3", real={"loads_kg": (3, 10), "mains_ms": (0, 2500)}),
         "full table": case(**policy_file(1.0), real=big),
         "near MEOP": case(controller=PRESSURES.format(649, 649), real=big),
         "low chamber reading": case(real={**big, "spoil": spoiling("Chamber", lambda psi: 0.6 * psi)}),
@@ -179,6 +190,10 @@ def test_it_keeps_the_mixture_ratio_when_the_thrust_is_out_of_reach(burns, name)
 def test_it_brings_the_tanks_up_before_the_mains_open(burns):
     burn = burns["late mains"]
     assert burn.error(burn.thrust_n, 6550, 1, 2) < 2
+
+
+def test_a_light_load_that_the_pulses_bear_out_is_believed(burns):
+    assert not any(burns["lightly loaded"].said("safety_filtered")[3:12])
 
 
 def test_no_tank_passes_its_meop(burns):

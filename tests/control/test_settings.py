@@ -76,6 +76,13 @@ def test_each_tank_may_have_its_own_regulator():
     assert [side.regulator_m2 for side in sides] == pytest.approx([100e-6, 5e-6])
 
 
+@pytest.mark.parametrize("set_psi", [600, 1000])
+def test_of_regulators_side_by_side_the_highest_counts(set_psi):
+    second = f'Second = {{ from = "Bottle", to = "Regulated", set_psi = {set_psi}, cda_mm2 = 5 }}\n[valves]'
+    fuel = settings(("[valves]", second)).engine.sides[0]
+    assert fuel.regulator_pa == pytest.approx((max(set_psi, 900) + 14.7) * 6894.76, 1e-4)
+
+
 def test_the_state_table_may_keep_the_valves():
     loaded = load(ours="[controller_service]\nsequencer_owns_valves = true", files={"plumbing.toml": None})
     assert (loaded.control, loaded.profile.pulsing, loaded.profile.states["Fire"].lock) == (None, None, None)
@@ -103,6 +110,23 @@ def test_a_fixed_duty_overrides_every_other_mode():
             swap("[orifices]", '[orifices]\nLeak = { from = "Bottle", to = "LOX.top", cda_mm2 = 1 }'),
             "plumbing.toml",
             "two routes",
+        ),
+        (
+            swap("[orifices]", '[orifices]\nBypass = { from = "Bottle", to = "Regulated", cda_mm2 = 1 }'),
+            "plumbing.toml",
+            "unregulated",
+        ),
+        (
+            {"ours": 'sensors = { fuel_tank = "LOX Tank", ox_tank = "Fuel Tank" }'},
+            "config.toml",
+            'must measure "Fuel"',
+        ),
+        ({"ours": 'sensors = { bottle = "Chamber" }'}, "config.toml", 'must measure "Bottle"'),
+        (
+            swap('"LOX Tank" = "LOX"\n', "")
+            | {"ours": 'sensors = { fuel_tank = "LOX Tank", ox_tank = "LOX Tank" }'},
+            "config.toml",
+            "both tanks",
         ),
         (swap("mixture_ratio = 1.37", ""), "config.toml", "no `mixture_ratio`"),
         (swap("thrust_desired = 6550", ""), "config.toml", "no target"),
@@ -167,6 +191,11 @@ def test_diablos_other_keys_are_ignored():
 def test_a_curve_as_a_spreadsheet_saves_it():
     goal = settings(**curve(b'\xef\xbb\xbf"time_s", Thrust_N,\r\n\r\n1, 6000 ,\r\n"3",6.4e3,\r\n,,\r\n')).goal
     assert [goal.at(time_s) for time_s in (0, 1, 2.5, 9)] == [6000, 6000, 6300, 6400]
+
+
+def test_a_curves_columns_are_found_by_name():
+    text = b"note,thrust_N,,time_s\nlit,6550,,0\n,6000,,4"
+    assert settings(**curve(text)).goal.points == ((0, 6550), (4, 6000))
 
 
 def test_a_large_table_is_frozen_with_the_profile(tmp_path):

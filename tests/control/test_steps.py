@@ -86,13 +86,33 @@ def test_the_filter_counts_a_valve_that_was_open_until_the_burn():
     assert step(controller).on_ms[0] == 20
 
 
+def after_a_pulse(rise_psi, readings=(), **more):
+    """The fuel valve's next pulse, once the readings have had time to show one of 20 ms."""
+    controller, readings = Controller(settings(controller=FULL_DUTY, **more)), READY | dict(readings)
+    readings["Chamber"] = 0
+    show(controller, 160, readings | {"Fuel Tank": 400 - rise_psi}, span_ms=300)
+    controller.pulsed(ENTERED_NS, (0, 0))
+    controller.pulsed(ENTERED_NS + 167 * MS, (20, 0))
+    show(controller, 460, readings | {"Fuel Tank": 400}, span_ms=280)
+    return step(controller, 3).on_ms[0]
+
+
+def test_a_pulse_counts_until_the_tank_has_risen_for_it():
+    assert after_a_pulse(0) == after_a_pulse(53) - 20
+
+
+def test_a_load_under_full_is_believed_only_if_a_pulse_bears_it_out():
+    # 20 ms adds 53 psi to the ullage of a full tank, and 25 psi to that of 5 kg.
+    ours = "fuel_load_kg = 5"
+    unproven, full = (first_step({"Fuel Tank": 400}, controller=FULL_DUTY, ours=o) for o in (ours, ""))
+    assert unproven.on_ms == full.on_ms
+    assert after_a_pulse(25, ours=ours) > after_a_pulse(53, ours=ours) == after_a_pulse(53)
+
+
 def test_a_scale_can_only_make_the_filter_stricter():
     ours = 'fuel_load_kg = 5\nfuel_empty_kg = 20\nsensors = { fuel_scale = "In kg" }' + more_sensors("kg")
-    light, stated, heavy = (
-        first_step({"Fuel Tank": 450, "In kg": kg}, controller=FULL_DUTY, ours=ours).on_ms[0]
-        for kg in (20, 24.8, 27)
-    )
-    assert light == stated > heavy == first_step({"Fuel Tank": 450}, controller=FULL_DUTY).on_ms[0]
+    light, stated, heavy = (after_a_pulse(25, {"In kg": kg}, ours=ours) for kg in (20, 24.8, 27))
+    assert stated + 10 >= light >= stated > heavy == after_a_pulse(53)
 
 
 def test_a_second_step_for_one_period_assumes_nothing_of_the_first():

@@ -10,13 +10,13 @@ from hotfire.control.estimator import Estimate, Estimator
 from hotfire.control.history import Floats, History, Pulse, Times
 from hotfire.control.planner import HORIZON, Aim, Problem
 from hotfire.control.pulses import best_on_ms
-from hotfire.control.safety import longest_ms
+from hotfire.control.safety import Filter
 from hotfire.journal.control import Diagnostics, Measurement, Step
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.controller_engine import AMBIENT_PA, GRAVITY_M_S2, PA_PER_PSI
 from hotfire.profile.controller_settings import Altitude, Control, Duties, Pressures, Thrust
 
-_FROZEN_NS = 300 * MS
+_FROZEN_NS, _FROZEN_SOUGHT_NS = 300 * MS, 2 * SECOND
 _HEIGHT_GAIN, _SPEED_GAIN = 1.0, 2.0  # in 1/s² and 1/s
 _LEAST_COSINE = 0.1
 _FIRST_GUESS = 0.1
@@ -72,12 +72,15 @@ class Controller:
         for name, stale_ms in self._control.stale_ms.items():
             if history.traces[name].latest(now_ns, stale_ms * MS) is None:
                 raise BlindError(f"{name} has had no reading for {stale_ms} ms")
-        # A frozen reading would pass the safety filter for ever.
+        # A frozen reading looks fresh, so nothing else would end the burn.
         for i, feed in enumerate(self._control.feeds):
             last_ns = history.traces[feed.tank].last_ns or 0
-            time_ns, psi = history.traces[feed.tank].between(last_ns - _FROZEN_NS, last_ns + 1)
-            pulses = history.pulses_from(int(time_ns[0]))
-            if np.ptp(psi) == 0 and any(p.on_ms[i] and p.time_ns < last_ns - 100 * MS for p in pulses):
+            time_ns, psi = history.traces[feed.tank].between(last_ns - _FROZEN_SOUGHT_NS, last_ns + 1)
+            since_ns = int(time_ns[np.flatnonzero(psi != psi[-1]).max(initial=-1) + 1])
+            was_pulsed = any(
+                p.on_ms[i] and p.time_ns < last_ns - 100 * MS for p in history.pulses_from(since_ns)
+            )
+            if was_pulsed and last_ns - since_ns >= _FROZEN_NS:
                 raise BlindError(f"{feed.tank} is frozen: a pulse did not change its reading at all")
 
     def _measurement(self, now_ns: int) -> Measurement:
@@ -97,6 +100,7 @@ class _Firing:
         self._control, self._history = control, history
         self.burn = Burn(control, history, entered_ns)
         self._estimator = Estimator(control, history, self.burn)
+        self._filters = [Filter(control, history, self.burn, i) for i in (0, 1)]
         self._plan, self._planned_ns = np.full((HORIZON, 2), _FIRST_GUESS), entered_ns
         self._is_cut_off = False
 
@@ -110,7 +114,7 @@ class _Firing:
             wish = self._look_up(estimate, aim) or self._solve(estimate, aim, period_ns)
         else:
             wish = _Wish(self._scheduled(period_ns))
-        limits_ms = [longest_ms(control, self._history, self.burn, estimate, i) for i in (0, 1)]
+        limits_ms = [each.longest_ms(estimate) for each in self._filters]
         wanted_ms, on_ms = (best_on_ms(control, *wish[:3], most_ms) for most_ms in ([inf, inf], limits_ms))
 
         tracked = aim if aim and aim.thrust_n is not None and not self._is_cut_off else None

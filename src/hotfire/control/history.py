@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotfire.journal.records import MS, SECOND
+from hotfire.journal.records import SECOND
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -68,11 +68,6 @@ class History:
 
     def pulses_from(self, start_ns: int) -> list[Pulse]:
         return list(takewhile(lambda pulse: pulse.time_ns >= start_ns, reversed(self.pulses)))[::-1]
-
-    def pulsed_s(self, i: int, start_ns: int) -> float:
-        """For how long one press valve's pulses have it open after a moment."""
-        ends = ((p.time_ns, p.time_ns + p.on_ms[i] * MS) for p in self.pulses_from(start_ns - SECOND))
-        return sum(max(end_ns - max(begin_ns, start_ns), 0) for begin_ns, end_ns in ends) / SECOND
 
     def is_open(self, valve: str, time_ns: int) -> bool | None:
         """As it was last commanded before a moment, if that is known."""

@@ -12,31 +12,51 @@ from hotfire.control.burn import Burn
 from hotfire.control.estimator import Estimate
 from hotfire.control.history import History
 from hotfire.control.model import gas_flow_kg_s
-from hotfire.journal.records import MS, SECOND
+from hotfire.control.pulses import possible_ms
+from hotfire.control.unseen import TIMING_NS, Unseen
+from hotfire.journal.records import SECOND
 from hotfire.profile.controller_engine import GAS_RT, absolute_pa
 from hotfire.profile.controller_settings import STEP_MS, Control
 
 _READING_ERROR = 0.01  # of MEOP
-_TIMING_NS = 2 * STEP_MS * MS  # by how much a pulse may come later than its command, by a reading's clock
 _CREEP = 1.03
 _SCALE_ERROR = 0.02  # of a full tank
 _DRAINED_SHARE = 0.7  # of what the estimator says has left the tank
 _LEARNT_MARGIN = 1.15
 
 
-def longest_ms(control: Control, history: History, burn: Burn, estimate: Estimate, i: int) -> float:
-    feed = control.feeds[i]
-    read_ns = history.traces[feed.tank].last_ns or 0
-    psi = history.traces[feed.tank].between(read_ns - _TIMING_NS, read_ns + 1)[1].max()
-    stated = control.flow_margin / _least_ullage_m3(control, burn, estimate, i)
-    learnt = _LEARNT_MARGIN * estimate.model.factors.press[i] / estimate.state.ullage_m3[i]
-    gas_pa = _highest_gas_pa(control, history, read_ns, i)
-    unseen_s = history.pulsed_s(i, read_ns - _TIMING_NS)
-    if any(history.is_open(feed.valve, at_ns) for at_ns in (read_ns - _TIMING_NS, burn.entered_ns)):
-        # The state before the burn had it open.
-        unseen_s += max(burn.entered_ns + _TIMING_NS - read_ns, 0) / SECOND
-    tank_pa = absolute_pa(max(float(psi), 0))
-    return max(room_ms(control, i, tank_pa, *gas_pa, max(stated, learnt)) - 1000 * unseen_s, 0)
+class Filter:
+    """For one tank, in one burn."""
+
+    def __init__(self, control: Control, history: History, burn: Burn, i: int) -> None:
+        self._control, self._history, self._burn, self._i = control, history, burn, i
+        self._unseen = Unseen(control, history, burn, i)
+
+    def longest_ms(self, estimate: Estimate) -> float:
+        control, i = self._control, self._i
+        feed, side = control.feeds[i], control.engine.sides[i]
+        trace = self._history.traces[feed.tank]
+        read_ns = trace.last_ns or 0
+        tank_pa = absolute_pa(max(float(trace.between(read_ns - TIMING_NS, read_ns + 1)[1].max()), 0))
+        gas_pa = _highest_gas_pa(control, self._history, read_ns, i)
+        unseen_ms, seen = self._unseen.open_ms(estimate, read_ns), self._unseen.seen_per_m3
+        # A scale can only add to the load, since one that was tared with the tank full reads nothing.
+        load_kg = max(feed.load_kg, (self._burn.weighed_kg[i] or 0) + _SCALE_ERROR * side.full_kg)
+        drained_m3 = _DRAINED_SHARE * float(estimate.drained_m3[i])
+        stated, full = (
+            control.flow_margin / min(side.ullage_m3(kg) + drained_m3, side.tank_m3)
+            for kg in (load_kg, side.full_kg)
+        )
+        learnt = _LEARNT_MARGIN * estimate.model.factors.press[i] / estimate.state.ullage_m3[i]
+        stated_ms, full_ms = (
+            room_ms(control, i, tank_pa, *gas_pa, max(each, learnt)) for each in (stated, full)
+        )
+        # The tank is taken to be full unless a pulse has borne out its load. The shortest may go to find out.
+        if seen is None:
+            most_ms = min(stated_ms, max(full_ms, possible_ms(control)[1]))
+        else:
+            most_ms = stated_ms if _LEARNT_MARGIN * seen <= stated else full_ms
+        return max(most_ms - unseen_ms, 0)
 
 
 def room_ms(
@@ -71,10 +91,3 @@ def _highest_gas_pa(control: Control, history: History, time_ns: int, i: int) ->
     if side.regulator_pa is None:
         return supply_pa, supply_pa
     return supply_pa, max(side.regulator_pa, peak_pa(feed.regulator) or 0)
-
-
-def _least_ullage_m3(control: Control, burn: Burn, estimate: Estimate, i: int) -> float:
-    """A scale can only make it smaller, since one that was tared with the tank full reads nothing."""
-    side = control.engine.sides[i]
-    load_kg = max(control.feeds[i].load_kg, (burn.weighed_kg[i] or 0) + _SCALE_ERROR * side.full_kg)
-    return min(side.ullage_m3(load_kg) + _DRAINED_SHARE * float(estimate.drained_m3[i]), side.tank_m3)

@@ -61,6 +61,7 @@ def read_controller(root: Table, folder: Folder, stand: Stand) -> tuple[Control 
 class _Reader:
     def __init__(self, root: Table, folder: Folder, stand: Stand) -> None:
         self.table, self._folder, self._stand = root.child("controller"), folder, stand
+        self._placed = stand.plumbing.sensors if stand.plumbing else {}
         self._ours = root.child("thrust_control")
         self._keys = self._ours.read(ThrustControlKeys)
         self._sensors = self._ours.child("sensors")
@@ -76,6 +77,10 @@ class _Reader:
         names = [entry.valve.name for entry in pulsed]
         engine, places = _engine(plumbing, names, burn)
         fuel, ox = map(self._feed, ("fuel", "ox"), names, engine.sides, places)
+        self._check_places(places)
+        if fuel.tank == ox.tank:
+            message = f"{show(fuel.tank)} cannot be the pressure of both tanks."
+            raise LockError(self._sensors.at("ox_tank"), message, self._choose("ox_tank"))
         on_chamber = [name for name in self._at(CHAMBER) if name not in self._chosen.values()]
         found = [self._sensor("chamber", on_chamber)]
         found.append(self._sensor("chamber_2", [name for name in on_chamber if found[0] not in (None, name)]))
@@ -165,6 +170,23 @@ class _Reader:
             empty_kg=empty_kg or 0,
         )
 
+    def _check_places(self, sides: list[Places]) -> None:
+        """The safety filter would guard a tank by a pressure that is not its own."""
+        wanted = [("chamber", CHAMBER), ("chamber_2", CHAMBER)]
+        for prefix, places in zip(("fuel", "ox"), sides, strict=True):
+            wanted += [
+                (f"{prefix}_tank", places.tank),
+                (f"{prefix}_scale", places.tank),
+                ("bottle", places.supply),
+            ]
+            wanted += [(f"{prefix}_injector", places.injector)] if places.injector else []
+        for role, place in wanted:
+            name = self._chosen.get(role) or ""
+            if (at := self._placed.get(name, place)) != place:
+                message = f"`{role}` must measure {show(place)}, and {FILE} has {show(name)} at {show(at)}."
+                fix = f"Remove this line, choose a sensor that is there, or mend [sensors] in {FILE}."
+                raise LockError(self._sensors.at(role), message, fix)
+
     def _meop(self, tank: str) -> float:
         limits = self._stand.profile.limits.get(tank)
         if limits is None or not limits.meop or limits.meop < 0:
@@ -173,9 +195,8 @@ class _Reader:
         return limits.meop
 
     def _at(self, place: str | None, unit: str = "psi") -> list[str]:
-        placed = self._stand.plumbing.sensors if self._stand.plumbing else {}
         channels = self._stand.profile.channels
-        return [name for name, at in placed.items() if at == place and channels[name].unit == unit]
+        return [name for name, at in self._placed.items() if at == place and channels[name].unit == unit]
 
     def _sensor(self, role: str, placed: list[str]) -> str | None:
         return self._chosen.get(role, placed[0] if placed else None)

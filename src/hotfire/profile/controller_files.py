@@ -1,6 +1,7 @@
 """The thrust curve and the policy table that [controller] names."""
 
 import csv
+from itertools import zip_longest
 from math import isfinite
 from pathlib import PurePosixPath
 
@@ -29,12 +30,16 @@ def _contents(table: Table, key: str, folder: Folder, limit: int) -> tuple[str, 
 def read_curve(table: Table, folder: Folder) -> tuple[tuple[float, float], ...]:
     name, data = _contents(table, "thrust_curve_path", folder, MAX_FILE_BYTES)
     rows = _rows(name, data)
-    if len(rows) < 3 or [cell.casefold() for cell in rows[0][1]] != [cell.casefold() for cell in _HEADER]:
-        fix = f"Start it with the line `{','.join(_HEADER)}`, with at least two rows below."
-        raise LockError(Place(name), "this is not a thrust curve.", fix)
+    place, header = rows[0] if rows else (Place(name), [])
+    columns = [cell.casefold() for cell in header]
+    if any(columns.count(column.casefold()) != 1 for column in _HEADER):
+        fix = f"Start it with the line `{','.join(_HEADER)}`, and put commas between its cells."
+        raise LockError(place, f"this is not a thrust curve: it starts with {show(','.join(header))}.", fix)
+    if len(rows) < 3:
+        raise LockError(place, "its thrust curve has fewer than two rows.", "Add rows such as `1.5,6000`.")
     points: list[tuple[float, float]] = []
     for place, cells in rows[1:]:
-        point = _point(cells)
+        point = _point(columns, cells)
         if point is None:
             fix = "Write seconds, a comma, and newtons from 0 to 1e9, such as `1.5,6000`."
             raise LockError(place, f"its thrust curve has the row {show(','.join(cells))}.", fix)
@@ -51,14 +56,16 @@ def _rows(name: str, data: bytes) -> list[tuple[Place, list[str]]]:
     except (UnicodeDecodeError, csv.Error):
         fix = 'Save it with the encoding UTF-8 (in Excel, as "CSV UTF-8").'
         raise LockError(Place(name), "its thrust curve is not CSV in UTF-8.", fix) from None
-    # A spreadsheet pads its rows with empty cells.
-    return [(place, cells if any(cells[2:]) else cells[:2]) for place, cells in rows if any(cells)]
+    return [(place, cells) for place, cells in rows if any(cells)]
 
 
-def _point(cells: list[str]) -> tuple[float, float] | None:
+def _point(columns: list[str], cells: list[str]) -> tuple[float, float] | None:
+    # A cell under no heading may be the rest of a number with a comma in it.
+    if any(cell and not column for column, cell in zip_longest(columns, cells)):
+        return None
     try:
-        time_s, thrust_n = map(float, cells)
-    except ValueError:
+        time_s, thrust_n = (float(cells[columns.index(column.casefold())]) for column in _HEADER)
+    except (ValueError, IndexError):
         return None
     return (time_s, thrust_n) if isfinite(time_s) and 0 <= thrust_n <= 1e9 else None
 

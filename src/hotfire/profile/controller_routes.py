@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf
 
 from hotfire.profile.controller_engine import UNRESTRICTED_M2, Engine, Main, Side, absolute_pa
-from hotfire.profile.findings import show
+from hotfire.profile.findings import listing, show
 from hotfire.profile.model import Move
 from hotfire.profile.paths import draw, walk
 from hotfire.profile.plumbing import CHAMBER, Link, Orifice, Plumbing, Regulator, Valve
@@ -58,6 +58,15 @@ def _in_series(hops: Iterable[Hop]) -> float:
     return float(resistance**-0.5) if resistance else UNRESTRICTED_M2
 
 
+def _set_psi(hop: Hop) -> float | None:
+    """The most that a hop's regulators let through, if it has any."""
+    regulators = {name: link.set_psi for name, link in hop.items() if isinstance(link, Regulator)}
+    if regulators and (others := [name for name in hop if name not in regulators]):
+        problem = f"gas can pass {listing(regulators)} unregulated in a burn, by {listing(others)}"
+        raise NoEngineError(problem, "Shut that way in the burn state, or remove it.")
+    return max(regulators.values(), default=None)
+
+
 class _Pipes:
     """The plumbing as the burn state leaves it. A valve with a blank cell may be open."""
 
@@ -82,12 +91,7 @@ class _Pipes:
             fix = "Join them by valves and orifices, and open those valves in the burn state."
             raise NoEngineError(f"nothing leads from {show(name + '.bottom')} to the chamber in a burn", fix)
         gas_hops, liquid_hops = self._along(gas), self._along(liquid)
-        set_psi = {
-            index + 1: link.set_psi
-            for index, hop in enumerate(gas_hops)
-            for link in hop.values()
-            if isinstance(link, Regulator)
-        }
+        set_psi = {index + 1: psi for index, hop in enumerate(gas_hops) if (psi := _set_psi(hop)) is not None}
         regulated = max(set_psi, default=0)  # the place in the route that the last regulator feeds
         if [valve] not in map(list, gas_hops[regulated:]):
             fix = "Put it after the regulator, with no open valve or orifice beside it."
