@@ -9,8 +9,10 @@ from contextlib import suppress
 from hotfire.journal.records import MS, SECOND
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
+from hotfire.services.flash_link import FlashLink
 from hotfire.services.sim_labjack import Ports, publish_ports
 from hotfire.services.sim_link import SimLink, plumbing_of
+from hotfire.services.sim_updates import SimUpdater
 from hotfire.sim.faults import Fault
 from hotfire.sim.stand import SimStand
 from hotfire.wire.packets import BOARD_BUFFER_BYTES
@@ -72,6 +74,9 @@ class _Supervised:
         self._child, self._sim = child, sim
         self._link = SimLink(child.runtime)
         self._reboots = self._link.wanted().reboots
+        self._updaters = {id_: SimUpdater(sim, board) for id_, board in sim.boards.items()}
+        ports = {id_: updater.port for id_, updater in self._updaters.items()}
+        FlashLink(child.runtime).publish_simulated_ports(ports)
         if self._link.truth():  # another simulator ran before, and its end was a power cut
             sim.inject(Fault("reboot"))
 
@@ -87,6 +92,8 @@ class _Supervised:
             if count != self._reboots.get(target):
                 self._sim.inject(Fault("reboot", target))
         self._reboots = wanted.reboots
+        for updater in self._updaters.values():
+            updater.turn()
         self._link.publish(self._sim.truth())
         self._child.pulse()
         return not self._child.stand_has_stopped()

@@ -44,6 +44,8 @@ class SimBoard:
         self._next_ms = self.uptime_ms + 1.0
         self._heartbeat_ms = self.uptime_ms + chance.randrange(_HEARTBEAT_MS)
         self._booting = False
+        self.firmware_hash = _FIRMWARE_HASH
+        self.is_updating = False
         self.state = self.first_state
         self.engine_state = 0
         self._logged = (self.state, 0)  # the last state that it told of, and when
@@ -59,7 +61,7 @@ class SimBoard:
             self._inbox.append((data, from_server))
 
     def reboot(self, now_ns: int) -> None:
-        self._powered_ns, self._booting = now_ns, True
+        self._powered_ns, self._booting, self.is_updating = now_ns, True, False
         self.uptime_ms = self._heartbeat_ms = 0
         self._next_ms = self.chance.uniform(*self.boot_ms)
         self._inbox.clear()
@@ -67,7 +69,14 @@ class SimBoard:
         self.state = self.first_state
         self.reset()
 
+    def begin_update(self) -> None:
+        """It does nothing else until the upload ends."""
+        self.is_updating = True
+
     def run_pass(self) -> None:
+        if self.is_updating:
+            self._next_ms += PAUSE_MS
+            return
         self.uptime_ms = int(self._next_ms)
         if self._booting and self.sends_logs:
             text = f"ONLINE board={self.board.id} ip={self.board.ip}\n"
@@ -78,7 +87,7 @@ class SimBoard:
             self._log_state()
         if self.uptime_ms >= self._heartbeat_ms:
             self._heartbeat_ms = self.uptime_ms + _HEARTBEAT_MS
-            fields = (_FIRMWARE_HASH, self.board.id, self.engine_state, self.state)
+            fields = (self.firmware_hash, self.board.id, self.engine_state, self.state)
             self.send(p.BoardHeartbeat(*fields, timestamp_ms=self.stamp_ms))
         if self._inbox:
             data, from_server = self._inbox.popleft()

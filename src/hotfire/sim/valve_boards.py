@@ -102,10 +102,17 @@ class BallValveBoard(ValveBoard):
             self._try(channel, 0)
         if self.state == BoardState.ACTIVE and self._server_is_silent:
             self.state = BoardState.SETUP
-            for channel in self.outputs:
-                self._overrule(channel)
-                self._write(channel, True)
+            self._open_all()
         self._report()
+
+    def begin_update(self) -> None:
+        super().begin_update()
+        self._open_all()
+
+    def _open_all(self) -> None:
+        for channel in self.outputs:
+            self._overrule(channel)
+            self._write(channel, True)
 
     def read(self, connector: int) -> float:
         valve = self.rig.valve_at(self.board.id, connector)
