@@ -1,6 +1,6 @@
 """What is worked out from channels: thermocouples' cold junctions, [derived] channels and [smoothing_ms]."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,8 +25,10 @@ MAX_STEPS = 64
 MAX_INPUTS = 8
 
 
-def add_computed(root: Table, entries: list[BoardEntry], channels: Channels) -> None:
-    boards = {entry.board.id: entry.board for entry in entries if entry.board}
+def add_computed(
+    root: Table, entries: list[BoardEntry], channels: Channels, publishers: Iterable[Board] = ()
+) -> None:
+    boards = {board.id: board for board in (*(entry.board for entry in entries), *publishers) if board}
     _Deriver(root, boards, channels).add_all()
     for entry in entries:
         if entry.board and (junction := _junction(entry, boards, channels)):

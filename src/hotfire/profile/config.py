@@ -145,7 +145,7 @@ class Table:
         broken = self.report.broken_places()
         for path in self._lines:
             top, key, place = path[0], path[-1], self.at(*path)
-            home = HOMES.get(str(key))
+            home = None if top == "publishers" else HOMES.get(str(key))  # which refuses stray keys itself
             if home and top != re.findall(r"\w+", home)[0] and top not in self.faulty and place not in broken:
                 fix = f"Move it under its {home} header, or add that header above it."
                 self.report.error(place, f"`{key}` has no effect in this table.", fix)

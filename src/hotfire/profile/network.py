@@ -23,8 +23,8 @@ def read_network(root: Table, boards: Collection[Board]) -> Network:
     network = root.child("network").read(schema.NetworkKeys)
     actuators = root.child("actuator_service").read(schema.ActuatorServiceKeys)
     sequencer = root.child("sequencer").read(schema.SequencerKeys)
-    # Nothing uses these two yet, but they are live in a Diablo profile, and a wrong port is a broken file.
-    root.child("database").read(schema.DatabaseKeys)
+    database = root.child("database").read(schema.DatabaseKeys)
+    # Nothing uses this one, but it is live in a Diablo profile, and a wrong port is a broken file.
     root.child("logs").read(schema.LogsKeys)
     config_table = root.child("config_broadcast_service")
     config_ms = _at_least(
@@ -40,6 +40,7 @@ def read_network(root: Table, boards: Collection[Board]) -> Network:
         broadcast_ip=beat.broadcast_ip,
         broadcast_port=beat.broadcast_port or 5005,
         command_port=actuators.port,
+        elodin_port=database.port,
         heartbeat_ms=_at_least(table, beat.interval_ms, _MIN_HEARTBEAT_MS),
         config_ms=config_ms,
         command_deadline_ms=sequencer.command_deadline_ms,

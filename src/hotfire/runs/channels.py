@@ -5,6 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,25 +14,16 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from hotfire.calibration.curve import Calibration
+from hotfire.journal.published import Component
 from hotfire.journal.records import Calibrated
+from hotfire.profile.model import SERVED_TYPES
 from hotfire.profile.names import fold
 from hotfire.runs.store import Manifest, RunError, reading, replace_file
 from hotfire.telemetry.layout import STATE_ENTITY, ChannelLayout, Layout
 from hotfire.telemetry.signals import FAMILY
+from hotfire.wire.elodin.diablo import AIR_FIELDS, SENSOR_TABLES, T7_FIELDS
 
-# The Diablo stack's names for the converted value and for the code, by board type.
-_FIELDS = {
-    "PT": "pressure_psi",
-    "TC": "temperature_c",
-    "RTD": "temperature_c",
-    "LC": "force_kg",
-    "ENCODER": "position_deg",
-    "ACTUATOR": "current_a",
-    "BALL_VALVE": "position_pct",
-}
-_T7_FIELDS = {"psi": "pressure_psi", "°C": "temperature_c", "kg": "force_kg", "V": "volts"}  # by unit
-_AIR_FIELDS = {1: "temperature_c", 2: "pressure_pa", 3: "humidity_rh"}  # by connector
-_RAW_FIELDS = {"RTD": "raw_resistance_counts", "ENCODER": "raw_angle"}
+PUBLISHED = "PUBLISHED"  # the family of channels that no profile declares
 
 _log = logging.getLogger(__name__)
 
@@ -95,7 +87,11 @@ class Channels(Mapping[str, RunChannel]):
             self._exact.setdefault(channel.component, [channel])
         entities: defaultdict[str, list[RunChannel]] = defaultdict(list)
         for channel in self._channels.values():
-            for entity in {channel.entity, channel.component.rpartition(".")[0]}:
+            # A publisher chooses its names, and must not make one of the stand's ambiguous.
+            owners = (
+                () if channel.family == PUBLISHED else (channel.entity, channel.component.rpartition(".")[0])
+            )
+            for entity in set(owners):
                 entities[entity].append(channel)
         valves = {alias: [self._channels[name]] for alias, name in (aliases or {}).items()}
         self._exact = valves | entities | self._exact
@@ -128,6 +124,17 @@ class Channels(Mapping[str, RunChannel]):
             case several:
                 raise UnknownChannelError(f"{name!r} could mean {' or '.join(repr(c.name) for c in several)}")
 
+    def rest_of(self, channel: RunChannel) -> RunChannel | None:
+        """For a published 64-bit integer, the channel that has its last digits."""
+        if channel.family != PUBLISHED:
+            return None
+        return next((other for other in self.stored if other.key == f"{channel.key}.rest"), None)
+
+    @property
+    def spellings(self) -> set[str]:
+        """Every name that finds anything, folded."""
+        return set(self._spellings)
+
     def tares(self, channel: RunChannel) -> list[Tare]:
         return self._tares.get(channel.key, [])
 
@@ -152,7 +159,7 @@ def _fields_of(channel: RunChannel, is_tared: bool, with_status: bool) -> Iterat
         yield field("tared", f"{channel.component}_tared")
     if channel.raw_component:
         yield field("raw", channel.raw_component, unit="", calibrated=True)
-    if with_status and channel.kind == "sensor" and channel.family != FAMILY:
+    if with_status and channel.kind == "sensor" and channel.family not in (FAMILY, PUBLISHED):
         yield field("status", f"{channel.entity}.has_value", unit="", calibrated=True)
 
 
@@ -171,7 +178,7 @@ def layout_channels(layout: Layout) -> Iterator[RunChannel]:
             unit=sensor.unit,
             role=sensor.role,
             calibrated=sensor.curve.calibrated,
-            raw_is_float=board.encoding == "f" or board.type == "T7",
+            raw_is_float=board.encoding == "f" or board.type in SERVED_TYPES,
             raw_component=raw_component,
             key=sensor.name,
         )
@@ -187,16 +194,18 @@ def layout_channels(layout: Layout) -> Iterator[RunChannel]:
 
 def _components(sensor: ChannelLayout, board_type: str) -> tuple[str, str | None]:
     if board_type == "ENVIRONMENTAL":
-        return f"{sensor.entity.partition('.')[0]}.{_AIR_FIELDS.get(sensor.connector, 'value')}", None
-    if sensor.formula:
+        return f"{sensor.entity.partition('.')[0]}.{AIR_FIELDS.get(sensor.connector, 'value')}", None
+    if sensor.formula or board_type == "ELODIN":
         return f"{sensor.entity}.value", None
     if board_type == "T7":
         if sensor.entity.endswith(".CJC"):
             return f"{sensor.entity}.temperature_c", None
         entity = sensor.entity.replace(".", "_Cal.", 1)
-        return f"{entity}.{_T7_FIELDS[sensor.unit]}", f"{entity}.raw_uv"
-    converted = f"{sensor.entity.replace('.', '_Cal.', 1)}.{_FIELDS.get(board_type, 'value')}"
-    return converted, f"{sensor.entity}.{_RAW_FIELDS.get(board_type, 'raw_adc_counts')}"
+        return f"{entity}.{T7_FIELDS[sensor.unit]}", f"{entity}.raw_uv"
+    code, value = (
+        SENSOR_TABLES[board_type][2:4] if board_type in SENSOR_TABLES else ("raw_adc_counts", "value")
+    )
+    return f"{sensor.entity.replace('.', '_Cal.', 1)}.{value}", f"{sensor.entity}.{code}"
 
 
 def _steps(name: str, entity: str, field: str, kind: Literal["valve", "state"]) -> RunChannel:
@@ -221,7 +230,30 @@ def calibration_history(manifest: Manifest, records: Iterable[Calibrated]) -> li
     return history
 
 
-def recorded_channels(manifest: Manifest, records: Iterable[Calibrated]) -> Channels:
+def taken_names(layout: Layout) -> set[str]:
+    """Folded, all that the stand's own channels are called, or may come to be."""
+    channels = list(layout_channels(layout))
+    aliases = {valve.name: valve.channel for valve in layout.valves}
+    return Channels(channels, {channel.key: [] for channel in channels}, aliases, with_status=True).spellings
+
+
+def published_channels(components: Iterable[Component], taken: set[str]) -> Iterator[RunChannel]:
+    """For the live view and the stored run alike. A name that is taken is marked, and never hides another."""
+    used = set(taken)
+    for component in components:
+        for key, given in component.channels():
+            marks = chain([""], [" (published)"], (f" (published {number})" for number in count(2)))
+            name = next(given + mark for mark in marks if fold(given + mark) not in used)
+            used.add(fold(name))
+            yield RunChannel(
+                name=name, entity=name, component=name, kind="sensor", family=PUBLISHED, unit=component.unit,
+                raw_is_float=True, key=key,
+            )  # fmt: skip
+
+
+def recorded_channels(
+    manifest: Manifest, records: Iterable[Calibrated], published: Sequence[Component] = ()
+) -> Channels:
     layout = manifest.layout
     flags: defaultdict[str, list[bool]] = defaultdict(list)
     tares: dict[str, list[Tare]] = {}
@@ -241,7 +273,8 @@ def recorded_channels(manifest: Manifest, records: Iterable[Calibrated]) -> Chan
         return replace(channel, calibrated=all(map(all, seen)), ever_calibrated=all(map(any, seen)))
 
     aliases = {valve.name: valve.channel for valve in layout.valves}
-    return Channels(map(judged, layout_channels(layout)), tares, aliases, with_status=True)
+    others = published_channels(published, taken_names(layout)) if published else ()
+    return Channels([*map(judged, layout_channels(layout)), *others], tares, aliases, with_status=True)
 
 
 class _Imported(Struct):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from hotfire.journal.published import Component, learn
 from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel, layout_channels
@@ -42,6 +43,13 @@ def style_of(manifest: store.Manifest, channels: Sequence[RunChannel] | None = N
 
 def stretches(pieces: Sequence[Piece]) -> list[Stretch]:
     return [piece.about.stretch for piece in pieces if piece.about.stretch]
+
+
+def published_in(parts: Sequence[Stretch]) -> list[Component]:
+    known: dict[int, Component] = {}
+    for stretch in parts:
+        learn(known, stretch.published)
+    return list(known.values())
 
 
 class _Seen(NamedTuple):
@@ -177,6 +185,10 @@ class Contents:
     @property
     def calibrated(self) -> list[Calibrated]:
         return [record for stretch in stretches(self.pieces) for record in stretch.calibrated]
+
+    @property
+    def published(self) -> list[Component]:
+        return published_in(stretches(self.pieces))
 
     def note(self, error: DamagedError) -> None:
         self._damage[str(error)] = None

@@ -9,15 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from hotfire.journal.file import read_part
-from hotfire.journal.records import MS, SECOND, Calibrated, Event, Input, Received, Record
+from hotfire.journal.published import Component, learn
+from hotfire.journal.records import SECOND, Calibrated, Event, Input, Published, Received, Record
 from hotfire.runs.pieces import Mark, MemoryPiece, Stretch
 from hotfire.runs.store import Manifest, journal_path
-from hotfire.telemetry.decoder import Decoder, Samples, calibrations_in, merged
+from hotfire.telemetry.decoder import Decoder, Samples, calibrations_in, memory_ns, merged
 from hotfire.telemetry.events import EventLog, LogLine
 
 # A piece ends at whichever comes first: few files on a slow stand, and bounded memory on a fast one.
 PIECE_NS = 120 * SECOND
 PIECE_BYTES = 16 * 1024 * 1024
+_PIECE_PUBLISHED_SAMPLES = 3_000_000  # one of which may take a single byte of the journal
 _BATCH_RECORDS = 8192
 
 
@@ -38,6 +40,8 @@ class Cutter:
         self._events: list[LogLine] = []
         self._heard_ns: dict[int, int] = {}
         self._calibrated: list[Calibrated] = []
+        self._published: dict[int, Component] = {}
+        self._published_samples = 0
 
     def advance(self, stop: int | None = None) -> Iterator[MemoryPiece]:
         """Read on to an offset, or to the journal's end."""
@@ -54,6 +58,10 @@ class Cutter:
             if number > expected:
                 batch.append(_gap(number - expected, time_ns, record.time_ns))
             batch.append(record)
+            if isinstance(record, Published):
+                learn(self._published, record.rows.components)
+                width = sum(len(component.elements) for component in record.rows.components)
+                self._published_samples += width * len(record.rows.times_ns) // 8
             offset, expected, time_ns = end, number + 1, record.time_ns
             if len(batch) >= _BATCH_RECORDS:
                 self._take(batch, Mark(offset, expected, time_ns))
@@ -75,11 +83,15 @@ class Cutter:
                 end=self.position,
                 heard_ns=dict(self._heard_ns),
                 calibrated=self._calibrated[:],
+                published=list(self._published.values()),
             ),
         )
 
     def _is_full(self, offset: int, time_ns: int) -> bool:
-        return offset - self._start.offset >= PIECE_BYTES or time_ns - self._start.time_ns >= PIECE_NS
+        is_large = (
+            offset - self._start.offset >= PIECE_BYTES or self._published_samples >= _PIECE_PUBLISHED_SAMPLES
+        )
+        return is_large or time_ns - self._start.time_ns >= PIECE_NS
 
     def _take(self, batch: list[Record], position: Mark) -> None:
         if not batch:
@@ -115,13 +127,11 @@ class Cutter:
         It is fed every calibration, and each board's last packets, however long ago the board fell silent.
         """
         layout = self._manifest.layout
-        clock = layout.clock
-        memory_ns = round((2 * clock.window_s + clock.max_plausible_gap_s + clock.max_batch_age_s) * SECOND)
-        memory_ns += max((board.settle_ms for board in layout.boards), default=0) * MS
+        kept_ns = memory_ns(layout)
         last_ns = {source: ns for stretch in self._earlier for source, ns in stretch.heard_ns.items()}
         decoder = Decoder(layout)
         for stretch in self._earlier:
-            boards = {s >> 8 for s, ns in stretch.heard_ns.items() if ns >= last_ns[s] - memory_ns}
+            boards = {s >> 8 for s, ns in stretch.heard_ns.items() if ns >= last_ns[s] - kept_ns}
             if boards:
                 self._feed_again(decoder, stretch, boards)
             decoder.feed(stretch.calibrated)  # which the journal may since have lost
@@ -132,7 +142,7 @@ class Cutter:
         for _, _, record in read_part(
             self._journal, stretch.start.offset, stretch.end.offset, stretch.start.number
         ):
-            if not isinstance(record, Received) or record.board in boards:
+            if record.board in boards if isinstance(record, Received) else not isinstance(record, Published):
                 batch.append(record)
             if len(batch) >= _BATCH_RECORDS:
                 decoder.feed(batch)

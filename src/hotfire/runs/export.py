@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hotfire.runs.blocks import Clock
+from hotfire.runs.channels import PUBLISHED
 from hotfire.runs.formats import WRITERS, Column, Format
 from hotfire.runs.reader import Reader
 from hotfire.runs.run import Run
@@ -35,9 +36,10 @@ class Export:
         names = names or [*channels, *(field.name for field in channels.fields if field.field == "tared")]
         if not names:
             raise RunError(f"run {run.id} has no channels")
-        self._readers = run.readers(
-            list(dict.fromkeys(channels[name].name for name in names)), start, end, clock
-        )
+        chosen = [
+            each for name in names for each in (channels[name], channels.rest_of(channels[name])) if each
+        ]
+        self._readers = run.readers(list(dict.fromkeys(each.name for each in chosen)), start, end, clock)
         _check_span(run, start, end)
         self._run, self._format = run, format
         self._counts = dict.fromkeys((reader.channel.name for reader in self._readers), 0)
@@ -70,12 +72,14 @@ class Export:
         never = [c.name for c in channels if not c.calibrated and not c.ever_calibrated]
         partly = [c.name for c in channels if not c.calibrated and c.ever_calibrated]
         silent = [c.name for c in channels if not c.discrete and not self._counts[c.name]]
+        split = [c.name for c in channels if c.family == PUBLISHED and c.key.endswith(".rest")]
         gaps = sum(event.kind == "gap" for event in self._run.events)
         warnings = {
             "this run is simulated": self._run.simulated,
             f"uncalibrated, so given by the datasheet alone: {', '.join(never)}": never,
             f"uncalibrated for a part of the run: {', '.join(partly)}": partly,
             f"no samples from: {', '.join(silent)}": silent,
+            f"64-bit integers are rounded; for every digit, add the columns {', '.join(split)}": split,
             f"the journal has gaps ({gaps}); samples and changes of state or valve may be missing": gaps,
         }
         outcome = (

@@ -187,7 +187,7 @@ def _format_times(times_ns: NDArray[np.int64]) -> list[str]:
 
 def _format_values(values: NDArray[np.float64]) -> list[str]:
     """Nine significant digits, but a whole number in full: a raw code has ten."""
-    whole = (abs(values) >= 1e9) & (abs(values) < 2**32) & (values == values.round())
+    whole = (abs(values) >= 1e9) & (abs(values) <= 2**64) & (values == values.round())
     texts = ["" if math.isnan(value) else f"{value:.9g}" for value in values.tolist()]
     for row in np.flatnonzero(whole).tolist():
         texts[row] = f"{values[row]:.0f}"

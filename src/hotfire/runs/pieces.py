@@ -22,6 +22,7 @@ from msgspec import DecodeError, Raw, Struct, msgpack
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from hotfire.journal.published import Component
 from hotfire.journal.records import Calibrated
 from hotfire.runs.blocks import Outline, blocks_of, outline_of, views_of
 from hotfire.runs.parquet import column_of, encode_samples
@@ -59,6 +60,7 @@ class Stretch(Struct, frozen=True, kw_only=True):
     end: Mark
     heard_ns: dict[int, int]  # the last arrival of each kind of packet from each board
     calibrated: list[Calibrated]
+    published: list[Component] = []  # those that it has rows or names of
 
 
 class About(Struct, frozen=True, kw_only=True):

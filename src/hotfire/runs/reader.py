@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotfire.runs.blocks import SHIFTS, Clock, Extent, Quantity, status_of, view_name
-from hotfire.runs.channels import RunChannel, Tare
+from hotfire.runs.channels import PUBLISHED, RunChannel, Tare
 from hotfire.runs.contents import Contents, Place
 from hotfire.runs.pieces import Column
 from hotfire.runs.span import Span
@@ -35,6 +35,8 @@ class Reader:
         self.quantity: Quantity = "value"
         if channel.of and channel.field in ("raw", "status"):
             self.quantity = "raw" if channel.field == "raw" else "status"
+        elif channel.family == PUBLISHED:
+            self.quantity = "raw"  # which is the value, not rounded to 32 bits
         self._all = list(contents.places(channel.key))
         self.places = self._reaching(span)
         self._lost: dict[tuple[int, int], Extent] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +51,7 @@ class Run:
         # The core's calibrations, tares among them, apply to the packets that arrive afterwards.
         self.tare_clock: Clock = "sample" if self.source else "arrival"
         self._damage: dict[str, None] = {}
-        self._channels: tuple[int, Channels] | None = None
+        self._channels: tuple[object, Channels] | None = None
 
     def __repr__(self) -> str:
         return f"<Run {self.id}, profile {self.profile_name!r}, {len(self.channels)} channels>"
@@ -91,10 +91,14 @@ class Run:
     def read(self, name: str, start: Moment | None = None, end: Moment | None = None) -> pa.Table:
         """A channel's `time` (UTC), `value` (null where it has none) and `raw`, sorted by time.
 
-        `name` is a role or a Diablo entity.
+        `name` is a role, a Diablo entity or a published name. A published 64-bit integer is exact in `raw`.
         """
-        (reader,) = self.readers([name], start, end)
-        table = table_of(merged(reader.stream()))
+        contents, span = self.contents(), span_of(self.started_utc_ns, start, end)
+        (reader,) = self._readers(contents, [name], span, "sample")
+        table = table_of(samples := merged(reader.stream()))
+        if rest := self._channels_in(contents).rest_of(reader.channel):
+            rests = merged(self._readers(contents, [rest.name], span, "sample")[0].stream())
+            return table.set_column(2, "raw", _exact(samples, rests))
         return (
             table
             if reader.channel.raw_is_float
@@ -170,10 +174,13 @@ class Run:
         ]
 
     def _channels_in(self, contents: Contents) -> Channels:
-        changes = contents.calibrated
-        if self._channels is None or self._channels[0] != len(changes):
-            channels = read_channels(self.path) if self.source else recorded_channels(self.manifest, changes)
-            self._channels = len(changes), channels
+        changes, published = contents.calibrated, contents.published
+        if self._channels is None or self._channels[0] != (len(changes), published):
+            if self.source:
+                channels = read_channels(self.path)
+            else:
+                channels = recorded_channels(self.manifest, changes, published)
+            self._channels = (len(changes), published), channels
         return self._channels[1]
 
     def _extent(self, contents: Contents) -> Span:
@@ -189,6 +196,15 @@ class Run:
 
     def _elapsed_s(self, utc_ns: int) -> float:
         return (utc_ns - self.started_utc_ns) / SECOND
+
+
+def _exact(nearest: Samples, rests: Samples) -> "pa.Array[Any]":
+    if len(nearest) != len(rests):
+        raise store.RunError("damage has cost this channel the last digits of some of its numbers")
+    numbers = [
+        int(most) + int(rest) for most, rest in zip(nearest.raw.tolist(), rests.raw.tolist(), strict=True)
+    ]
+    return pa.array(numbers, pa.uint64() if max(numbers, default=0) >= 2**63 else pa.int64())
 
 
 def table_of(samples: Samples) -> pa.Table:

@@ -24,7 +24,7 @@ VIEWS = ("runs", "channels", "states", "events", "samples")
 
 _SAMPLES = """
     SELECT {run} AS run, c.name AS channel, s.time, (epoch_us(s.time) - {started_us}) / 1e6 AS elapsed_s,
-        s.value::DOUBLE AS value, s.raw, s.arrival
+        if(c.family = 'PUBLISHED', s.raw, s.value::DOUBLE) AS value, s.raw, s.arrival
     FROM read_parquet({files}, hive_partitioning = false) s
     JOIN channel_keys c ON c.run = {run} AND c.channel = s.channel
 """

@@ -30,7 +30,8 @@ def machine_addresses() -> list[tuple[str, IPv4Interface]]:
 
 def find_interface(profile: Profile, addresses: list[tuple[str, IPv4Interface]]) -> Interface:
     network = profile.network
-    boards = [IPv4Address(board.ip) for board in profile.boards.values()] or [IPv4Address("127.0.0.1")]
+    wired = (board for board in profile.boards.values() if board.type != "ELODIN")
+    boards = [IPv4Address(board.ip) for board in wired] or [IPv4Address("127.0.0.1")]
     found = [(name, own) for name, own in addresses if all(board in own.network for board in boards)]
     if not found:
         raise NoInterfaceError(f"no interface with a link is on the boards' subnet, that of {boards[0]}")

@@ -18,11 +18,23 @@ from hotfire.calibration.curve import Calibration
 from hotfire.core.board_clock import Placement
 from hotfire.core.board_stream import BoardStream
 from hotfire.core.sensor import Columns
-from hotfire.journal.records import Calibrated, Entered, Moved, Received, Record, Restated, Started
+from hotfire.journal.records import (
+    MS,
+    SECOND,
+    Calibrated,
+    Entered,
+    Moved,
+    Published,
+    Received,
+    Record,
+    Restated,
+    Started,
+)
 from hotfire.profile.model import NO_BOARD, SERVED_TYPES, TimeSync
 from hotfire.telemetry.computed import Computed, with_sources
 from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout, Layout
+from hotfire.telemetry.published import columns_in
 from hotfire.telemetry.signals import signals_in
 from hotfire.wire import codec, packets
 from hotfire.wire.batch import decode_batch
@@ -42,6 +54,14 @@ class Samples:
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Samples":
         return Samples(self.time_ns[rows], self.raw[rows], self.value[rows], self.arrival_ns[rows])
+
+
+@dataclass(frozen=True, slots=True)
+class Measured(Samples):
+    """As they came from one board, under one curve."""
+
+    is_calibrated: bool
+    stamp_ms: NDArray[np.uint32] | None = None  # on the board's own clock
 
 
 NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64))
@@ -148,8 +168,9 @@ class _Board:
     def convert(self, into: defaultdict[str, list[Samples]]) -> None:
         for connectors, chunks in self._waiting.items():
             chunk = np.dtype([("stamp_ms", "<u4"), ("samples", self._sample, (len(connectors),))])
+            rows = np.frombuffer(chunks.data, chunk)
             with np.errstate(invalid="ignore"):  # a float channel can carry any bits
-                codes = np.frombuffer(chunks.data, chunk)["samples"]["code"].astype(np.float64)
+                codes = rows["samples"]["code"].astype(np.float64)
             times_ns, arrivals_ns = np.array([chunks.times_ns, chunks.arrivals_ns], np.int64)
             unsettled = times_ns < np.array(chunks.settled_ns, np.int64)
             for connector, raw in zip(connectors, codes.T, strict=True):
@@ -158,7 +179,8 @@ class _Board:
                     referred = compensate(curve, raw, np.array(chunks.junction_c)) if self._junction else raw
                     values = convert(curve, referred)
                     values[unsettled] = np.nan
-                    into[sensor.name].append(Samples(times_ns, raw, values, arrivals_ns))
+                    samples = Measured(times_ns, raw, values, arrivals_ns, curve.calibrated, rows["stamp_ms"])
+                    into[sensor.name].append(samples)
         self._waiting.clear()
 
 
@@ -185,7 +207,8 @@ class _ServedBoard(_Board):
                 referred = raw
                 if sensor.junction:
                     referred = compensate(sensor.curve, raw, np.array(sensor.junction.celsius(arrival_ns)))
-                samples = Samples(times_ns, raw, convert(sensor.curve, referred), arrivals_ns)
+                values = convert(sensor.curve, referred)
+                samples = Measured(times_ns, raw, values, arrivals_ns, sensor.curve.calibrated)
                 self._converted[sensor.name].append(samples)
         if followed := self._computed.followed.get(self._id):
             columns = [(c, batch.column(index)) for index, c in enumerate(batch.connectors) if c in followed]
@@ -214,13 +237,20 @@ class Decoder:
                 self._boards[board.id] = kind(board, sync, channels, computed)
 
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
-        """The samples in these records, for each channel that has any."""
+        """The samples in these records, for each channel that has any. A published one goes by its key."""
+        return {name: merged(samples) for name, samples in self.parts(records).items()}
+
+    def parts(self, records: Iterable[Record]) -> dict[str, list[Samples]]:
+        """The same, before they are joined and sorted."""
         steps: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         parts: defaultdict[str, list[Samples]] = defaultdict(list)
         for record in records:
             if isinstance(record, Received):
                 if board := self._boards.get(record.board):
                     board.receive(record.data, record.time_ns)
+                continue
+            if isinstance(record, Published):
+                self._take_rows(record, parts)
                 continue
             for calibration in calibrations_in(record):
                 self._calibrate(calibration, parts)
@@ -232,7 +262,16 @@ class Decoder:
             times, values = zip(*rows, strict=True)
             times_ns, levels = np.array(times, np.int64), np.array(values, np.float64)
             parts[name].append(Samples(times_ns, levels, levels, times_ns))
-        return {name: merged(samples) for name, samples in parts.items()}
+        return parts
+
+    def _take_rows(self, record: Published, into: defaultdict[str, list[Samples]]) -> None:
+        rows = record.rows
+        if any(self._wants(key) for component in rows.components for key, _ in component.channels()):
+            times_ns = np.frombuffer(rows.times_ns, np.int64)
+            arrivals_ns = np.full(len(times_ns), record.time_ns)
+            for key, values in columns_in(rows):
+                if self._wants(key):
+                    into[key].append(Samples(times_ns, values, values, arrivals_ns))
 
     def _calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
         for board in self._boards.values():
@@ -267,6 +306,13 @@ class Decoder:
                 # A core that resumes another state says so with an `Entered`.
                 return [(state, self._layout.boot_state_id)]
         return signals_in(record) if self._layout.signals else []
+
+
+def memory_ns(layout: Layout) -> int:
+    """How far back a board's packets can bear on how its next one is decoded."""
+    clock = layout.clock
+    clock_ns = round((2 * clock.window_s + clock.max_plausible_gap_s + clock.max_batch_age_s) * SECOND)
+    return clock_ns + max((board.settle_ms for board in layout.boards), default=0) * MS
 
 
 def calibrations_in(record: Record) -> tuple[Calibration, ...]:

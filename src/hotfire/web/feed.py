@@ -9,9 +9,11 @@ from mmap import mmap
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
 from hotfire.journal.frames import record_of
-from hotfire.journal.records import MS, SECOND, Calibrated, Record
+from hotfire.journal.published import Component, learn
+from hotfire.journal.records import MS, SECOND, Calibrated, Published, Record
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import silence_ms
+from hotfire.runs.channels import RunChannel, published_channels, taken_names
 from hotfire.services.clock import now_ns
 from hotfire.services.ring import RingFollower
 from hotfire.services.runtime import Runtime
@@ -25,7 +27,7 @@ from hotfire.web.outbox import MAX_EVENTS, Outbox
 _TICK_NS = 50 * MS
 _ANGLE_BUCKET_NS = 20 * MS  # 100 points a second, to time a valve by its encoder
 # After a restart the whole ring is waiting. It is taken in slices, with room for requests between them.
-_SLICE_RECORDS = 250
+_SLICE_RECORDS, _SLICE_BYTES = 250, 128 * 1024
 _SLICE_PAUSE_S = 0.002
 
 
@@ -45,7 +47,11 @@ class Feed:
             self.meters[channel.name] = Meter(silence_ns)
         self._histories |= {signal.name: History(SECOND) for signal in layout.signals}
         self._channels = layout.channels
-        self._decoder = Decoder(layout, self._histories)
+        self.published: dict[str, RunChannel] = {}  # by key
+        self._components: dict[int, Component] = {}
+        self._taken = taken_names(layout)
+        self._wanted = set(self._histories)
+        self._decoder = Decoder(layout, self._wanted)
         self._log = EventLog()
         self._assumed_ns: dict[str, int] = {}  # by channel: when its curve was taken from the core's latest
 
@@ -81,11 +87,14 @@ class Feed:
                 [LogLine(record_of(frames[0]).time_ns if frames else now_ns(), "gap", "warning", text)]
             )
             self.assume(runtime.calibrations(), now_ns())
-        for start in range(0, len(frames), _SLICE_RECORDS):
-            if start:
+        # A publisher's rows make few records, but large ones.
+        slices = max(len(frames) // _SLICE_RECORDS, sum(map(len, frames)) // _SLICE_BYTES) + 1
+        for number in range(slices):
+            if number:
                 await asyncio.sleep(_SLICE_PAUSE_S)
-            self.take([record_of(frame) for frame in frames[start : start + _SLICE_RECORDS]])
-        return len(frames) > _SLICE_RECORDS
+            part = frames[len(frames) * number // slices : len(frames) * (number + 1) // slices]
+            self.take(list(map(record_of, part)))
+        return slices > 1
 
     def assume(self, calibrations: Sequence[Calibration], time_ns: int) -> None:
         """A gap may have hidden changes of calibration, so go on with those that the core has now."""
@@ -114,12 +123,36 @@ class Feed:
                 self._forget(channel.name)
 
     def _plot(self, records: Sequence[Record]) -> None:
-        for channel, samples in self._decoder.feed(records).items():
+        components = (
+            c for record in records if isinstance(record, Published) for c in record.rows.components
+        )
+        if learn(self._components, components):
+            self._name_published()
+        for key, samples in self._decoder.feed(records).items():
+            channel = self.published[key].name if key in self.published else key
             if meter := self.meters.get(channel):
                 meter.add(samples)
             from_ns = self._histories[channel].add(Points(samples.time_ns, samples.value))
             for outbox in self.outboxes:
                 outbox.mark(channel, from_ns)
+
+    def _name_published(self) -> None:
+        """A name may come late, and then takes over its channel's history."""
+        kept = {key: self._histories.pop(channel.name) for key, channel in self.published.items()}
+        old, self.published = (
+            self.published,
+            {c.key: c for c in published_channels(self._components.values(), self._taken)},
+        )
+        self._wanted.difference_update(old)
+        self._wanted.update(self.published)
+        self._histories.update(
+            {c.name: kept.get(key) or History(SECOND) for key, c in self.published.items()}
+        )
+        for outbox in self.outboxes:
+            for channel in set(old.values()).difference(self.published.values()):
+                outbox.forget(channel.name)
+            for channel in set(self.published.values()).difference(old.values()):
+                outbox.mark(channel.name, 0)
 
     def _note(self, lines: list[LogLine]) -> None:
         self.events.extend(lines)

@@ -75,6 +75,11 @@ class Outbox:
     def mark(self, channel: str, from_ns: int) -> None:
         _keep_earliest(self._changed_ns, channel, from_ns)
 
+    def forget(self, channel: str) -> None:
+        """It has another name now."""
+        self._changed_ns.pop(channel, None)
+        self._coarse_ns.pop(channel, None)
+
     def take(self, status: Status | None, now_ns: int) -> Update:
         changes = self._take_changes(now_ns)
         if _size(changes) > self.pace.room:

@@ -8,9 +8,11 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
+from hotfire.profile.model import NO_BOARD
 from hotfire.services.clock import now_ns
 from hotfire.web.backend import Sender, TheBackend
 from hotfire.web.commands import DONE, Body, Reply
+from hotfire.web.description import ChannelInfo
 from hotfire.web.views import SavedView, View, ViewError, ViewName, delete_view, read_views, save_view
 
 router = APIRouter(prefix="/api")
@@ -52,6 +54,15 @@ async def channels(backend: TheBackend) -> list[Arriving]:
     """Each channel's raw code and rate. Its value and age are in the status."""
     time_ns = now_ns()
     return [Arriving(name, m.raw(time_ns), m.rate_hz(time_ns)) for name, m in backend.feed.meters.items()]
+
+
+@router.get("/published")
+async def published(backend: TheBackend) -> list[ChannelInfo]:
+    """The channels that programs have published on the Elodin port, and that the profile does not declare."""
+    return [
+        ChannelInfo(c.name, c.entity, NO_BOARD, c.unit, None, None, None, "", None)
+        for c in backend.feed.published.values()
+    ]
 
 
 @router.get("/views")

@@ -16,6 +16,7 @@ from hotfire.wire.codec import MalformedError
 
 BATCH, _VERSION = 200, 1
 MAX_SAMPLES = 2048  # over all its connectors, which bounds how long one batch can hold up the core
+ROW_WAIT_MS = 10  # for how long a publisher's rows are gathered into one
 _HEADER = struct.Struct("<BBHHI")
 MAX_BYTES = _HEADER.size + 18 * MAX_SAMPLES
 

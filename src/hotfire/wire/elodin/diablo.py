@@ -122,6 +122,8 @@ NAVIGATION = Table(
     *_packed(56, "d", *(f"quaternion_{axis}" for axis in "wxyz")),
     *_packed(88, "d", *(f"acceleration_ned_{axis}" for axis in "xyz")),
 )  # fmt: skip
+# Components of our own, which are worked out from each of its rows.
+ALTITUDE, VERTICAL_SPEED, TILT = (f"NAVIGATION.{name}" for name in ("altitude", "vertical_speed", "tilt"))
 CALIBRATION = Table(
     0x46, 0, "CALIBRATION.command", _TIME,
     ("type", "B", 8), ("sensor_id", "H", 10), ("reference_value", "f", 12),

@@ -1,0 +1,1 @@
+"""The Elodin port: programs publish tables here, subscribe to the stand's, and command calibration."""
