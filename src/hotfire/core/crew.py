@@ -111,11 +111,7 @@ class Crew:
         self.roster.pad_locked_by = None
 
     def pad_objection(self, state: State) -> str | None:
-        profile = self._profile
-        harmless = (
-            state.is_safing or state.is_abort or state.name in (profile.boot_state, *profile.pad.states)
-        )
-        return None if harmless else self._pad_occupied()
+        return None if self._profile.allows_people(state) else self._pad_occupied()
 
     def check_hand_move(self, valve: str) -> None:
         if valve not in self._profile.pad.valves and (occupied := self._pad_occupied()):

@@ -438,6 +438,10 @@ class Profile(Struct, frozen=True, kw_only=True):
     tabs: tuple[str, ...] = ()  # [gui] tabs, as written
     pulsing: Pulsing | None = None  # None where the state table drives the press valves
 
+    def allows_people(self, state: State) -> bool:
+        """At the pad."""
+        return state.is_safing or state.is_abort or state.name in (self.boot_state, *self.pad.states)
+
     def chain(self, start: str) -> list[State]:
         """A state and those that its timers lead to, in order."""
         states = [self.states[start]]
