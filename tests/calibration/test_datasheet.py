@@ -97,7 +97,8 @@ def test_platinum_is_within_a_twentieth_of_a_degree_everywhere():
 
 
 def test_every_kind_has_a_rising_curve():
-    sheets = (*SHEETS, m.Air(), Formula("", (), ()), DECLARED)
+    sheets = (*SHEETS, m.Air(), Formula("", (), ()), DECLARED, m.Publication("x"))
+    sheets += (m.AnalogInput(ain=0, kind="PT", span=(0, 1000), signal_v=(0.5, 4.5)),)
     assert {type(sheet) for sheet in sheets} == set(get_args(m.Datasheet))
     for curve in map(curve_of, sheets):
         assert all(a < b for points in (curve.codes, curve.values) for a, b in pairwise(points))

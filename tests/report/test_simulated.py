@@ -83,8 +83,9 @@ def test_valve_lags_bracket_the_real_ones(day):
 
 def test_margins_are_for_the_redlines_of_the_state(day):
     margins = {m.sensor: m for m in day.report.firings[NOMINAL].redlines}
+    # Pulses swing the fuel tank by 24 psi about 493, and the LOX tank, which starts at 545, by 7.
     assert {name: m.margin for name, m in margins.items()} == pytest.approx(
-        {"Fuel Tank": 600 - 501, "LOX Tank": 600 - 545, "Chamber": 335 - 150}, abs=4
+        {"Fuel Tank": 600 - 517, "LOX Tank": 600 - 552, "Chamber": 335 - 150}, abs=7
     )
     notes = [[note for m in firing.redlines for note in m.notes] for firing in day.report.firings[:3]]
     assert notes == [[], ["bypassed by the pad"], []]

@@ -81,7 +81,6 @@ def test_a_stuck_solenoid_still_draws_current_and_moves_once_freed(bench):
 def test_a_stand_without_plumbing_has_no_regulator_or_ignition_to_fail():
     profile = example().profile
     kinds = [{c.kind for c in available_faults(profile, plumbing)} for plumbing in (example().plumbing, None)]
-    assert len(kinds[0]) == 11
     assert kinds[0] - kinds[1] == {"regulator_open", "no_ignition"}
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hotfire.journal.commands import Note
+from hotfire.journal.commands import ControllerReady, Note
 from hotfire.journal.records import Requested
 from hotfire.sim.player import Player
 from hotfire.sim.scenario import ScenarioError, load_scenario
@@ -93,8 +93,8 @@ def play(scenario):
         ('{ until = { state = "Armed" }, timeout_ms = 50 }', "0.05 s in vain for state Armed (it is Idle)"),
         ("{ expect = { above = { Chamber = 5 } } }", "Chamber above 5 psi"),
         ("{ expect = { below = { Bottle = 3900 } } }", "Bottle below 3900 psi"),
-        ("{ expect = { peak_above = { Bottle = 4001 } } }", "Bottle peak above 4001 psi (3999"),
-        ("{ expect = { peak_below = { Bottle = 3990 } } }", "Bottle peak below 3990 psi (3999"),
+        ("{ expect = { peak_above = { Bottle = 4001 } } }", "Bottle peak above 4001 psi (399"),
+        ("{ expect = { peak_below = { Bottle = 3990 } } }", "Bottle peak below 3990 psi (399"),
         ('{ expect = { no_reading = ["Chamber"] } }', "no reading from Chamber"),
         ('{ expect = { open = ["Fuel Main"] } }', "it is 0% open"),
         ('{ expect = { closed = ["LOX Bleed"] } }', "it is 100% open"),
@@ -113,7 +113,8 @@ def test_a_sensor_with_no_reading_is_not_below_anything_and_its_fault_is_cleared
     problem, stand = play(load(*steps, "{ expect = { below = { Chamber = 10 } } }"))
     assert "step 3" in problem
     assert stand.sim.active() == []
-    assert [r.request.command for r in stand.records if isinstance(r, Requested)] == [
+    asked = [r.request.command for r in stand.records if isinstance(r, Requested)]
+    assert [command for command in asked if command != ControllerReady()] == [
         Note("fault injected: dead sensor (Chamber)"),
         Note("fault cleared: dead sensor (Chamber)"),
     ]

@@ -13,7 +13,7 @@ from hotfire.core.derived import Derived
 from hotfire.core.flashing import Flashing
 from hotfire.core.interlocks import Interlocks
 from hotfire.core.monitor import Monitor
-from hotfire.core.outbox import Outbox
+from hotfire.core.outbox import NEVER, Outbox
 from hotfire.core.pulser import Pulser
 from hotfire.core.redlines import Redlines
 from hotfire.core.sensor import Sensor
@@ -53,4 +53,4 @@ class Parts:
         self.calibrations: dict[str, Calibration] = {}  # those that have changed since the run began
         self.shutdown: Shutdown | None = None  # set once the server is stopping
         self.retired = False  # it stops only to make way for a new run
-        self.succeeded_ns = 0  # when it took over from a run that retired
+        self.succeeded_ns = -NEVER  # when it took over from a run that retired
