@@ -91,6 +91,11 @@ class Server:
                 [launch.ring_fd, launch.calibrator_fd, self.tenure.store_fd],
             ),
             ("command-port", "hotfire.services.command_port", [launch.command_port_fd]),
+            (
+                "elodin-port",
+                "hotfire.services.elodin.port",
+                [launch.ring_fd, launch.elodin_fd, launch.batches_writer_fd],
+            ),
         ]
         if launch.profile.pulsing:
             others.append(("controller", "hotfire.services.controller", [launch.ring_fd]))
@@ -179,6 +184,7 @@ def begin_run(
         batches_writer_fd=batches_writer_fd,
         calibrator_fd=sockets.calibrator.fileno(),
         command_port_fd=sockets.command_port.fileno(),
+        elodin_fd=sockets.elodin.fileno(),
         web_fd=sockets.web.fileno(),
         sim_board_fds={id_: sock.fileno() for id_, sock in sockets.sim_boards.items()},
         sim_board_ports={id_: sock.getsockname()[1] for id_, sock in sockets.sim_boards.items()},

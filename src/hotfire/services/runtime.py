@@ -46,6 +46,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     batches_writer_fd: int
     calibrator_fd: int
     command_port_fd: int  # listening
+    elodin_fd: int  # listening
     web_fd: int  # listening
     sim_board_fds: dict[int, int]  # under --sim, each simulated board's UDP socket
     sim_board_ports: dict[int, int]

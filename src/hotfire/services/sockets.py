@@ -24,13 +24,14 @@ class Sockets:
     aborts: socket.socket
     calibrator: socket.socket
     command_port: socket.socket
+    elodin: socket.socket
     web: socket.socket
     sim_boards: dict[int, socket.socket]
 
     @property
     def replaceable(self) -> set[socket.socket]:
         """Those that depend on the profile."""
-        return {self.boards, self.command_port, *self.sim_boards.values()}
+        return {self.boards, self.command_port, self.elodin, *self.sim_boards.values()}
 
     @property
     def receive_buffer_bytes(self) -> int:
@@ -51,6 +52,7 @@ def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str,
         aborts=_local(runtime.aborts_socket),
         calibrator=_local(runtime.calibrator_socket),
         command_port=_command_port(profile, simulated),
+        elodin=_elodin_port(profile, simulated),
         web=_listen(host, port, "the console", "choose another with --port"),
         sim_boards={id_: _udp(LOOPBACK, 0) for id_ in profile.boards if simulated},
     )
@@ -68,7 +70,12 @@ def reopen_sockets(
     if _command_address(profile, simulated) != _command_address(old_profile, simulated):
         with _sharing(old.command_port, profile.network.command_port) as shared:
             new.command_port = undo.enter_context(_command_port(profile, simulated, shared))
-    for sock in (new.boards, new.command_port):
+    address = _elodin_address(profile, simulated)
+    is_misplaced = _needs_elodin_port(profile, simulated) and old.elodin.getsockname() != address
+    if is_misplaced or address != _elodin_address(old_profile, simulated):
+        with _sharing(old.elodin, profile.network.elodin_port) as shared:
+            new.elodin = undo.enter_context(_elodin_port(profile, simulated, shared))
+    for sock in (new.boards, new.command_port, new.elodin):
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 0)
     new.sim_boards = {id_: undo.enter_context(_udp(LOOPBACK, 0)) for id_ in profile.boards if simulated}
     return new
@@ -135,3 +142,23 @@ def _command_port(profile: Profile, simulated: bool, shared: bool = False) -> so
         if not simulated:
             raise
         return _listen(address, 0, "the command port", advice)
+
+
+def _elodin_address(profile: Profile, simulated: bool) -> tuple[str, int]:
+    return _command_address(profile, simulated)[0], profile.network.elodin_port
+
+
+def _needs_elodin_port(profile: Profile, simulated: bool) -> bool:
+    """A stand that expects no publisher runs as well on any port."""
+    return not simulated and any(board.type == "ELODIN" for board in profile.boards.values())
+
+
+def _elodin_port(profile: Profile, simulated: bool, shared: bool = False) -> socket.socket:
+    address, port = _elodin_address(profile, simulated)
+    advice = "stop elodin-db, or change [database] port"
+    try:
+        return _listen(address, port, "the Elodin port", advice, shared)
+    except StartError:
+        if _needs_elodin_port(profile, simulated):
+            raise
+        return _listen(address, 0, "the Elodin port", advice)
