@@ -122,7 +122,7 @@ class _Judge:
     def board(self, board: Board, status: BoardStatus) -> _Row:
         cells = {"Present": _judged(status.link == "active", status.link)}
         windows = [self._window(n) for n, c in self._profile.channels.items() if c.board == board.id]
-        if windows:
+        if windows and board.type != "ELODIN":  # a publisher has no stated rate
             samples, lack = max(windows, key=lambda window: len(window[0]))
             cells |= {"Rate": lack or _rate(board, samples), "Loss": lack or self._loss(board, samples)}
         if (failures := status.self_test_failures) is not None:

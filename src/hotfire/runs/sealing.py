@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hotfire.journal.file import check_journal
-from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import read_channels, recorded_channels
 from hotfire.runs.checkout.kept import read_kept
-from hotfire.runs.contents import NO_JOURNAL, Contents, stretches, style_of
+from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, stretches, style_of
 from hotfire.runs.cutter import Cutter
 from hotfire.runs.parquet import channels_table, encode_table, events_table
 from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, Stretch, stored_pieces, write_piece
@@ -32,8 +31,8 @@ class Sealer:
         sealed, _ = stored_pieces(run)
         self._cutter = Cutter(run, self._manifest, stretches(sealed))
         self._events = [line for piece in sealed for line in piece.about.events]
-        self._calibrated = [record for stretch in stretches(sealed) for record in stretch.calibrated]
-        self._tables_for: tuple[int, int] | None = None
+        self._stretches = stretches(sealed)
+        self._tables_for: object = None
 
     def step(self) -> None:
         """Seal the pieces that are full."""
@@ -51,15 +50,16 @@ class Sealer:
         self._before_writing()
         write_piece(self._run, piece.about.number, encoded)
         self._events += piece.about.events
-        self._calibrated += [record for stretch in stretches([piece]) for record in stretch.calibrated]
+        self._stretches += stretches([piece])
         self._update_tables()
 
     def _update_tables(self) -> None:
-        counts = len(self._events), len(self._calibrated)
-        if counts != self._tables_for:
+        calibrations = sum(len(stretch.calibrated) for stretch in self._stretches)
+        content = len(self._events), calibrations, published_in(self._stretches)
+        if content != self._tables_for:
             self._before_writing()
-            write_tables(self._run, self._manifest, self._events, self._calibrated)
-            self._tables_for = counts
+            write_tables(self._run, self._manifest, self._events, self._stretches)
+            self._tables_for = content
 
 
 def seal(run: Path) -> None:
@@ -69,17 +69,21 @@ def seal(run: Path) -> None:
 
 
 def write_tables(
-    run: Path, manifest: store.Manifest, events: Sequence[LogLine], calibrated: Sequence[Calibrated] = ()
+    run: Path, manifest: store.Manifest, events: Sequence[LogLine], parts: Sequence[Stretch] = ()
 ) -> None:
     """For other tools. hotfire itself takes both from the index."""
-    for name, table in _tables(run, manifest, events, calibrated).items():
+    for name, table in _tables(run, manifest, events, parts).items():
         store.replace_file(run / name, encode_table(table))
 
 
 def _tables(
-    run: Path, manifest: store.Manifest, events: Sequence[LogLine], calibrated: Sequence[Calibrated]
+    run: Path, manifest: store.Manifest, events: Sequence[LogLine], parts: Sequence[Stretch]
 ) -> dict[str, pa.Table]:
-    channels = read_channels(run) if manifest.source else recorded_channels(manifest, calibrated)
+    calibrated, published = (
+        [record for stretch in parts for record in stretch.calibrated],
+        published_in(parts),
+    )
+    channels = read_channels(run) if manifest.source else recorded_channels(manifest, calibrated, published)
     return {"channels.parquet": channels_table(channels.stored), "events.parquet": events_table(events)}
 
 
@@ -104,8 +108,7 @@ def verify(run: Path) -> Verdict:
     # Until a run is wholly sealed, its tables may lag or be absent.
     are_due = status == "finished" and not problems
     events = [line for piece in sealed for line in piece.about.events]
-    calibrated = [record for stretch in stretches(sealed) for record in stretch.calibrated]
-    for name, table in _tables(run, manifest, events, calibrated).items():
+    for name, table in _tables(run, manifest, events, stretches(sealed)).items():
         if problem := _table_problem(run / name, table if are_due else None):
             problems.append(f"{name} {problem}; {_REPAIR}")
     return Verdict(len(sealed), unsealed_bytes, problems + read_kept(run).problems)
@@ -180,5 +183,5 @@ def repair(run: Path) -> int:
                 write_piece(run, piece.about.number, piece.encode(style))
             written += 1
         if not contents.lacks_pieces:  # or the tables may be the last copy of their events
-            write_tables(run, manifest, contents.events, contents.calibrated)
+            write_tables(run, manifest, contents.events, stretches(contents.pieces))
     return written
