@@ -65,7 +65,7 @@ class Note(_Command, frozen=True):
     """A line for the event log."""
 
     text: str
-    kind: Literal["note", "checkout", "account", "video"] = "note"
+    kind: Literal["note", "checkout", "account", "video", "elodin"] = "note"
 
 
 class TakeControl(_Command, frozen=True):
