@@ -6,9 +6,13 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from pydantic import TypeAdapter, ValidationError
 
+from hotfire.calibration.book import Book
+from hotfire.calibration.entry import Sensor
 from hotfire.editor import files
+from hotfire.editor.cautions import cautions
 from hotfire.editor.changing import change
 from hotfire.editor.draft import Draft, version_of
 from hotfire.editor.edits import Edit
@@ -179,6 +183,84 @@ def test_adding_and_removing_keep_the_tables_in_step(editor):
     editor.do("remove", path=["boards", "spare"])
     editor.do("remove", path=["states", len(states) - 1])
     assert editor.draft.edits == {}
+
+
+def test_a_cell_with_line_breaks_stays_whole():
+    note = '"checked,\nand tagged"'
+    grid = GridText(
+        "t.csv", f',Idle,"Fuel\nFill",Notes\r\na,0,1,{note}\r\nb,1,0,{note}\r\n', ["Idle", "Fuel Fill"]
+    )
+    grid.add_row("c", "0")
+    grid.remove_row("a")
+    grid.rename_column("Fuel Fill", "Fill")
+    grid.set("b", "New", "1", "0")
+    assert grid.text == f',Idle,"Fill",Notes,New\r\nb,1,0,{note},1\r\nc,0,0,0,0\r\n'
+
+
+@pytest.mark.parametrize(
+    ("do", "fields", "cause"),
+    [
+        ("add valve", {"name": "dump", "polarity": "NC", "channel": 9, "board": 11}, "leftover row"),
+        ("rename", {"path": ["actuator_roles", "Igniter"], "name": "Dump"}, "leftover row"),
+        ("add state", {"name": "Old", "like": "Idle"}, "leftover column"),
+        ("rename", {"path": ["states", 1], "name": "Old"}, "leftover column"),
+        ("add state", {"name": "=1+1", "like": "Idle"}, "formula"),
+    ],
+)
+def test_a_new_name_takes_on_no_leftover_cells(editor, do, fields, cause):
+    header, *rows = (editor.folder / POSITIONS).read_text().splitlines()
+    rows.append("Dump" + ",OPEN" * header.count(","))
+    (editor.folder / POSITIONS).write_text("\n".join([f"{header},Old", *(f"{row},OPEN" for row in rows)]))
+    assert editor.load().profile
+    with pytest.raises(EditError, match=cause):
+        editor.do(do, **fields)
+
+
+def test_a_states_new_name_does_not_turn_a_redline_into_an_alarm(editor):
+    with pytest.raises(EditError, match="another action"):
+        editor.do("rename", path=["states", list(editor.load().profile.states).index("Vent")], name="Alarm")
+
+
+def test_a_file_in_another_encoding_is_not_rewritten(editor):
+    (editor.folder / "notes.csv").write_bytes("a,1\nLOX,-183 °C\n".encode("cp1252"))
+    with pytest.raises(EditError, match="not UTF-8"):
+        editor.write("notes.csv", "a,2\nLOX,-183 \ufffdC\n")
+    editor.write("notes.csv", None)
+    assert editor.draft.edits == {"notes.csv": None}
+
+
+def test_a_linked_file_is_edited_only_under_the_links_name(editor):
+    target = (editor.folder / CONFIG).rename(editor.folder / "hot-fire.toml")
+    (editor.folder / CONFIG).symlink_to(target.name)
+    with pytest.raises(EditError, match="link to the same file"):
+        editor.write(target.name, "unchecked")
+    editor.do("set", path=["fire", "duration_ms"], value=4000)
+    files.stage(editor.folder, editor.draft.edits)
+    files.commit(editor.folder)
+    assert (editor.folder / CONFIG).is_symlink()
+    assert tomllib.loads(target.read_text())["fire"]["duration_ms"] == 4000
+
+
+def test_what_a_new_name_does_besides_is_told(editor):
+    def told():
+        return list(cautions(running, editor.load().profile, book))
+
+    editor.do("set", path=["fire", "state"], value="")
+    config = TomlText(CONFIG, editor.draft.text(CONFIG))
+    config.remove(("thrust_control",))
+    editor.write(CONFIG, config.text)
+    running = editor.load().profile
+    states, tank = list(running.states), Sensor.all_of(running)["Fuel Tank"]
+    book = Book(entries=(replace(tank.blank, shift=10),))
+    editor.do("rename", path=["sensor_roles_pt", "LOX Tank"], name="Ox Tank")
+    editor.do("rename", path=["states", states.index("Armed")], name="Live")
+    assert told() == []
+    editor.do("rename", path=["sensor_roles_pt", "Fuel Tank"], name="Ethanol Tank")
+    assert "Fuel Tank would lose its calibration" in told()[0]
+    editor.do("rename", path=["states", states.index("Fire")], name="Burn")
+    assert "As Fire it is locked: it has no burn timer" in told()[1]
+    editor.do("rename", path=["states", states.index("Vent")], name="Blow Down")
+    assert "would move N2 Purge differently" in told()[2]
 
 
 def test_typed_text_takes_the_files_endings(editor):

@@ -72,11 +72,12 @@ function Difference({ file, diff, cells, in_draft, conflict }: Schemas["DraftDif
   );
 }
 
-function NewLocks({ view }: { view: View }) {
-  return view.new_locks.map(({ state, reason }) => (
-    <p key={state} className="caution">
-      <b className="tag">New lock</b>
-      {state} could no longer be entered: {reason}
+function Consequences({ view }: { view: View }) {
+  const locks = view.new_locks.map(({ state, reason }) => `${state} could no longer be entered: ${reason}`);
+  return [...view.cautions, ...locks].map((text) => (
+    <p key={text} className="caution">
+      <b className="tag">{locks.includes(text) ? "New lock" : "Caution"}</b>
+      {text}
     </p>
   ));
 }
@@ -137,7 +138,7 @@ function Actions({ view, stand }: { view: View; stand: Stand }) {
         >
           <p>This run ends. No valve moves, and positions are unknown until the next transition.</p>
           <p>Every console is away for a few seconds. Bypasses and the poll's answers end.</p>
-          <NewLocks view={view} />
+          <Consequences view={view} />
         </Confirm>
       )}
       {step === "discard" && (
@@ -163,7 +164,7 @@ export function Review({ view, stand }: { view: View; stand: Stand }) {
             ? `${view.folder} is read-only or part of hotfire, so the edited profile is kept under ${view.copies}.`
             : `Applying writes to ${view.folder}.`}
         </p>
-        <NewLocks view={view} />
+        <Consequences view={view} />
         {/* A question that is open closes when the draft changes, so what is confirmed is what was read. */}
         <Actions key={view.revision} view={view} stand={stand} />
       </Group>

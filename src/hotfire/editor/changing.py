@@ -15,8 +15,8 @@ def change(draft: Draft, edit: edits.Edit, revision: str, author: str) -> None:
         raise EditError("someone has changed the draft or the folder since you last saw it; look again")
     match edit:
         case edits.WriteFile():
-            old = draft.files.get(edit.file, b"").decode(errors="replace")
-            draft.put(edit.file, None if edit.text is None else lines.retype(old, edit.text))
+            text = None if edit.text is None else lines.retype(draft.text(edit.file), edit.text)
+            draft.put(edit.file, text)
         case edits.SettleFile(do="revert file"):
             draft.revert(edit.file)
         case edits.SettleFile():

@@ -70,7 +70,7 @@ class Draft:
         try:
             return self.files.get(name, b"").decode()
         except UnicodeDecodeError:
-            raise EditError(f"{name} is not UTF-8 text") from None
+            raise EditError(f"{name} is not UTF-8 text; save it as that in another program") from None
 
     def put(self, name: str, text: str | None) -> None:
         check_name(self.folder, name)
@@ -82,6 +82,15 @@ class Draft:
         self._changes.setdefault(name, _Change(self.on_disk.get(name), None)).content = content
         if content == self.on_disk.get(name):
             self.revert(name)
+        else:
+            self._check_not_linked(name)
+
+    def _check_not_linked(self, name: str) -> None:
+        """Its other name would change with it, unchecked and unseen."""
+        target = (self.folder / name).resolve()
+        for other in self.on_disk.keys() - {name}:
+            if (self.folder / other).is_symlink() and (self.folder / other).resolve() == target:
+                raise EditError(f"{other} is a link to the same file as {name}, and would change too")
 
     def revert(self, name: str) -> None:
         self._changes.pop(name, None)

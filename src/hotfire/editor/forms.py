@@ -65,6 +65,7 @@ class Forms:
 
     def _add_state(self, name: str, like: str) -> None:
         _check_new(name, self.states)
+        self._check_fits_tables("state", name)
         with self._grids() as grids:
             for which, grid in grids.items():
                 column = {row.cells[0]: grid.cells(row.cells[0], [like])[0] for row in grid.rows}
@@ -85,6 +86,7 @@ class Forms:
 
     def _add_valve(self, valve: edits.AddValve) -> None:
         _check_new(valve.name, self.keys("actuator_roles"))
+        self._check_fits_tables("valve", valve.name)
         self.config.set(("actuator_roles", valve.name), [valve.polarity, valve.channel, valve.board])
         unpowered = "OPEN" if valve.polarity == "NO" else "CLOSE"
         with self._grids() as grids:
@@ -99,6 +101,8 @@ class Forms:
         tables = self._role_tables() if kind == "sensor" else [path[0]]
         others = self.states if kind == "state" else [key for table in tables for key in self.keys(table)]
         _check_new(new, [name for name in others if name != old])
+        if kind in ("state", "valve") and fold(new) != fold(old):
+            self._check_fits_tables(kind, new)
         with self._grids(kind in ("state", "valve")) as grids:
             for which, grid in grids.items():
                 if (kind == "state") == (which == "transitions"):
@@ -123,6 +127,17 @@ class Forms:
             own = re.compile(rf"(sensor_roles|{references.CALIBRATION_TABLES})_{re.escape(name)}")
             for table in filter(own.fullmatch, list(self.config.data)):
                 self.config.remove((table,))
+
+    def _check_fits_tables(self, kind: references.Kind, name: str) -> None:
+        if name.startswith(("=", "+", "-", "@")):
+            raise EditError(f"a spreadsheet would take {name} for a formula; begin with a letter")
+        # The checker ignores a row or column that names nothing. With this name, it would take effect.
+        with self._grids() as grids:
+            for which, grid in grids.items():
+                is_row = (kind == "state") == (which == "transitions") and grid.has_row(name)
+                if is_row or (kind == "state" and grid.has_column(name)):
+                    leftover = f"a leftover {'row' if is_row else 'column'} called {name}"
+                    raise EditError(f"{grid.name} has {leftover}; remove it from the file's text first")
 
     def _identify(self, path: KeyPath) -> tuple[references.Kind | None, str]:
         if not self.config.find(*path):

@@ -1,5 +1,6 @@
 """Changing a CSV table, and no cell of it but those concerned."""
 
+import csv
 import re
 from collections.abc import Callable
 
@@ -30,11 +31,17 @@ class GridText:
         by_column = dict(zip(map(fold, self.columns), written, strict=False))
         return [by_column.get(fold(column), "") for column in columns]
 
+    def has_row(self, name: str) -> bool:
+        return bool(self._rows(name))
+
+    def has_column(self, name: str) -> bool:
+        return bool(self._places(name))
+
     def set(self, row: str, column: str, value: str, blank: str) -> None:
         """A row or column that is missing is added, with `blank` in its other cells."""
         self.add_column(column, lambda _: blank)
         self.add_row(row, blank)
-        for found in self._rows(row):
+        for found in reversed(self._rows(row)):
             self._write(found, dict.fromkeys(self._places(column), value))
         self._read()
 
@@ -42,14 +49,14 @@ class GridText:
         if not self._rows(name):
             cells = [*[""] * self._layout.margin, name, *(value if column else "" for column in self.columns)]
             line = self._layout.delimiter.join(_quoted(cell, self._layout.delimiter) for cell in cells)
-            last = self._layout.rows[-1].line
+            last = self._end(self._layout.rows[-1])
             self.text = lines.splice(self.text, last, last, [line])
             self._read()
 
     def add_column(self, name: str, value_for: Callable[[str], str]) -> None:
         if not self._places(name):
             place = max(index for index, cell in enumerate(self.header.cells) if cell) + 1
-            for row in self._table:
+            for row in reversed(self._table):
                 raw = self._raw(row, place)
                 value = name if row.cells == self.header.cells else value_for(row.cells[0])
                 raw.insert(self._layout.margin + place, _quoted(value, self._layout.delimiter))
@@ -58,22 +65,22 @@ class GridText:
 
     def remove_row(self, name: str) -> None:
         for row in reversed(self._rows(name)):
-            self.text = lines.splice(self.text, row.line - 1, row.line, [])
+            self.text = lines.splice(self.text, row.line - 1, self._end(row), [])
         self._read()
 
     def remove_column(self, name: str) -> None:
         gone = {self._layout.margin + place for place in self._places(name)}
-        for row in self._table:
+        for row in reversed(self._table):
             self._store(row, [cell for index, cell in enumerate(self._raw(row, 0)) if index not in gone])
         self._read()
 
     def rename_row(self, old: str, new: str) -> None:
-        for row in self._rows(old):
+        for row in reversed(self._rows(old)):
             self._write(row, {0: new})
         self._read()
 
     def rename_column(self, old: str, new: str) -> None:
-        for row in self._table:
+        for row in reversed(self._table):
             if row.cells == self.header.cells:
                 self._write(row, dict.fromkeys(self._places(old), new))
         self._states = [*self._states, new]
@@ -99,11 +106,21 @@ class GridText:
     def _places(self, column: str) -> list[int]:
         return [index for index, cell in enumerate(self.columns, 1) if fold(cell) == fold(column)]
 
+    def _end(self, row: Row) -> int:
+        """Its last line. A quoted cell may hold line breaks, so rows are changed from the last one up."""
+        rest = lines.split(self.text)[row.line - 1 :]
+        reader = csv.reader(rest, delimiter=self._layout.delimiter, skipinitialspace=True)
+        next(reader)
+        return row.line - 1 + reader.line_num
+
+    def _written(self, row: Row) -> str:
+        return "".join(lines.split(self.text)[row.line - 1 : self._end(row)])
+
     def _raw(self, row: Row, width: int) -> list[str]:
         """Its cells as they are written. A short row is never padded, since that would hide a shift."""
         delimiter = self._layout.delimiter
         cell = rf'(?: *"(?:[^"]|"")*")?[^{delimiter}]*'
-        line = lines.split(self.text)[row.line - 1].rstrip("\r\n")
+        line = self._written(row).rstrip("\r\n")
         raw: list[str] = re.findall(f"({cell}){delimiter}", line + delimiter)
         if len(row.cells) < width or len(raw) != self._layout.margin + len(row.cells):
             raise EditError(f"line {row.line} of {self.name} is not a whole row; mend its text first")
@@ -118,9 +135,9 @@ class GridText:
         self._store(row, raw)
 
     def _store(self, row: Row, raw: list[str]) -> None:
-        old = lines.split(self.text)[row.line - 1]
+        old = self._written(row)
         line = self._layout.delimiter.join(raw) + old[len(old.rstrip("\r\n")) :]
-        self.text = lines.splice(self.text, row.line - 1, row.line, [line])
+        self.text = lines.splice(self.text, row.line - 1, self._end(row), [line])
 
 
 def _quoted(value: str, delimiter: str, always: bool = False) -> str:

@@ -12,8 +12,8 @@ def split(text: str) -> list[str]:
 
 
 def ending_of(text: str) -> str:
-    found = re.search(r"\r\n|\r|\n", text)
-    return found[0] if found else "\n"
+    """The last one, since a spreadsheet breaks the lines within a cell in another way."""
+    return str(["\n", *re.findall(r"\r\n|\r|\n", text)][-1])
 
 
 def splice(text: str, start: int, end: int, new: list[str]) -> str:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from hotfire.editor.draft import Draft
+from hotfire.editor.files import EditError
 from hotfire.editor.toml_text import TomlText
 from hotfire.profile.load import PLUMBING
 from hotfire.profile.names import fold
@@ -60,7 +61,10 @@ _ACTIONS = ("abort", "alarm")  # a redline's own words, which a state may be cal
 def rename(draft: Draft, config: TomlText, kind: Kind, old: str, new: str) -> None:
     for pattern in _VALUES[kind]:
         for path, value in config.find(*pattern):
-            if _means(value, old) and not (path[-1] == "action" and value in _ACTIONS):
+            is_action = path[-1] == "action"
+            if _means(value, old) and not (is_action and fold(value) in _ACTIONS):
+                if is_action and fold(new) in _ACTIONS:
+                    raise EditError(f"a redline leads to {old}, and would take {new} for another action")
                 config.set(path, new)
     for path in _keys(config, _TABLES.get(kind), old):
         config.rename(path, new)

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hotfire.calibration.book import Book
+from hotfire.calibration.entry import CalibrationError
 from hotfire.calibration.store import Store
 from hotfire.editor import lines
+from hotfire.editor.cautions import cautions
 from hotfire.editor.changing import change
 from hotfire.editor.draft import Draft, version_of
 from hotfire.editor.edits import Edit, GridName
@@ -82,6 +85,7 @@ def _view(draft: Draft, data: Path, running: Loaded, store: Store) -> m.DraftVie
             for f in findings
         ],
         new_locks=_new_locks(running, loaded),
+        cautions=_cautions(running, loaded, store),
         differences=list(_differences(draft, running, loaded)),
     )
 
@@ -102,6 +106,14 @@ def _new_locks(running: Loaded, loaded: Loaded) -> list[m.NewLock]:
     locked = {state.name for state in before if state.lock}
     states = loaded.profile.states.values() if loaded.profile else ()
     return [m.NewLock(state.name, state.lock) for state in states if state.lock and state.name not in locked]
+
+
+def _cautions(running: Loaded, loaded: Loaded, store: Store) -> list[str]:
+    try:
+        book = store.read()
+    except CalibrationError:
+        book = Book()  # the calibrator raises the alarm
+    return list(cautions(running.profile, loaded.profile, book)) if running.profile and loaded.profile else []
 
 
 def _differences(draft: Draft, running: Loaded, loaded: Loaded) -> Iterator[m.DraftDifference]:

@@ -65,4 +65,5 @@ class DraftView:
     grids: list[DraftGrid]
     findings: list[DraftFinding]
     new_locks: list[NewLock]
+    cautions: list[str]  # what else applying would do, beyond the lines that differ
     differences: list[DraftDifference]
