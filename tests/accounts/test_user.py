@@ -58,6 +58,8 @@ def test_a_piped_password_is_the_one_that_a_browser_sends(user, tmp_path, typed)
     [
         (["add", "Pad"], b"", "already an account called pad"),
         (["add", "the supervisor"], b"", "with no space"),
+        (["add", "p\u0430d"], b"", "does not mix Latin letters"),
+        (["add", "pad\u3164"], b"", "does not mix Latin letters"),
         (["add", ""], b"", "1 to 32"),
         (["add", "new"], b"", "8 to 256 characters"),
         (["add", "new"], b"x" * 100_000, "8 to 256 characters"),

@@ -8,15 +8,17 @@ from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 from websockets.exceptions import ConnectionClosed
 
 from hotfire.accounts.attempts import MAX_WRONG
 from hotfire.accounts.book import hash_password
 from hotfire.accounts.store import Store
+from hotfire.cli.user import app as user_app
 from hotfire.services.runtime import Runtime
 from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, TextClient, add_account, password_of, wait_for
-from tests.web.clients import live, operator, sign_in, stranger, updates
+from tests.web.clients import live, operator, sign_in, stranger, updates, wait_until_operable
 
 _numbers = itertools.count(1)
 
@@ -136,6 +138,26 @@ def test_a_command_that_is_half_sent_does_not_outlast_a_removal(server, person):
     slow.close()
 
 
+def test_a_scenario_ends_with_its_player_though_they_hold_no_control(server, person):
+    leaves, stays = person(), person()
+    wait_until_operable(server)
+    fault = {"kind": "dead_sensor", "target": "Fuel Tank"}  # so it waits, with no command given yet
+    assert stays.post("/api/sim/inject", json=fault).status_code == 200
+    wait_for(lambda: any(each.problem for each in server.status().readings if each.name == "Fuel Tank"))
+    assert leaves.post("/api/sim/play", json={"scenario": "nominal"}).status_code == 200
+    with Store(server.data).changing() as book:
+        book.accounts.remove(book.get(leaves.name))
+    wait_for(lambda: stays.get("/api/sim").json()["playback"]["outcome"] != "playing")
+    assert stays.post("/api/sim/clear", json=fault).status_code == 200
+    assert stays.get("/api/sim").json()["playback"]["outcome"] == "stopped"
+
+
+def test_a_note_is_one_line_that_no_terminal_obeys(person):
+    writer = person()
+    assert writer.post("/api/note", json={"text": "a\n\x1b[2Kb\u202ec"}).status_code == 200
+    wait_for_line(writer, rf"{writer.name}: a \x1b[2Kb\u202ec")
+
+
 def test_a_revoked_token_stops_at_once(server, person):
     owner = person()
     headers = {"authorization": f"Bearer {owner.token}"}
@@ -240,3 +262,18 @@ def test_the_link_works_across_a_restart_and_until_there_is_an_account(tmp_path)
         add_account(server.data, "operator", "operator")
         assert {client.post("/api/abort").status_code for client in (browser, script)} == {401}
         wait_for(lambda: server.status().crew.holder is None)
+
+
+def test_the_first_account_waits_for_the_end_of_a_test(tmp_path):
+    def add():
+        return CliRunner().invoke(user_app, ["add", "guest", "--data", tmp_path], "long enough\n")
+
+    with Server(EXAMPLE, tmp_path) as server, operator(server) as console:
+        wait_until_operable(server)
+        server.go("Armed")
+        wait_for(lambda: server.status().state == "Armed")
+        assert "signs every console out" in add().stderr
+        assert console.get("/api/session").status_code == 200
+        server.go("Idle")
+        server.wait_for_state("Idle")
+        assert add().exit_code == 0

@@ -77,7 +77,11 @@ class Book(Struct, forbid_unknown_fields=True):
             raise AccountError(f"there is already an account called {account.name}")
         if len(self.accounts) >= MAX_ACCOUNTS:
             raise AccountError(f"there are {MAX_ACCOUNTS} accounts already; remove one")
-        return _checked_name(name, "a name")
+        name = _checked_name(name, "a name")
+        # One Cyrillic letter, or an invisible one, would make a name that reads as another's.
+        if len({unicodedata.name(each, "").startswith("LATIN") for each in name if each.isalpha()}) > 1:
+            raise AccountError(f"a name does not mix Latin letters with others, as {name!a} does")
+        return name
 
     def add(self, name: str, role: Role, password_hash: str) -> None:
         self.accounts.append(Account(self.check_new(name), role, password_hash))

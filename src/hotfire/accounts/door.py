@@ -16,6 +16,7 @@ from msgspec import Struct, msgpack
 from hotfire.accounts.book import FORMAT, Account, Book, Role, digest_of
 from hotfire.accounts.store import write_private
 
+MEMORY_FILE = "door"  # in a stand's runtime folder
 _LINK = Account("operator", "operator", "")  # whoever has the printed link
 _MAX_SIGN_OUTS = 1000  # that are remembered of one account
 

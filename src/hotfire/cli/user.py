@@ -2,13 +2,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hotfire.accounts.book import MAX_PASSWORD, AccountError, Book, Role, hash_password
+from hotfire.accounts.door import MEMORY_FILE, Door
 from hotfire.accounts.store import Store
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.services.running import is_running
+from hotfire.services.runtime import Runtime
 
 app = typer.Typer(no_args_is_help=True, help="Manage accounts. A running server follows each change at once.")
 tokens = typer.Typer(no_args_is_help=True, help="Manage API tokens, which act as their account.")
@@ -34,6 +38,20 @@ def _new_password_hash() -> str:
     return hash_password(line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n"))
 
 
+def _check_no_test_is_on(data: Path) -> None:
+    """The first account ends the link's sessions, and so takes Abort from every console."""
+    runtime = Runtime.of(data)
+    if not is_running(runtime) or (status := runtime.status()) is None:
+        return
+    launch = runtime.launch()
+    boot_state, door = launch.profile.boot_state, Door(launch.token, runtime.folder / MEMORY_FILE)
+    if door.link_works and (status.state != boot_state or status.debug):
+        raise AccountError(
+            f"the first account signs every console out, and the stand is in use ({status.state}). "
+            f"Add it when the stand is in {boot_state}, with Debug off"
+        )
+
+
 def _table(*rows: tuple[str, ...]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -50,6 +68,7 @@ def add(
         name = store.book().check_new(name)
         password_hash = _new_password_hash()
         with store.changing() as book:
+            _check_no_test_is_on(data)
             book.add(name, role, password_hash)
     typer.echo(f"Added {name} as {role}, in {store.file}.")
     if len(book.accounts) == 1:

@@ -71,12 +71,12 @@ async def _tell_news(people: People, runtime: Runtime) -> None:
 async def _free_control(people: People, backend: Backend, status: Status) -> None:
     crew = status.crew
     due = {name: since_ns for name, since_ns in people.leaving.items() if since_ns < status.time_ns}
+    if backend.scenarios.player in people.leaving:
+        backend.scenarios.stop()  # it commands in their name, and would take control that is free
     for name in filter(None, [*crew.asking, crew.holder]):
         # While the store cannot be read, nobody is known to have lost anything.
         is_no_operator = name not in people.door.operators and not people.problem
         if name in due or is_no_operator:
-            if name == crew.holder:
-                backend.scenarios.stop()  # it commands in the holder's name
             command = ReleaseControl() if name == crew.holder else AskControl(False)
             if await _tell(backend.runtime, name, command, name) != "done":
                 due.pop(name, None)

@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints
 
 from hotfire.journal import commands
 from hotfire.journal.records import SECOND
+from hotfire.profile.findings import printable
 from hotfire.services.clock import now_ns
 from hotfire.web.commands import NOT_DONE, Body, Core, Issued, Name, Reply
 
@@ -88,4 +89,4 @@ async def set_countdown(core: Core, body: CountdownBody) -> Reply:
 @router.post("/note")
 async def note(core: Core, body: NoteBody) -> Reply:
     """A line on the run's timeline."""
-    return await core.ask(commands.Note(" ".join(body.text.split())))
+    return await core.ask(commands.Note(printable(" ".join(body.text.split()))))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import uvicorn
 
+from hotfire.accounts.door import MEMORY_FILE
 from hotfire.accounts.store import write_private
 from hotfire.services.child import Child
 from hotfire.web import attendance, checkout
@@ -42,7 +43,7 @@ async def _serve(child: Child) -> None:
     launch = child.launch
     feed = Feed(launch.profile, launch.curves)
     backend = Backend(child.runtime, launch, feed, Scenarios(child.runtime, launch))
-    people = People(Path(launch.data), launch.token, child.runtime.folder / "door")
+    people = People(Path(launch.data), launch.token, child.runtime.folder / MEMORY_FILE)
     tls = _kept_tls(child)
     app = create_app(backend, people, tls)
     server = _Server(server_config(app, tls))

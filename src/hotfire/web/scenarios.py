@@ -24,6 +24,7 @@ class Playback:
 class Scenarios:
     def __init__(self, runtime: Runtime, launch: Launch) -> None:
         self.playback: Playback | None = None  # the latest
+        self.player: str | None = None  # who started it
         self._runtime, self._launch = runtime, launch
         self._stop = threading.Event()
 
@@ -46,7 +47,7 @@ class Scenarios:
             return scenario
         if self.playback and self.playback.outcome == "playing":
             return f"{self.playback.scenario} is still playing"
-        self.playback = Playback(name, "playing", [])
+        self.playback, self.player = Playback(name, "playing", []), sender
         self._stop.clear()
         threading.Thread(target=self._play, args=(scenario, self.playback, sender), daemon=True).start()
         return None
