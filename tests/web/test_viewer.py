@@ -14,6 +14,7 @@ from hotfire.web.base import new_api
 from hotfire.web.viewer.profiles import changes_between, diff
 from hotfire.web.viewer.service import DEFAULT_DOWNLOAD_BPS, download_bps
 from tests.diablo.recordings import CONFIG, RUN_ID, hot_fire
+from tests.footage import RECORDING, film
 from tests.runs.bench import damage_block, fuel, record_run
 from tests.serving import free_port, hotfire, wait_for
 from tests.web.clients import operator, stranger
@@ -24,8 +25,8 @@ ROUTES.remove(("POST", "/signin"))
 CAP_BPS = 200_000
 
 
-def filled(path, run, source=RUN_ID):
-    return path.format(run=run, source=source)
+def filled(path, run, source=RUN_ID, recording=RECORDING):
+    return path.format(run=run, source=source, recording=recording, stream="pad")
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +34,7 @@ def folder(tmp_path_factory):
     """Data and Elodin folders, and beside them a run and a recording that must stay out of reach."""
     folder = tmp_path_factory.mktemp("viewer")
     hot_fire().save(folder / "elodin")
+    film(folder / "data" / "recordings" / RECORDING / "pad.mp4", [0, 1])
     hot_fire().save(folder, "outside-elodin")
     record_run(folder / "elsewhere", [fuel(100, 1)]).rename(folder / "outside")
     return folder
@@ -83,7 +85,7 @@ def test_no_id_or_file_name_leads_out_of_the_folders(client, folder, run, way):
     way = way.format(folder=str(folder).replace("/", "%2f"))
     for method, path in ROUTES:
         if "{" in path:
-            answer = client.request(method, f"{filled(path, way, way)}?other={run}", json={"text": "x"})
+            answer = client.request(method, f"{filled(path, way, way, way)}?other={run}", json={"text": "x"})
             assert answer.status_code in (400, 404), (path, answer.text)
     assert client.get(f"/api/runs/{run}/difference?other={way}").status_code == 404
     assert client.get(f"/api/runs/{run}/config?file=../run.json").status_code == 404

@@ -1,5 +1,6 @@
 """What a server prints once it is ready."""
 
+import socket
 from pathlib import Path
 
 from hotfire.accounts.book import AccountError
@@ -25,16 +26,20 @@ def sign_in_link(address: str, data: Path, token: str) -> str:
     return f"{address}/signin" if has_accounts else f"{address}/signin?token={token}"
 
 
+def _listening(sock: socket.socket, wanted_port: int) -> str:
+    host, port = sock.getsockname()
+    return f"{host}:{port}" + ("" if port == wanted_port else f" (another program has {wanted_port})")
+
+
 def greeting(server: Server) -> str:
     launch = server.launch
     host, port = server.sockets.web.getsockname()
-    command_host, command_port = server.sockets.command_port.getsockname()
-    wanted_port = launch.profile.network.command_port
-    taken = "" if command_port == wanted_port else f" (another program has {wanted_port})"
+    network = launch.profile.network
     simulated = ", SIMULATED" if launch.simulated else ""
     return (
         f"Stand:         {launch.profile.name} ({launch.profile.digest[:8]}){simulated}\n"
         f"Recording to:  {launch.run}\n"
-        f"Command port:  {command_host}:{command_port}{taken}\n"
+        f"Command port:  {_listening(server.sockets.command_port, network.command_port)}\n"
+        f"Elodin port:   {_listening(server.sockets.elodin, network.elodin_port)}\n"
         f"Console:       {sign_in_link(address_of(host, port, launch.tls), Path(launch.data), launch.token)}"
     )

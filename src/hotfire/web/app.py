@@ -14,6 +14,7 @@ from hotfire.web import (
     controller,
     crew,
     editor,
+    firmware,
     live,
     plots,
     queries,
@@ -41,6 +42,7 @@ def create_api(simulated: bool) -> FastAPI:
         plots,
         schematic,
         boards,
+        firmware,
         controller,
         cameras,
     ):
