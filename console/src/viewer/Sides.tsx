@@ -16,6 +16,7 @@ const FAMILIES: Record<string, string> = {
   LC: "Load cells",
   TC: "Thermocouples",
   RTD: "RTDs",
+  T7: "LabJack inputs",
   ACT_CMD: "Valve commands",
   BV_CMD: "Ball valve commands",
   ACT: "Coil currents",
