@@ -77,7 +77,7 @@ def test_a_camera_that_hangs_is_stale_then_lost_then_live_again(stand, new_page)
     expect(signal(console, "pad")).to_have_text("live")
 
 
-def test_a_record_is_listed_and_plays_to_its_end(stand, new_page):
+def test_a_record_plays_to_its_end_and_shows_with_the_live_run(stand, new_page):
     console = open_cameras(new_page(), stand[0])
     console.button("Record").click()
     expect(console.panel("Recorder")).to_contain_text("recording 0:0")
@@ -87,6 +87,13 @@ def test_a_record_is_listed_and_plays_to_its_end(stand, new_page):
     duration_s, number = console.page.evaluate(SEEK, link.get_attribute("href"))
     assert duration_s > 0.2
     assert stopped_s - 0.1 < filmed_s(number) < time.time()
+
+    page, (run,) = console.page, (stand[0].data / "runs").iterdir()
+    page.goto(f"{stand[0].url}/runs/{run.name}")
+    expect(page.locator("[data-showing=picture]")).to_be_visible()
+    page.route("**/api/abort", lambda route: route.abort())  # the other tests share this stand
+    with page.expect_request("**/api/abort"):
+        page.get_by_role("button", name="Abort").first.press("Space")  # which the player must not take
 
 
 def test_focus_enlarges_a_tile_and_a_hidden_page_watches_nothing(stand, new_page):
