@@ -84,7 +84,7 @@ def _table(sheet: model.Datasheet) -> _Table:  # noqa: C901 (one case for each k
         case model.BallPosition():
             per_ma = _TOP_COUNT / 33
             return _line(per_ma, (4, 20), 100, valid=(2, (_TOP_COUNT - 0.5) / per_ma))
-        case model.Air() | Formula():
+        case model.Air() | model.Publication() | Formula():
             return _Table((0.0, 1.0), (0.0, 1.0), _ANY_NUMBER, False, _ANY_NUMBER)
         case model.AnalogInput():
             return _analog(sheet)

@@ -105,8 +105,8 @@ def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -
             root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
         elif channel.unit != "psi" or channel.formula:
             root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
-        elif isinstance(channel.datasheet, model.AnalogInput):
-            message = f"{show(written)} is on a T7, which the boards cannot hear."
+        elif isinstance(channel.datasheet, model.AnalogInput | model.Publication):
+            message = f"{show(written)} is from a T7 or a publisher, which the boards cannot hear."
             root.report.warn(table.at(written), message, "Remove it.")
         elif vented.setdefault(channel.name, psi) != psi:
             root.report.error(table.at(written), f"{show(channel.name)} is listed twice.", "Remove one.")
