@@ -12,6 +12,7 @@ from hotfire.web.messages import Update
 from hotfire.web.outbox import Outbox
 
 MAX_SOCKETS = 32
+KEPT_FOR_OPERATORS = 8  # so that viewers' pages cannot leave an operator blind
 _TRY_AGAIN_LATER = 1013
 
 router = APIRouter()
@@ -26,8 +27,9 @@ async def describe_live() -> Update:
 @router.websocket("/api/live")
 async def live(socket: WebSocket, backend: TheBackend) -> None:
     await socket.accept()
-    if len(backend.feed.outboxes) >= MAX_SOCKETS:
-        await socket.close(_TRY_AGAIN_LATER, f"{MAX_SOCKETS} consoles are open already")
+    limit = MAX_SOCKETS - (0 if socket.state.identity.role == "operator" else KEPT_FOR_OPERATORS)
+    if len(backend.feed.outboxes) >= limit:
+        await socket.close(_TRY_AGAIN_LATER, f"{limit} consoles are open already")
         return
     with backend.feed.outbox() as outbox:
         try:
