@@ -97,7 +97,7 @@ const Editor = memo(({ stand }: { stand: Stand }) => {
   return (
     <main className="profile-page">
       <header>
-        <nav aria-label="Profile">
+        <nav className="tabs" aria-label="Profile">
           {TABS.map((name) => (
             <Link key={name} href={`/profile?tab=${name}`} aria-current={name === tab ? "page" : undefined}>
               {name}
