@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from hotfire.sim.example import EXAMPLE
 from hotfire.web.app import create_api
 from hotfire.web.base import MAX_CONNECTIONS
-from hotfire.web.live import MAX_SOCKETS
+from hotfire.web.live import KEPT_FOR_OPERATORS, MAX_SOCKETS
 from tests.serving import Server, wait_for
 from tests.web.clients import bearer, live, sign_in, stranger, updates
 
@@ -144,7 +144,11 @@ def test_websockets_are_limited_and_a_closed_one_makes_room(server, control):
     headers = bearer(server, "control")
     wait_for(lambda: control.get("/api/debug").json()["consoles"] == 0)
     with ExitStack() as sockets:
-        for _ in range(MAX_SOCKETS):
+        for _ in range(MAX_SOCKETS - KEPT_FOR_OPERATORS):
+            sockets.enter_context(live(server, bearer(server, "guest"))).recv(30)
+        with live(server, bearer(server, "guest")) as extra, pytest.raises(ConnectionClosed):
+            extra.recv(30)
+        for _ in range(KEPT_FOR_OPERATORS):
             sockets.enter_context(live(server, headers)).recv(30)
         with (
             live(server, headers) as extra,
