@@ -10,10 +10,12 @@ import { createRoot } from "react-dom/client";
 import { connect } from "./live/connection";
 import { startSiren } from "./live/siren";
 import { Frame, Page } from "./pages/Frame";
+import { watchGestures } from "./ui/clicks";
 
 // For broadcast software, where nobody could press Abort and no siren should go on the air.
 const isOverlay = location.pathname === "/broadcast" && new URLSearchParams(location.search).has("overlay");
 
+watchGestures();
 void connect();
 createRoot(document.getElementById("root") as HTMLElement).render(isOverlay ? <Page /> : <Frame />);
 if (!isOverlay) startSiren();

@@ -136,7 +136,7 @@ def test_a_pulsed_valve_shows_its_duty(visit):
         next(valve for valve in update["status"]["valves"] if valve["name"] == "Fuel Press")["duty"] = 0.45
 
     expect(tag(visit("/schematic", Plumbing(), edit=pulse), "Fuel Press")).to_contain_text(
-        re.compile("Cmd PWM.*Duty 45 %")
+        re.compile("Cmd pulsed.*Duty 45 %")
     )
 
 

@@ -81,6 +81,7 @@ def test_a_real_profile_is_legible_and_shows_its_locks(shared, tmp_path, new_pag
         expect(console.page.get_by_label("Pages").get_by_role("link")).to_have_text(
             ["Stand", "Boards", "Profile", "Calibration", "Checkout", "Runs", "Cameras", "Plots", "All pages"]
         )
+        expect(console.panel("Valves").get_by_role("row").last).to_be_in_viewport(ratio=1)
         expect(console.tab("Findings")).to_contain_text("lock")
         expect(console.panel("Pressures")).to_contain_text("uncal")
         assert_every_tab_legible(console)

@@ -2,6 +2,7 @@
 
 import { post } from "../api/http";
 import type { Posts, Reply } from "../api/types";
+import { makeWayForAbort } from "../api/yielding";
 import { now } from "./connection";
 import { Store } from "./store";
 
@@ -39,11 +40,13 @@ export function decline(what: string, reason: string): void {
 /** Needs no status and no WebSocket. */
 export function abort(): void {
   void follow("Abort", post("/api/abort"));
+  makeWayForAbort();
 }
 
 /** The same, for an abort state that is asked for by name. */
 export function abortTo(state: string): void {
   void follow(state, post("/api/transition", { state }));
+  makeWayForAbort();
 }
 
 /** Sends a request with no deadline, which is only right where being late does no harm. True if done. */

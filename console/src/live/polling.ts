@@ -6,12 +6,13 @@ const PAUSE_MS = 500;
 
 /** A route's latest answer, or null while it gives none. */
 export function usePolled<P extends keyof Gets>(path: P, enabled = true): Gets[P] | null {
-  const [value, setValue] = useState<Gets[P] | null>(null);
+  const [last, setLast] = useState<{ path: P; value: Gets[P] | null } | null>(null);
   useEffect(() => {
     let wanted = enabled;
     const poll = async () => {
       if (!wanted) return;
-      setValue(await get(path).catch(() => null));
+      const value = await get(path).catch(() => null);
+      if (wanted) setLast({ path, value });
       setTimeout(poll, PAUSE_MS);
     };
     void poll();
@@ -19,5 +20,5 @@ export function usePolled<P extends keyof Gets>(path: P, enabled = true): Gets[P
       wanted = false;
     };
   }, [path, enabled]);
-  return value;
+  return last?.path === path ? last.value : null;
 }

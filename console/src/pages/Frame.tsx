@@ -16,8 +16,10 @@ export function Page() {
   const { name, path, Content } = usePage();
   const described = useStore(stand);
   const { status } = useStore(now);
+  // A browser never asks again for code that failed to load. With no link, a reload would take Abort away.
+  const reload = () => status && location.reload();
   return (
-    <Guard key={path} name="The page">
+    <Guard key={path} name="The page" onRetry={reload}>
       <title>{`${name} · hotfire`}</title>
       <Suspense fallback={<p className="loading dim">Loading</p>}>
         {described && <Content stand={described} status={status} />}

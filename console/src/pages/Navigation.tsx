@@ -49,8 +49,13 @@ export function Navigation() {
   const paths = new Set([...(described ? pinnedPaths(described) : []), current.path]);
   const pinned = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const tab = pinned.current?.querySelector<HTMLElement>("[aria-current]");
-    if (tab) pinned.current?.scrollTo(tab.offsetLeft - tab.offsetWidth, 0);
+    const row = pinned.current as HTMLElement;
+    const resizer = new ResizeObserver(() => {
+      const tab = row.querySelector<HTMLElement>("[aria-current]");
+      if (tab) row.scrollTo(tab.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2, 0);
+    });
+    resizer.observe(row);
+    return () => resizer.disconnect();
   }, [current, described]);
   const tab = (page: Page) => (
     <Link key={page.path} href={page.path} aria-current={page === current ? "page" : undefined}>

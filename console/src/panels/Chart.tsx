@@ -44,7 +44,7 @@ interface Props {
   lines: Line[]; // all of one unit
   spanMs: number;
   held?: Held | null;
-  namesMarks?: boolean; // of a stack of charts, one is enough
+  namesMarks?: boolean; // the first of a stack, which also always has the times
 }
 
 const ago = (seconds: number) => (seconds ? `${seconds} s` : "now");
@@ -97,7 +97,7 @@ export function Chart({ title, lines, spanMs, held, namesMarks = true }: Props) 
 
   const palette = colors.join(" ");
   useEffect(() => {
-    const made = new LivePlot(host.current as HTMLElement, palette.split(" "));
+    const made = new LivePlot(host.current as HTMLElement, palette.split(" "), namesMarks);
     plot.current = made;
     const stop = animate(
       () => draw(made),
@@ -107,7 +107,7 @@ export function Chart({ title, lines, spanMs, held, namesMarks = true }: Props) 
       stop();
       made.destroy();
     };
-  }, [palette]);
+  }, [palette, namesMarks]);
 
   const point = ({ clientX }: PointerEvent) => plot.current && held?.onCursor?.(plot.current.timeAt(clientX));
 

@@ -40,7 +40,7 @@ function Unacknowledged({ alarms }: { alarms: Schemas["Alarm"][] }) {
   return (
     <p className="filled danger">
       {alarms.length > 1 ? `${alarms.length} ALARMS, first` : "ALARM"}:{" "}
-      {oldest.key === "abort" && oldest.active ? "the abort" : oldest.text}
+      {oldest.key === "abort" && oldest.active ? "the stand has aborted" : oldest.text}
       <Acknowledge alarm={oldest} label="Acknowledge this alarm" />
     </p>
   );

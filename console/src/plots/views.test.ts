@@ -23,6 +23,16 @@ test("views follow quantities and names, and the profile's group comes before a 
   ]);
 });
 
+test("a transducer's tag finds its subsystem, and a flow meter's does not", () => {
+  const tagged = ["FT-PT-R", "OT-PT-R", "DR-PT-G", "FT-101"].map((name) => channel(name, "psi", "pressure"));
+  const [, ...subsystems] = readyViews({ channels: tagged, boards: [], groups: {} }, []);
+  expect(subsystems.map(({ name, charts }) => `${name} ${charts}`)).toEqual([
+    "Fuel FT-PT-R",
+    "LOX OT-PT-R",
+    "Pressurant DR-PT-G",
+  ]);
+});
+
 test("no axis gets two units, whatever was saved", () => {
   const plans = plansOf([["Drop", "Gone", "Box", "Drop"]], channels);
   expect(plans.map(({ unit, names }) => [unit, names])).toEqual([

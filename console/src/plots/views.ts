@@ -10,10 +10,11 @@ export type Arrangement = Pick<View, "charts" | "valves">;
 export const MAX_CHARTS = 12;
 
 // Told by name, since that is all that most profiles say about what belongs together.
+// A transducer's tag has initials: FT-PT is on the fuel tank, and DR-PT on a dome regulator.
 const SUBSYSTEMS = {
-  Fuel: /\b(fuel|eth|ethanol|kerosene|methane)\b/i,
-  LOX: /\b(lox|ox|oxidi[sz]er|n2o)\b/i,
-  Pressurant: /\b(copv|bottle|g?n2|helium|dome|hp[ud]?)\b/i,
+  Fuel: /\b(fuel|eth|ethanol|kerosene|methane|f[tf]-pt)\b/i,
+  LOX: /\b(lox|ox|oxidi[sz]er|n2o|o[tf]-pt)\b/i,
+  Pressurant: /\b(copv|bottle|g?n2|helium|dome|hp[ud]?|dr-pt)\b/i,
   Chamber: /\b(chamber|thrust|injector|igniter|main)\b/i,
   GSE: /\b(gse|fill|supply)\b/i,
 };

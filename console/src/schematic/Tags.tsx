@@ -74,7 +74,7 @@ export function ValveTag({
       {symbol}
       <p className="line word">
         <span className="dim">Cmd </span>
-        {commanded === "between" ? <b>{status?.duty == null ? "trial" : "PWM"}</b> : word(commanded)}
+        {commanded === "between" ? <b>{status?.duty == null ? "trial" : "pulsed"}</b> : word(commanded)}
       </p>
       <p className="line word">
         <span className="dim">Sns </span>

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
-import { once } from "./clicks";
+import { isRepeated, once } from "./clicks";
 
 const DOUBLE_TAP_MS = 500; // until which nothing may move under the finger
 
@@ -49,7 +49,8 @@ export function Confirm({ title, action, lapseMs, disabled, onConfirm, onClose, 
           type="button"
           className="filled danger"
           disabled={disabled}
-          onClick={once(() => {
+          onClick={once((event) => {
+            if (isRepeated(event)) return;
             onConfirm();
             onClose();
           })}

@@ -8,6 +8,7 @@ import { AXIS, drawTags, pathOf, setFont, TAGS_PX } from "./plot";
 const LABEL_COLOR = "#b4b4b4";
 const MARK_ROWS = 3;
 const MARK_ROW_PX = 15;
+const SHORT_PX = 120; // a chart lower than this borrows the times of the one above
 const MANY_TRACES = 8; // lines of one pixel are many times cheaper to draw
 const SLOW_FRAME_MS = 50;
 const LONGEST_YIELD_MS = 500;
@@ -61,7 +62,9 @@ export class LivePlot {
   constructor(
     host: HTMLElement,
     readonly colors: string[],
+    isFirst: boolean,
   ) {
+    const hasTimes = (plot: uPlot) => isFirst || plot.height >= SHORT_PX;
     const series = colors.map((stroke, index) => ({
       stroke,
       width: colors.length > MANY_TRACES ? 1 / uPlot.pxRatio : 1.5,
@@ -88,7 +91,12 @@ export class LivePlot {
         y: { range: () => this.#picture.range },
       },
       axes: [
-        { ...AXIS, size: 22, space: 80, values: (_, ticks) => ticks.map(this.#picture.ruler.label) },
+        {
+          ...AXIS,
+          size: (plot) => (hasTimes(plot) ? 22 : 8),
+          space: 80,
+          values: (plot, ticks) => ticks.map(hasTimes(plot) ? this.#picture.ruler.label : () => ""),
+        },
         { ...AXIS, size: 56, space: 22, values: (_, ticks) => ticks.map(String) },
       ],
       series: [{}, ...series],
@@ -146,7 +154,7 @@ export class LivePlot {
     for (const { x, label } of lines) {
       if (x === null || !label) continue;
       const width = ctx.measureText(label).width;
-      const left = Math.min(x + 4, bbox.left + bbox.width - width);
+      const left = x + 4 + width <= bbox.left + bbox.width ? x + 4 : x - 4 - width;
       const row = rowEnds.findIndex((end) => end < left);
       if (row < 0) continue;
       rowEnds[row] = left + width + 4;
@@ -155,6 +163,7 @@ export class LivePlot {
       ctx.fillRect(left, bbox.top + row * height, width, height);
       ctx.fillStyle = LABEL_COLOR;
       ctx.fillText(label, left, bbox.top + (row + 0.5) * height);
+      ctx.fillRect(x - 1, bbox.top + row * height, 2 * uPlot.pxRatio, height); // says which line is its own
     }
     if (cursorMs !== null) this.#upright(cursorMs, "#fff", []);
     ctx.restore();
