@@ -5,7 +5,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from hotfire.calibration.actions import Action, Outcome
-from hotfire.journal.commands import Note
 from hotfire.profile.model import Profile
 from hotfire.services.clock import now_ns
 from hotfire.services.elodin.commands import Commands
@@ -36,6 +35,10 @@ class Client:
     publishes: bool = False
     # A command, as a row, whose outcome everything after it waits for.
     awaited: tuple[Frame, bytes, Future[Outcome]] | None = None
+
+    @property
+    def is_served(self) -> bool:
+        return self.peer is not None or self.address.startswith("127.")
 
     def __str__(self) -> str:
         return f"{self.peer} ({self.address})" if self.peer else f"an unlisted client at {self.address}"
@@ -155,7 +158,7 @@ class Exchange:
         if outcome.outcome != "done" or outcome.reason:
             client.out += error_reply(row.request, f"{outcome.outcome}: {outcome.reason}")
         if outcome.outcome == "unknown":
-            self._news.tell(Note(f"a calibration command from {client}: {outcome.reason}"))
+            self._news.tell(f"a calibration command from {client}: {outcome.reason}")
         return True
 
 

@@ -19,7 +19,7 @@ from hotfire.wire.elodin.ids import component_id
 from hotfire.wire.elodin.vtable import VTable
 
 MAX_CHANNELS = 256  # that get rows
-_SAMPLE_BYTES, _LEAST_BYTES = 8, 4096
+_SAMPLE_BYTES, _LEAST_BYTES = 4, 4096
 _STAMP = struct.Struct("<q")
 
 

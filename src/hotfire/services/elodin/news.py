@@ -33,11 +33,11 @@ class News:
 
     def note(self, text: str) -> None:
         if _is_due(self._notes, text):
-            self._waiting.append(Note(text))
+            self.tell(text)
 
-    def tell(self, command: Command) -> None:
+    def tell(self, text: str) -> None:
         """For what is rare by its nature, and must not be left out."""
-        self._waiting.append(command)
+        self._waiting.append(Note(text, "elodin"))
 
 
 def _is_due(said: dict[str, int], subject: str) -> bool:

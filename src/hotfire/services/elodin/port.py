@@ -9,7 +9,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hotfire.calibration.actions import Action, Outcome
-from hotfire.journal.commands import Note
 from hotfire.journal.records import MS, SECOND
 from hotfire.services.batch_link import send_batch
 from hotfire.services.calibrator_link import ask_calibrator
@@ -104,7 +103,7 @@ class Port:
 
     def _admit(self, sock: socket.socket, endpoint: tuple[str, int]) -> None:
         client = Client(endpoint[0], self._launch.profile.peers.get(endpoint[0]))
-        if not (client.peer or client.address.startswith("127.")):
+        if not client.is_served:
             sock.close()
             self._news.note(f"turned {client.address} away, since it is not under [peers]")
         # Half of the places are kept for peers, one of which may feed a redline.
@@ -174,7 +173,7 @@ class Port:
                 self._drop(connection, reason)
 
     def _drop(self, connection: Connection, reason: str) -> None:
-        self._news.tell(Note(f"dropped {connection.client}: {reason}"))
+        self._news.tell(f"dropped {connection.client}: {reason}")
         self._close(connection)
 
 
