@@ -172,6 +172,16 @@ def test_marks_cameras_and_what_cannot_be_shown(viewer, new_page):
         assert_legible(page)
 
 
+def test_video_gives_up_its_connections_for_an_abort_and_comes_back(viewer, new_page):
+    page = open_run(new_page(), viewer, "?at=5")
+    assert frame(page, "pad") == 237
+    page.evaluate("""() => new Promise((resolve) => {
+      document.querySelector("video").onemptied = resolve;
+      new BroadcastChannel("abort").postMessage(null);
+    }).then(() => {})""")
+    assert frame(page, "pad") == 237
+
+
 def test_a_clip_that_fails_to_load_says_so_and_is_tried_again(viewer, new_page):
     page = new_page()
     page.route("**/*.mp4", lambda route: route.fulfill(status=503))

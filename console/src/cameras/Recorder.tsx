@@ -40,7 +40,7 @@ export function Recorder({ video }: { video: VideoStatus | null }) {
           Stop
         </button>
         <button type="button" disabled={!!refusal} onClick={() => request("Save", "/api/cameras/save")}>
-          Save
+          Save buffer
         </button>
       </div>
       {recordRefusal && <p className="caution">Unavailable: {recordRefusal}.</p>}
@@ -57,7 +57,7 @@ export function Recorder({ video }: { video: VideoStatus | null }) {
           <dd>{known.free_bytes === null ? "unknown" : size(known.free_bytes)}</dd>
         </dl>
       )}
-      <p className="dim">Save keeps the buffer. A burn or an abort is saved by itself.</p>
+      <p className="dim">The buffer is the video just past. A burn or an abort is saved by itself.</p>
     </Panel>
   );
 }

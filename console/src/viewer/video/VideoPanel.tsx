@@ -69,6 +69,11 @@ export function VideoPanel({ video: { player, tracks, shown, show }, ruler, boun
     player.play();
   };
   useKeys(player, toggle);
+  useEffect(() => {
+    const aborts = new BroadcastChannel("abort"); // pressed in any window
+    aborts.onmessage = () => player.makeWay();
+    return () => aborts.close();
+  }, [player]);
 
   const follow = useEffectEvent(() => {
     const time = player.time.value;

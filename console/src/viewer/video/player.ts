@@ -67,6 +67,12 @@ export class Player {
     this.direct();
   }
 
+  /** Give up the browser's connections for a while. */
+  makeWay(): void {
+    this.pause();
+    for (const screen of this.#screens) screen.putOff("loading");
+  }
+
   /** By one of the master's frames. A key that is held does not run up a queue. */
   step(way: 1 | -1): Promise<void> {
     this.pause();

@@ -26,37 +26,40 @@ export class Screen {
   readonly showing = new Store<Showing>("none");
   readonly clip = new Store<Clip | null>(null);
   #url = "";
-  #failedUrl = "";
+  #putOff: { url: string; why: Showing } | null = null;
   #retry: ReturnType<typeof setTimeout> | undefined;
   #listening = new AbortController();
 
   constructor(
     readonly video: HTMLVideoElement,
     public track: Track,
-    onChange: () => void,
+    private readonly onChange: () => void,
     onFrame: (position: number) => void,
   ) {
     const { signal } = this.#listening;
     for (const event of ["loadedmetadata", "loadeddata", "canplay", "seeked"]) {
       video.addEventListener(event, onChange, { signal });
     }
-    const fail = () => {
-      this.#failedUrl = this.#url;
-      this.#unload();
-      clearTimeout(this.#retry);
-      this.#retry = setTimeout(() => {
-        this.#failedUrl = "";
-        onChange();
-      }, RETRY_MS);
-      onChange();
-    };
-    video.addEventListener("error", fail, { signal });
+    video.addEventListener("error", () => this.putOff("failed"), { signal });
     const frame: VideoFrameRequestCallback = (_, { mediaTime }) => {
       if (signal.aborted) return;
       video.requestVideoFrameCallback(frame);
       onFrame(mediaTime);
     };
     video.requestVideoFrameCallback(frame);
+  }
+
+  /** Drop the clip, and with it any connection, and take it up again in a while. */
+  putOff(why: "failed" | "loading"): void {
+    if (!this.#url) return;
+    this.#putOff = { url: this.#url, why };
+    this.#unload();
+    clearTimeout(this.#retry);
+    this.#retry = setTimeout(() => {
+      this.#putOff = null;
+      this.onChange();
+    }, RETRY_MS);
+    this.onChange();
   }
 
   close(): void {
@@ -129,7 +132,7 @@ export class Screen {
 
   #obstacle(clip: Clip): Showing | null {
     if (!this.video.canPlayType(codecOf(clip).type)) return "unplayable";
-    return clipUrl(clip) === this.#failedUrl ? "failed" : null;
+    return clipUrl(clip) === this.#putOff?.url ? this.#putOff.why : null;
   }
 
   #report(time: number, otherwise: Showing): void {
