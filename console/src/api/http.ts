@@ -1,4 +1,5 @@
 import type { Gets, Posts, Reply } from "./types";
+import { yieldingSignal } from "./yielding";
 
 const PATIENCE_MS = 4000; // longer than the server waits for the core
 
@@ -6,7 +7,7 @@ export class SignedOut extends Error {}
 export class ServerFault extends Error {}
 
 export async function get<P extends keyof Gets>(path: P): Promise<Gets[P]> {
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch(path, { signal: yieldingSignal(PATIENCE_MS) });
   if (response.status === 401) throw new SignedOut();
   if (!response.ok) throw new ServerFault(`${path} answered ${response.status}`);
   return response.json();
