@@ -59,6 +59,7 @@ def analyse(run: Run, options: Options | None = None) -> Report:
         setup=analysis.setup,
         aborts=analysis.aborts,
         journal_gaps=[_line(event) for event in analysis.events if event.kind == "gap"],
+        crew_notes=[_line(event) for event in analysis.events if event.kind == "note"],
         firings=firings,
         checkout=[CheckoutEntry((e.time_ns - run.manifest.started_ns) / SECOND, e) for e in kept.entries],
     )

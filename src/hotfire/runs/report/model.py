@@ -113,5 +113,6 @@ class Report(Struct, kw_only=True):
     setup: Setup
     aborts: list[Abort]
     journal_gaps: list[Line]
+    crew_notes: list[Line]
     firings: list[FiringReport]
     checkout: list[CheckoutEntry]

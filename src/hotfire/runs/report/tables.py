@@ -140,8 +140,10 @@ def run_tables(report: Report) -> list[Table]:
         for a in report.aborts
     ]
     gaps = [Row((f"{line.time_s:.3f} s", line.text), "caution") for line in report.journal_gaps]
+    notes = [Row((f"{line.time_s:.3f} s", line.text)) for line in report.crew_notes]
     tables = [
         Table("Aborts", ("Run time", "From", "To", "First cause"), aborts, (0,)),
+        Table("Notes on the timeline", ("Run time", "Note"), notes, (0,)),
         Table("Gaps in the journal", ("Run time", "Gap"), gaps, (0,)),
         Table("Channels and constants used", ("What", "Taken to be", "From"), list(_inputs(report))),
     ]
