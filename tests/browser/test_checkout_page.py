@@ -42,11 +42,11 @@ def timeline(server):
 
 def test_the_pad_and_the_poll(server, console):
     expect(console.page.get_by_role("link", name="Safe to approach")).to_be_visible()
-    console.button("Pad clear").click()
-    console.button("Pad occupied").click()
+    console.button("Pad is clear").click()
+    console.button("Pad is occupied").click()
     assert server.status().crew.pad_locked_by == "operator"
     console.button("Mark the pad clear").click()
-    expect(console.button("Pad clear")).to_be_visible()
+    expect(console.button("Pad is clear")).to_be_visible()
     console.button("Operations: GO").click()
     expect(console.panel("Poll")).to_contain_text("1 of 3 go")
     console.button("Pad: NO-GO").click()

@@ -3,13 +3,16 @@
 import shutil
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from hotfire import open_run
+from hotfire.calibration.curve import Calibration
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.checkout.results import Cell
 from hotfire.checkout.sheet import Surroundings, sheet
 from hotfire.checkout.watch import Watch
 from hotfire.journal import frames
-from hotfire.journal.commands import SetDebug, Transition
+from hotfire.journal.commands import Calibrate, Transition
 from hotfire.journal.file import JournalWriter
 from hotfire.profile.load import load_profile
 from hotfire.runs.store import create_run, journal_path
@@ -68,9 +71,10 @@ class Bench:
         self.stand.run_until(lambda: self.stand.status().state == "Ready", 15_000)
         return self.run(2)
 
-    def shut_in(self):
-        self.ask(SetDebug(True))
-        return self.go("Standby")
+    def shifted(self, name, psi):
+        """The command that a zero gives."""
+        curve = replace(self.curves[name], values=tuple(value + psi for value in self.curves[name].values))
+        return Calibrate((Calibration(channel=name, curve=curve),), "shift it")
 
     def sheet(self, around=WELL):
         return sheet(self.profile, self.checks, self.watch.recent, self.stand.status(), around)

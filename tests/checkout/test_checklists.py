@@ -12,14 +12,14 @@ author: pad
 # Pad *lead*
 
 Read this <b>first</b>.
-<!-- - [ ] an old step -->
+<!-- - [ ] an old step `check: Chamber < 5` -->
 
 ## Set-up
 1. [ ] Open the **main** [gate](http://example.com)
    and latch it
    * [X] Chain &amp; `lock`
    * a remark
-2. [] Vented `Check: fuel_tank < 25 PSI AND state == idle`
+2. [] Vented `Check: fuel_tank < 25 PSIG AND state == idle`
 
 [ ] No bullet
 [ ] ~~Old~~ <script>alert(1)</script>
@@ -38,7 +38,9 @@ def load(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "saved", [PAD, "\ufeff" + PAD.replace("\n", "\r\n"), PAD.replace("\n", "  \n") + "\n\n"], ids=range(3)
+    "saved",
+    [PAD, "\ufeff" + PAD.replace("\n", "\r\n"), PAD.replace("\n", "  \n") + "\n\n", PAD.replace(" ", "\xa0")],
+    ids=range(4),
 )
 def test_markdown_as_people_write_it(tmp_path, saved):
     loaded, checklist = load(tmp_path, saved)
@@ -71,6 +73,9 @@ def test_with_no_boxes_every_entry_is_an_item(tmp_path):
         ("Fuel Tank < 25 or Chamber < 5", "is not a condition", "and"),
         ("state is Redy", 'no state "Redy"', '"Ready"'),
         ("Thrust is stable", 'no pressure "Thrust"', "pressure"),
+        ("Fuel Vent != open", 'no sensed valve "Fuel Vent !"', '"Fuel Vent"'),
+        ("Fuel Tank !< 25", 'no sensor "Fuel Tank !"', '"Fuel Tank"'),
+        ("!safe to approach", "is not a condition", "Write"),
         ("", "is not a condition", "Write"),
         ("Chamber < 5 and " * 30, "over 300 characters", "several"),
     ],

@@ -7,7 +7,7 @@ import pytest
 
 from hotfire.checkout.orders import FlowOrder, LeakOrder
 from hotfire.checkout.results import Entry, Mark
-from hotfire.journal.commands import SetValve, Transition
+from hotfire.journal.commands import SetDebug, SetValve, Transition
 from hotfire.runs.checkout.flow import flow_test
 from hotfire.runs.checkout.kept import keep, read_kept
 from hotfire.runs.checkout.leak import leak_check
@@ -29,7 +29,7 @@ def hold(tmp_path_factory):
     """The fuel tank leaks. After 30 quiet seconds, one thing goes wrong in each further 10."""
     folder = tmp_path_factory.mktemp("hold")
     leak = '[orifices]\nLeak = { from = "Fuel Tank.top", to = "ambient", cda_mm2 = 0.003 }'
-    bench = Bench(edited(folder, "plumbing.toml", "[orifices]", leak)).pressurise().shut_in().run(3)
+    bench = Bench(edited(folder, "plumbing.toml", "[orifices]", leak)).pressurise().go("Standby", 3)
     start_s, before_psi = bench.now_s, bench.stand.sim.pressure_psi("Fuel Tank")
     true_psi_min = (bench.run(30).stand.sim.pressure_psi("Fuel Tank") - before_psi) * 2
     for fault, seconds in (("dead_sensor", 1), ("frozen_sensor", 4)):
@@ -38,11 +38,15 @@ def hold(tmp_path_factory):
         bench.run(8 - seconds)
     bench.run(2).stand.inject(Fault("lost_link", "high_pressure"))
     bench.run(2).stand.clear(Fault("lost_link", "high_pressure"))
-    bench.run(8).ask(SetValve("N2 Supply", False))
+    bench.run(8).ask(SetDebug(True))
+    bench.ask(SetValve("N2 Supply", False))
+    bench.run(11).stand.inject(Fault("saturated_sensor", "Chamber"))
+    bench.ask(bench.shifted("LOX Tank", -1))
+    bench.run(1).stand.clear(Fault("saturated_sensor", "Chamber"))
     run = bench.run(9).recorded(folder)
 
     def judge(from_s, to_s, limits):
-        order = LeakOrder(limits, 25, bench.loaded.plumbing)
+        order = LeakOrder(limits, 25, bench.loaded.plumbing, bench.checks.can_freeze)
         return leak_check(run, bench.profile, Interval(start_s + from_s, start_s + to_s), order)
 
     return judge, true_psi_min
@@ -65,6 +69,21 @@ def test_a_pressure_that_a_supply_holds_up_is_not_judged(hold):
     assert (row["Verdict"].verdict, "Trailer feeds it" in row["Why"].text) == ("unknown", True)
 
 
+def test_a_supply_that_is_stuck_open_or_was_never_commanded_is_not_taken_for_shut(tmp_path):
+    profile = edited(tmp_path, old='"Fuel Vent" = ["NC", 1, 71]', new='"Fuel Vent" = ["NC", 7, 11]')
+    config = profile / "config.toml"  # only a ball valve's feedback shows that it is stuck
+    config.write_text(
+        config.read_text().replace('"N2 Supply" = ["NC", 7, 11]', '"N2 Supply" = ["NC", 1, 71]')
+    )
+    bench = Bench(profile).run(20)
+    order = LeakOrder({"Bottle": 1000}, 25, bench.loaded.plumbing, bench.checks.can_freeze)
+    bench.go("Armed", 20).go("Standby", 3).stand.inject(Fault("stuck_valve", "N2 Supply"))
+    run = bench.go("Armed", 20).recorded(tmp_path)
+    found = [rows(leak_check(run, bench.profile, Interval(s, s + 10), order))["Bottle"] for s in (9, 29, 52)]
+    assert [row["Verdict"].verdict for row in found] == ["unknown", "pass", "unknown"]
+    assert all("Trailer feeds it" in row["Why"].text for row in found[::2])
+
+
 def test_a_limit_within_the_noise_is_not_judged(hold):
     judge, true_psi_min = hold
     assert judge(0, 30, {"Fuel Tank": -true_psi_min}).verdict == "unknown"
@@ -77,6 +96,8 @@ def test_a_limit_within_the_noise_is_not_judged(hold):
         (40, "Bottle", "frozen"),
         (50, "Bottle", "no samples for"),
         (60, "LOX Tank", "N2 Supply was moved"),
+        (70, "LOX Tank", "recalibrated"),
+        (70, "Chamber", "have no value"),
         (-100, "LOX Tank", "not that old"),
     ],
 )

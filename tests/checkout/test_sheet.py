@@ -9,6 +9,7 @@ from hotfire.journal.commands import Calibrate
 from hotfire.sim.faults import Fault
 from hotfire.web.checkout_follower import probe_disk
 from tests.checkout.bench import WELL, Bench, edited, having, rows
+from tests.labjack.jack import BOARD, FEED
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +95,10 @@ def test_the_disk_needs_room_and_a_journal_that_grows(tmp_path):
     assert verdicts(1e9)[0] == "fail"
     os.utime(tmp_path / "journal", (1, 1))
     assert verdicts(1e-6) == ["pass", "fail"]
+
+
+def test_a_stand_with_no_self_test_can_pass(tmp_path):
+    (tmp_path / "config.toml").write_text(f'[[states]]\nid = 1\nname = "Idle"\nis_boot = true\n{BOARD}{FEED}')
+    (tmp_path / "state_transitions.csv").write_text("From,Idle\nIdle,1\n")
+    result = Bench(tmp_path).run(12).sheet()
+    assert (result.verdict, "Self-test" in rows(result)) == ("pass", False)

@@ -14,13 +14,13 @@ export function Pad({ status }: { status: Status | null }) {
     <Panel title="Pad">
       <p>
         <b className={`tag ${tone}`}>{words}</b>
-        {reason}.
       </p>
+      <p>{reason[0]?.toUpperCase() + reason.slice(1)}.</p>
       {status && (
         <p className={by ? "caution" : "dim"}>
           {by
             ? `${by} marked the pad as occupied, which locks out the states that people must not stand beside.`
-            : "The pad is clear. Before anyone walks out, press “Pad clear” above to mark it as occupied."}
+            : "Before anyone walks out, press “Pad is clear” above to mark it as occupied."}
         </p>
       )}
     </Panel>

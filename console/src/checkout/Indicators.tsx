@@ -21,7 +21,7 @@ function Occupied({ by }: { by: string }) {
         refusal={useControlRefusal()}
         act={() => setAsking(true)}
       >
-        Pad occupied
+        Pad is occupied
       </CommandButton>
       {asking && (
         <Confirm
@@ -59,7 +59,7 @@ export function Indicators() {
           refusal={refusal}
           act={(what) => command(what, "/api/pad", { occupied: true })}
         >
-          {status ? "Pad clear" : "Pad unknown"}
+          {status ? "Pad is clear" : "Pad unknown"}
         </CommandButton>
       )}
     </div>

@@ -18,6 +18,9 @@ export function useApproach() {
   const polled = usePolled("/api/checkout/approach");
   const { status, nowMs } = useStore(now);
   if (status && polled && nowMs - polled.time_ns / NS_PER_MS < GOOD_FOR_MS) {
+    if (polled.verdict === "safe" && polled.time_ns < status.entered_ns) {
+      return { ...LOOKS.waiting, reason: "the state has just changed" };
+    }
     return { ...LOOKS[polled.verdict], reason: polled.reason };
   }
   return { ...LOOKS.unknown, reason: "there is no live answer from the stand" };

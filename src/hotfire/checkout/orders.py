@@ -10,6 +10,7 @@ class LeakOrder:
     limits_psi_min: dict[str, float]  # by the pressures to judge
     vented_psi: float
     plumbing: Plumbing | None
+    can_freeze: frozenset[str]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The last seconds of every channel, sample by sample, and when valves and states last changed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.checkout.slope import Slope, slope_of
 from hotfire.journal.records import MS, SECOND, Calibrated, Entered, Moved, Pulsed, Received, Record
-from hotfire.profile.model import Channel, Profile
+from hotfire.profile.model import Profile
 from hotfire.profile.rates import packet_period_ms, silence_ms
 from hotfire.telemetry.decoder import NO_SAMPLES, Decoder, Samples, calibrations_in, merged
 from hotfire.telemetry.layout import layout_of
@@ -27,11 +27,6 @@ class Stay:
     left_ns: int | None = None
 
 
-def can_freeze(channel: Channel) -> bool:
-    """These have 32-bit converters, whose noise lets no code repeat for long. The others may rest on one."""
-    return channel.family in ("PT", "LC", "TC", "RTD")
-
-
 def frozen_runs(known: Samples) -> NDArray[np.bool_]:
     """For each run of one code in these valid samples, whether it is too long for a live sensor."""
     starts = np.flatnonzero(np.diff(known.raw, prepend=np.nan, append=np.nan))
@@ -45,8 +40,10 @@ def valid(samples: Samples) -> Samples:
 
 
 class Recent:
-    def __init__(self, profile: Profile, curves: dict[str, Curve], keep_ms: int) -> None:
-        self._profile = profile
+    def __init__(
+        self, profile: Profile, curves: dict[str, Curve], keep_ms: int, can_freeze: Container[str]
+    ) -> None:
+        self._profile, self._can_freeze = profile, can_freeze
         self._channels = {name: c for name, c in profile.channels.items() if not c.formula}
         self._decoder = Decoder(layout_of(profile, curves), self._channels)
         self._samples = dict.fromkeys(self._channels, NO_SAMPLES)
@@ -117,11 +114,13 @@ class Recent:
         """Whether, besides, its reading was fresh throughout, and never frozen."""
         if not self.is_whole(name, samples, span_ms) or self.is_frozen(name, samples):
             return False
+        if name in self._can_freeze and not np.ptp(samples.raw):  # a span too short to call it frozen
+            return False
         times_ns = np.concatenate([samples.time_ns[:1], valid(samples).time_ns, samples.time_ns[-1:]])
         return bool(np.diff(times_ns).max() <= self.silence_ns[name])
 
     def is_frozen(self, name: str, samples: Samples) -> bool:
-        return can_freeze(self._channels[name]) and bool(frozen_runs(valid(samples)).any())
+        return name in self._can_freeze and bool(frozen_runs(valid(samples)).any())
 
     def over_range(self, name: str, samples: Samples) -> int:
         curve = self.curves[name]

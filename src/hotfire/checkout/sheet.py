@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotfire.checkout.recent import Recent, can_freeze, valid
+from hotfire.checkout.recent import Recent, valid
 from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
 from hotfire.core.status import BoardStatus, Reading, Status
 from hotfire.journal.records import MS, SECOND
@@ -61,7 +61,12 @@ def sheet(
     feedback = {valve.feedback for valve in profile.valves.values()}
     sensors = [judge.sensor(r) for r in status.readings if r.name in checks.sensors or r.name in feedback]
     sensors.sort(key=lambda row: row.name in feedback)
-    lines = {check: _gathered(check, [*boards, *sensors]) for check in _PASSED}
+    # A stand of T7s has no self-test, and may pass. One with nothing present may not.
+    applying = {
+        "Present",
+        *(check for row in (*boards, *sensors) for check, cell in row.cells.items() if cell.verdict),
+    }
+    lines = {check: _gathered(check, [*boards, *sensors]) for check in _PASSED if check in applying}
     lines |= {"Disk": around.disk, "Recording": around.recording}
     lines |= {"Video": around.video} if around.video else {}
     verdicts = {check: worst([cell.verdict]) for check, cell in lines.items()}
@@ -95,7 +100,7 @@ def _gathered(check: str, rows: list[_Row]) -> Cell:
         if cell.verdict == verdict:
             by_reason.setdefault(cell.text, []).append(name)
     reasons = [f"{_some(names, ', ')}: {reason}" for reason, names in by_reason.items()]
-    return Cell(_some(reasons, "; ") or "the profile has nothing that this applies to", verdict)
+    return Cell(_some(reasons, "; ") or "the profile has no boards", verdict)
 
 
 def _some(texts: list[str], joint: str) -> str:
@@ -163,7 +168,7 @@ class _Judge:
     def _values(self, reading: Reading, known: Samples, lack: Cell | None) -> Iterator[tuple[str, Cell]]:
         channel, limits = self._profile.channels[reading.name], self._checks.sensors[reading.name]
         is_frozen = self._recent.is_frozen(reading.name, known)
-        if can_freeze(channel):
+        if reading.name in self._checks.can_freeze:
             yield "Frozen", lack or _judged(not is_frozen, "one code repeats" if is_frozen else "changes")
         lack = lack or (Cell("frozen", "unknown") if is_frozen else None)
         lack = lack or (None if reading.calibrated else Cell("not calibrated", "unknown"))

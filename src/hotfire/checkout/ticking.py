@@ -51,7 +51,10 @@ class Conditions:
                 )
             case c.ValveIs(name, position):
                 sensed = self._valves[name].sensed
-                return Judgement(sensed and sensed == position, f"{name}: {sensed or 'no feedback'}")
+                how = "" if self._profile.valves[name].is_ball else ", by its coil current"
+                return Judgement(
+                    sensed and sensed == position, f"{name}: {sensed + how if sensed else 'no feedback'}"
+                )
             case c.StateIs(name):
                 return Judgement(self._status.state == name, f"in {self._status.state}")
             case c.IsSafe():

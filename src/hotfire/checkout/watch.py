@@ -18,6 +18,7 @@ FRESH_NS = SECOND  # of the core's status
 _CLIMB_ALARM = f"{ALARM_PREFIX}approach"
 _RATE_MS = 2000  # for a scale or a temperature, which is watched while a tank fills
 _FROZEN_MS = 4000
+_VACUUM_PSI = -15
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,8 @@ class Watch:
 
     def __init__(self, profile: Profile, curves: dict[str, Curve], checks: Checks) -> None:
         self._profile, self._checks, self._keys = profile, checks, checks.keys
-        self.recent = Recent(profile, curves, max(SHEET_MS, self._keys.stable_ms, self._keys.approach_ms))
+        keep_ms = max(SHEET_MS, self._keys.stable_ms, self._keys.approach_ms)
+        self.recent = Recent(profile, curves, keep_ms, checks.can_freeze)
         self._trended = [n for n in checks.sensors if profile.channels[n].unit in ("psi", "kg", "°C")]
         self._travel_ns = max((valve.travel_ms for valve in profile.valves.values()), default=0) * MS
         self._was_safe = False
@@ -54,10 +56,14 @@ class Watch:
 
     def judge(self, status: Status, now_ns: int) -> None:
         recent, readings = self.recent, {reading.name: reading for reading in status.readings}
-        self._frozen = {n for n in self._trended if recent.is_frozen(n, recent.last(n, _FROZEN_MS, now_ns))}
+        self._frozen = {
+            n for n in self._checks.can_freeze if recent.is_frozen(n, recent.last(n, _FROZEN_MS, now_ns))
+        }
         self.trends = {name: self._trend(readings[name], now_ns) for name in self._trended}
-        self.approach = self._approach(status, readings, now_ns)
-        self.alarms = dict([*self._sensor_alarms(status, now_ns), *self._climb_alarm(status)])
+        self.approach = by_pressure = self._by_pressure(readings, now_ns)
+        if by_pressure.verdict != "unsafe" and (hazard := next(self._hazards(status), None)):
+            self.approach = Approach(now_ns, "unsafe", hazard)
+        self.alarms = dict([*self._sensor_alarms(status, now_ns), *self._climb_alarm(status, by_pressure)])
 
     def doubt(self, reading: Reading) -> str | None:
         """Why a reading cannot be acted on."""
@@ -85,21 +91,40 @@ class Watch:
         is_stable = within and is_quiet and not self.recent.over_range(name, samples)
         return Trend(name, *slope, "stable" if is_stable else "unsteady", None)
 
-    def _approach(self, status: Status, readings: dict[str, Reading], now_ns: int) -> Approach:
+    def _hazards(self, status: Status) -> Iterator[str]:
+        """What makes low pressures no assurance: all that the pad lock refuses, and valves about to move."""
+        if not self._profile.allows_people(self._profile.states[status.state]):
+            yield f"the pad may not be occupied in {status.state}"
+        if status.timer:
+            yield f"{status.state} goes on to {status.timer.then} by itself"
+        for valve in status.valves:
+            if valve.waiting:
+                yield f"{valve.name} is about to move"
+            if valve.mismatch:
+                yield f"{valve.name} does not follow its command"
+            if (valve.manual or valve.trial_ua) and valve.name not in self._profile.pad.valves:
+                yield f"{valve.name} is worked by hand"
+
+    def _by_pressure(self, readings: dict[str, Reading], now_ns: int) -> Approach:
         names, limit, span_ms = self._checks.approach, self._keys.approach_psi, self._keys.approach_ms
-        state = self._profile.states[status.state]
         if over := [name for name in names if self._is_over(readings[name], now_ns)]:
             return Approach(now_ns, "unsafe", f"{', '.join(over)} not under {limit:g} psi")
-        if state.hold and state.hold.kind != "plain":
-            return Approach(now_ns, "unsafe", f"the stand is in {state.name}")
         if not names:
             return Approach(now_ns, "unknown", "the profile lists no pressure to judge by")
         if doubts := [f"{name}: {doubt}" for name in names if (doubt := self.doubt(readings[name]))]:
             return Approach(now_ns, "unknown", "; ".join(doubts))
+        if wrong := [name for name in names if (readings[name].value or 0) <= min(-limit, _VACUUM_PSI)]:
+            return Approach(now_ns, "unknown", f"{', '.join(wrong)}: below a vacuum, so it reads too low")
         terms = f"under {limit:g} psi for {span_ms / 1000:g} s"
         if waiting := [name for name in names if not self._has_been_under(name, now_ns)]:
             return Approach(now_ns, "waiting", f"{', '.join(waiting)} not yet {terms}")
-        return Approach(now_ns, "safe", f"{', '.join(names)} {terms}")
+        others = [
+            name
+            for name in self._checks.pressures
+            if name not in names and self._is_over(readings[name], now_ns)
+        ]
+        rest = f"; not listed, and under pressure: {', '.join(others)}" if others else ""
+        return Approach(now_ns, "safe", f"{', '.join(names)} {terms}{rest}")
 
     def _is_over(self, reading: Reading, now_ns: int) -> bool:
         """By the last sample, since the reading may be smoothed."""
@@ -115,20 +140,20 @@ class Watch:
             and not self.recent.over_range(name, samples)
         )
 
-    def _climb_alarm(self, status: Status) -> Iterator[tuple[str, str]]:
+    def _climb_alarm(self, status: Status, by_pressure: Approach) -> Iterator[tuple[str, str]]:
         """Pressure is no surprise in a working state with the pad clear. The alarm outlasts a restart."""
         state = self._profile.states[status.state]
         is_at_rest = state.is_safing or state.is_abort or state.name == self._profile.boot_state
         sounding = next((a.text for a in status.alarms if a.key == _CLIMB_ALARM and a.active), None)
-        if self.approach.verdict == "safe":
+        if by_pressure.verdict == "safe":
             self._was_safe = True
         elif not is_at_rest and not status.crew.pad_locked_by:
             self._was_safe = False
-        elif sounding or (self._was_safe and self.approach.verdict == "unsafe"):
-            yield _CLIMB_ALARM, sounding or f"No longer safe to approach: {self.approach.reason}"
+        elif sounding or (self._was_safe and by_pressure.verdict == "unsafe"):
+            yield _CLIMB_ALARM, sounding or f"No longer safe to approach: {by_pressure.reason}"
 
     def _sensor_alarms(self, status: Status, now_ns: int) -> Iterator[tuple[str, str]]:
-        for name in sorted(self._frozen):
+        for name in sorted(self._frozen.intersection(self._checks.sensors)):
             yield f"{ALARM_PREFIX}frozen {name}", f"{name} is frozen: its code has stopped changing"
         for name, limits in self._checks.pressures.items():
             trend = self.trends[name]

@@ -23,7 +23,7 @@ _MAX_NESTING = 20  # the parser drops whatever lies deeper, and each list takes 
 _BOX = re.compile(r"(?:\[[ xX]?\]|[☐☑☒])(?!\()\s*")
 _CONDITION = re.compile(r"\s*check\s*:(.*)", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n\w[\w-]*:.*?\n---[ \t]*(?=\r?\n)", re.DOTALL)
-_COMMENT = re.compile(r"<!--[^<>]*-->")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 class Block(Struct, frozen=True):
@@ -64,6 +64,9 @@ class _Reader:
         if len(text) > MAX_CHARS:
             self._leave_out(1, f"it has over {MAX_CHARS} characters", "Split it into several files.")
             return None
+        text = text.replace(
+            "\N{NO-BREAK SPACE}", " "
+        )  # pasted from a document; Markdown takes it for a letter
         # Their lines stay, so that those of the rest keep their numbers.
         for hidden in (_FRONT_MATTER, _COMMENT):
             text = hidden.sub(lambda found: "\n" * found[0].count("\n"), text)

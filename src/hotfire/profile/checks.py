@@ -13,7 +13,8 @@ from hotfire.profile.config import Table
 from hotfire.profile.findings import show
 from hotfire.profile.folder import Folder
 from hotfire.profile.lookup import Namespace
-from hotfire.profile.model import Channel, Profile, SensorType
+from hotfire.profile.model import Air, AnalogInput, Channel, Profile, SensorType
+from hotfire.profile.plumbing import Plumbing
 
 # Shares of full scale.
 _VENTED, _NOISE, _STABLE_PER_MIN = 0.02, 0.0025, 0.005
@@ -49,6 +50,7 @@ class CheckoutKeys(schema.OurTable):
 class SensorKeys(schema.OurTable):
     range: _Range | None = None
     noise: schema.Positive | None = None
+    may_rest: schema.Flag | None = None
     stable_psi_min: schema.Positive | None = None
     leak_psi_min: schema.Positive | None = None
     rise_psi_min: schema.Positive | None = None
@@ -70,12 +72,15 @@ class PressureChecks(Struct, frozen=True):
 class Checks(Struct, frozen=True, kw_only=True):
     keys: CheckoutKeys = field(default_factory=CheckoutKeys)
     approach: tuple[str, ...] = ()
+    can_freeze: frozenset[str] = frozenset()  # the channels whose code never rests while they work
     sensors: dict[str, SensorChecks] = {}
     pressures: dict[str, PressureChecks] = {}
     checklists: tuple[Checklist, ...] = ()
 
 
-def read_checks(root: Table, folder: Folder, profile: Profile, channels: Channels) -> Checks:
+def read_checks(
+    root: Table, folder: Folder, profile: Profile, channels: Channels, plumbing: Plumbing | None = None
+) -> Checks:
     table = root.child("checkout")
     keys, pressures = table.read(CheckoutKeys), pressures_of(profile)
     feedback = {valve.feedback for valve in profile.valves.values()}
@@ -92,13 +97,56 @@ def read_checks(root: Table, folder: Folder, profile: Profile, channels: Channel
             own_table.names("settle_in", own.settle_in, states),
         )
     listed = pressures if keys.approach is None else keys.approach
+    approach = table.names("approach", listed, Namespace("pressure", root.report, pressures))
+    if keys.approach is None:
+        _warn_of_other_units(table, sensors)
+    elif plumbing:
+        _warn_of_unlisted_tanks(table, plumbing, pressures, approach)
+    own_keys = dict.fromkeys(profile.channels, SensorKeys()) | {name: own for name, (_, own) in given.items()}
     return Checks(
         keys=keys,
-        approach=table.names("approach", listed, Namespace("pressure", root.report, pressures)),
-        sensors={n: _sensor(c, given[n][1] if n in given else SensorKeys()) for n, c in sensors.items()},
+        approach=approach,
+        can_freeze=frozenset(n for n, c in profile.channels.items() if _can_freeze(c, own_keys[n])),
+        sensors={name: _sensor(channel, own_keys[name]) for name, channel in sensors.items()},
         pressures=pressure_checks,
         checklists=read_checklists(folder, profile, root.report),
     )
+
+
+def _warn_of_other_units(table: Table, sensors: dict[str, Channel]) -> None:
+    for name, channel in sensors.items():
+        if (
+            channel.quantity == "pressure"
+            and channel.unit != "psi"
+            and not isinstance(channel.datasheet, Air)
+        ):
+            message = f'{show(name)} is in {channel.unit}, so "safe to approach" leaves it out.'
+            table.report.warn(
+                table.at(), message, "Convert it to psi, or list those that count in [checkout] `approach`."
+            )
+
+
+def _warn_of_unlisted_tanks(
+    table: Table, plumbing: Plumbing, pressures: list[str], approach: tuple[str, ...]
+) -> None:
+    for tank in plumbing.tanks:
+        gauges = [name for name in pressures if plumbing.sensors.get(name) == tank]
+        if gauges and not set(gauges) & set(approach):
+            message = (
+                f"The tank {show(tank)} may be under pressure while the stand is called safe to approach."
+            )
+            table.report.warn(table.at("approach"), message, f"Add {show(gauges[0])} to `approach`.")
+
+
+def _can_freeze(channel: Channel, keys: SensorKeys) -> bool:
+    """The noise of a board's 32-bit converter lets no code repeat for long.
+
+    A coarser one may rest, but a false alarm costs less than a frozen pressure that is called safe.
+    """
+    if keys.may_rest is not None:
+        return not keys.may_rest
+    is_pressure = channel.unit == "psi" and isinstance(channel.datasheet, AnalogInput | SensorType)
+    return is_pressure or channel.family in ("PT", "LC", "TC", "RTD")
 
 
 def _read_sensors(
@@ -117,7 +165,7 @@ def _read_sensors(
             parent.report.error(table.at(), f"{show(channel.name)} has two tables.", "Merge them.")
         else:
             given[channel.name] = table, table.read(SensorKeys)
-            for key in given[channel.name][1].model_fields_set - {"range", "noise"}:
+            for key in given[channel.name][1].model_fields_set - {"range", "noise", "may_rest"}:
                 if channel.unit != "psi":
                     parent.report.error(table.at(key), f"`{key}` is only for a pressure.", "Remove it.")
     return given

@@ -9,6 +9,7 @@ from msgspec import Struct
 from hotfire.profile.findings import listing, show
 from hotfire.profile.lookup import closest
 from hotfire.profile.model import Profile
+from hotfire.profile.names import fold
 from hotfire.script.slugs import slug
 
 MAX_CHARS = 300
@@ -61,11 +62,11 @@ def parse_condition(text: str, profile: Profile) -> tuple[Clause, ...]:
 
 
 def _clause(text: str, profile: Profile) -> Clause:
-    if slug(text) == "SAFE_TO_APPROACH":
+    if _spells(text, "safe to approach"):
         return IsSafe()
     if found := _COMPARISON.fullmatch(text):
         channel = profile.channels[_named(found[1], "sensor", profile.channels)]
-        if found[4] and found[4].casefold() != channel.unit.casefold():
+        if found[4] and found[4].casefold().replace("psig", "psi") != channel.unit.casefold():
             message = f"{show(channel.name)} is in {channel.unit}, not {show(found[4])}"
             raise ConditionError(message, f"End the comparison with a number of {channel.unit}.")
         return Compare(channel.name, found[2], float(found[3]))
@@ -88,10 +89,14 @@ def pressures_of(profile: Profile) -> list[str]:
     return [name for name, c in profile.channels.items() if c.unit == "psi" and c.role and not c.formula]
 
 
+def _spells(written: str, name: str) -> bool:
+    """As it is, or as a script spells it. No other sign is passed over: it may be the `!` of `!=`."""
+    return fold(written) == fold(name) or written.upper().replace(" ", "_") == slug(name)
+
+
 def _named(written: str, kind: str, names: Iterable[str]) -> str:
-    """By its name, or as a script spells it."""
     names = list(names)
-    found = [written] if written in names else [name for name in names if slug(name) == slug(written)]
+    found = [written] if written in names else [name for name in names if _spells(written, name)]
     if len(found) > 1:
         raise ConditionError(f"{show(written)} may mean any of {listing(found)}", "Write one name exactly.")
     if not found:

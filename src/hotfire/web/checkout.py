@@ -205,14 +205,8 @@ async def leak(desk: DeskWithRoom, core: Core, sender: Sender, body: LeakBody) -
     if unknown := [name for name in body.sensors if name not in pressures]:
         return core.refuse(f"there is no pressure {show(unknown[0])}")
     limits = {name: pressures[name].leak_psi_min for name in body.sensors}
-    return _order(
-        desk,
-        core,
-        sender,
-        "leak",
-        body.span_s,
-        LeakOrder(limits, desk.checks.keys.approach_psi, desk.plumbing),
-    )
+    order = LeakOrder(limits, desk.checks.keys.approach_psi, desk.plumbing, desk.checks.can_freeze)
+    return _order(desk, core, sender, "leak", body.span_s, order)
 
 
 @router.post("/valves", responses=NOT_DONE)

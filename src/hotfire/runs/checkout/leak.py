@@ -5,27 +5,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from hotfire.checkout.orders import LeakOrder
-from hotfire.checkout.recent import can_freeze, frozen_runs
+from hotfire.checkout.recent import frozen_runs
 from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
 from hotfire.checkout.slope import slope_of
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile, Valve
 from hotfire.profile.plumbing import AMBIENT, Plumbing, node_of
 from hotfire.profile.rates import silence_ms
+from hotfire.runs.checkout.timing import shows
 from hotfire.runs.report.trace import Interval, read_steps
 from hotfire.runs.run import Run
 
 _BALL_MOVED_PERCENT = 10
+_SHUT_SHARE = 0.99  # of a valve's feedback, which is noisy
 _HEADINGS = ("Pressure", "Verdict", "Rate, psi/min", "Margin", "Limit", "Mean, psi", "Why")
 
 
 def leak_check(run: Run, profile: Profile, span: Interval, order: LeakOrder) -> CheckResult:
     spoilt = next(_disturbances(run, profile, span), None)
-    opened = [valve.name for valve in profile.valves.values() if _is_open(run, valve, span)]
+    opened = [valve.name for valve in profile.valves.values() if _may_be_open(run, valve, span)]
     sources = _sources(order.plumbing, opened) if order.plumbing else {}
     rows = []
     for name in order.limits_psi_min:
-        if reason := spoilt or _bad_reading(run, profile, name, span):
+        if reason := spoilt or _bad_reading(run, profile, name, span, order):
             rows.append([Cell(name), verdict_cell("void"), *[Cell("-")] * 4, Cell(reason)])
         else:
             rows.append(_row(run, name, span, order, sources.get(name)))
@@ -36,7 +38,9 @@ def leak_check(run: Run, profile: Profile, span: Interval, order: LeakOrder) -> 
         "times in 100. A change of temperature moves a pressure too."
     ]
     if opened:
-        notes.append(f"Open meanwhile: {', '.join(opened)}. A supply that is open hides a leak.")
+        notes.append(
+            f"Open, or not known to be shut: {', '.join(opened)}. A supply that is open hides a leak."
+        )
     return CheckResult(
         "leak",
         f"Leak check over {span.length_s:.0f} s",
@@ -47,9 +51,16 @@ def leak_check(run: Run, profile: Profile, span: Interval, order: LeakOrder) -> 
     )
 
 
-def _is_open(run: Run, valve: Valve, span: Interval) -> bool:
+def _may_be_open(run: Run, valve: Valve, span: Interval) -> bool:
+    """Unless it was commanded shut, and any feedback that it has agrees."""
     steps = read_steps(run, valve.entity, span)
-    return bool(steps[-1][1]) if steps else valve.normally_open
+    if not steps or steps[-1][1]:
+        return True
+    if not valve.feedback:
+        return False
+    sensed = run.samples(valve.feedback, *span).value
+    known = sensed[np.isfinite(sensed)]
+    return not (len(known) and shows(valve, known, open_=False).mean() >= _SHUT_SHARE)
 
 
 def _sources(plumbing: Plumbing, opened: list[str]) -> dict[str, str]:
@@ -82,7 +93,7 @@ def _disturbances(run: Run, profile: Profile, span: Interval) -> Iterator[str]:
                 yield f"{valve.name} moved by {np.ptp(known):.0f} %"
 
 
-def _bad_reading(run: Run, profile: Profile, name: str, span: Interval) -> str | None:
+def _bad_reading(run: Run, profile: Profile, name: str, span: Interval, order: LeakOrder) -> str | None:
     channel, samples = profile.channels[name], run.samples(name, *span)
     changes = [change for change in run.calibrations() if change.calibration.channel == name]
     curves = [c.calibration.curve for c in changes if c.elapsed_s <= span.start_s][-1:]
@@ -91,13 +102,13 @@ def _bad_reading(run: Run, profile: Profile, name: str, span: Interval) -> str |
     silence_s = np.diff([span.start_s, *time_s, span.end_s]).max()
     if silence_s > silence_ms(profile, channel) / 1000:
         return f"it has no samples for {silence_s:.1f} s"
-    if failed := int(np.isnan(samples.value).sum()):
+    if failed := int((~np.isfinite(samples.value)).sum()):
         return f"{failed} of its samples have no value"
     if not all(curve.calibrated for curve in curves):
         return "it is not calibrated"
     if len(set(curves)) > 1:
         return "it was recalibrated meanwhile"
-    return "it was frozen" if can_freeze(channel) and frozen_runs(samples).any() else None
+    return "it was frozen" if name in order.can_freeze and frozen_runs(samples).any() else None
 
 
 def _row(run: Run, name: str, span: Interval, order: LeakOrder, source: str | None) -> list[Cell]:

@@ -61,11 +61,11 @@ def _timed_moves(run: Run, valve: Valve, feedback: str, span: Interval) -> Itera
             yield move, cell
 
 
-def _shows(valve: Valve, values: Column, open_: bool) -> NDArray[np.bool_]:
+def shows(valve: Valve, values: Column, open_: bool) -> NDArray[np.bool_]:
     if valve.is_ball:
         return is_there(values, open_)
-    shows: NDArray[np.bool_] = (values > valve.energised_amps) == bool(valve.level(open_))
-    return shows
+    agrees: NDArray[np.bool_] = (values > valve.energised_amps) == bool(valve.level(open_))
+    return agrees
 
 
 def _timed(valve: Valve, trace: Trace, move: Command, until_s: float) -> Cell | None:
@@ -73,8 +73,8 @@ def _timed(valve: Valve, trace: Trace, move: Command, until_s: float) -> Cell | 
     before = trace.within(move.time_s - _BEFORE_S, move.time_s)
     after = trace.within(move.time_s + 1e-6, until_s)
     due_s = move.time_s + valve.travel_ms / 1000
-    arrived = _shows(valve, after.value, move.open)
-    if _shows(valve, before.value[-1:], move.open).any():
+    arrived = shows(valve, after.value, move.open)
+    if shows(valve, before.value[-1:], move.open).any():
         return None
     if not arrived.any() and until_s <= due_s + 2 * trace.period_s:
         return None
