@@ -5,6 +5,7 @@ import type { StandProps } from "../panels/props";
 import { Guard } from "../ui/Guard";
 import { NoLiveData, Panel } from "../ui/Panel";
 import { Card } from "./Card";
+import { Firmware } from "./Firmware";
 import "./boards.css";
 
 type Setups = Schemas["BoardSetup"][];
@@ -42,6 +43,9 @@ export function BoardsPage({ stand, status }: StandProps) {
       <Panel title="Roll call" tools={status && <ActiveCount status={status} />}>
         {status ? <RollCall setups={setups} stand={stand} status={status} /> : <NoLiveData />}
       </Panel>
+      <Guard name="Firmware">
+        <Firmware setups={setups} stand={stand} status={status} />
+      </Guard>
       <div className="cards">
         {status?.boards.map((board) => {
           const setup = setups.find(({ id }) => id === board.id);

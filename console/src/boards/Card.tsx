@@ -4,6 +4,7 @@ import { events } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatClock, formatDuration } from "../model/format";
 import { linkOf } from "../panels/Boards";
+import { withholdsConfig } from "./flash";
 import { Rate } from "./rate";
 
 type Setup = Schemas["BoardSetup"];
@@ -45,6 +46,7 @@ function Counter({ count, status }: { count: number; status: Status }) {
 function Config({ setup, status }: Props) {
   if (setup.config_ms === null) return "it takes none";
   if (status.link_problem) return <span className="danger">not sent: {status.link_problem}</span>;
+  if (withholdsConfig(status.flash, setup.id)) return <span className="caution">withheld, to flash it</span>;
   return `sent every ${formatDuration(setup.config_ms)}`;
 }
 
