@@ -117,7 +117,7 @@ def compare(title, points, burns):
     loaded = profiles.load(**profiles.with_curve(points))
     assert not profiles.about_the_controller(loaded), "the reference must be reachable"
     pulse = tune(OnOff, points, [(ms,) for ms in (20, 30, 40, 60, 100)])
-    gains = tune(Pi, points, list(product((0.2, 0.35, 0.5, 0.7), (0, 0.02, 0.06), (0.05, 0.15, 0.3))))
+    gains = tune(Pi, points, list(product((0.2, 0.35, 0.5, 0.7, 0.9), (0, 0.02, 0.06), (0.05, 0.15, 0.3))))
     makers = {
         "DDP": lambda: Controller(loaded.control),
         f"PI, gains {gains}": lambda: Pi(points, *gains),

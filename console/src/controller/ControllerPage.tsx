@@ -16,16 +16,19 @@ type Props = StandProps & { info: Schemas["ControllerInfo"] };
 const lines = (unit: string, labels: Record<string, string>): Line[] =>
   Object.entries(labels).map(([field, label]) => ({ channel: row(field), label, unit }));
 
-const THRUST = lines("N", { "diagnostics.F_ref": "Reference", "diagnostics.F_estimated": "Estimate" });
-const RATIO = lines("O/F", { "diagnostics.MR_ref": "Reference", "diagnostics.MR_estimated": "Estimate" });
-const DUTY = lines("duty", {
-  "actuation.duty_F": "Fuel",
-  "actuation.duty_O": "Oxidiser",
-  "diagnostics.safety_filtered": "Filter acts",
+const THRUST = lines("N", {
+  "diagnostics.F_ref": "Thrust wanted",
+  "diagnostics.F_estimated": "Thrust estimate",
 });
+const RATIO = lines("O/F", {
+  "diagnostics.MR_ref": "Ratio wanted",
+  "diagnostics.MR_estimated": "Ratio estimate",
+});
+const DUTY = lines("duty", { "actuation.duty_F": "Fuel", "actuation.duty_O": "Oxidiser" });
+const FILTER = lines("filter", { "diagnostics.safety_filtered": "Pulse cut" });
 
 function Now({ stand, status, info }: Props) {
-  const { tone, word, why } = activityOf(stand, status, info);
+  const { tone, word, why } = activityOf(stand, status);
   return (
     <Panel title="Now">
       <output className={`activity ${tone}`} aria-label="Activity">
@@ -37,7 +40,7 @@ function Now({ stand, status, info }: Props) {
           <tr>
             <th>Valve</th>
             <th>Duty</th>
-            <th>Tank, psi</th>
+            <th>Tank</th>
             <th>MEOP</th>
           </tr>
         </thead>
@@ -54,7 +57,7 @@ function Now({ stand, status, info }: Props) {
                     unit="psi"
                   />
                 </td>
-                <td>{meop_psi}</td>
+                <td>{meop_psi} psi</td>
               </tr>
             );
           })}
@@ -87,14 +90,20 @@ function Settings({ info }: Props) {
 }
 
 function Charts({ info }: Props) {
-  const [spanS, setSpanS] = useState<SpanS>(30);
+  const [spanS, setSpanS] = useState<SpanS>(10);
   const tanks = info.feeds.map(({ tank }) => ({ channel: tank, label: tank, unit: "psi" }));
-  const charts = { thrust: THRUST, "mixture ratio": RATIO, duties: DUTY, "tank pressures": tanks };
+  const charts = {
+    thrust: THRUST,
+    "mixture ratio": RATIO,
+    duties: DUTY,
+    "the safety filter": FILTER,
+    "tank pressures": tanks,
+  };
   return (
     <Panel title="Charts" tools={<ChartSpan spanS={spanS} onChange={setSpanS} />}>
-      {Object.entries(charts).map(([title, traces], index) => (
+      {Object.entries(charts).map(([title, traces]) => (
         <Guard key={title} name={`The chart of ${title}`}>
-          <Chart title={title} lines={traces} spanMs={spanS * 1000} namesMarks={index === 0} />
+          <Chart title={title} lines={traces} spanMs={spanS * 1000} namesMarks={traces === RATIO} />
         </Guard>
       ))}
     </Panel>
@@ -104,11 +113,11 @@ function Charts({ info }: Props) {
 function NoController() {
   return (
     <Panel title="Controller">
-      <p className="empty">This stand has no thrust controller: the state table drives its press valves.</p>
+      <p className="empty">The thrust controller is off on this stand.</p>
       <p className="empty dim">
-        To turn it on, give two valves in [actuator_roles] the roles "pwm_fuel" and "pwm_ox", and describe the
-        engine in plumbing.toml. If the roles are there already, the findings on the Stand page say what is
-        missing.
+        It needs two valves in [actuator_roles] with the roles "pwm_fuel" and "pwm_ox", the engine in
+        plumbing.toml, and no "sequencer_owns_valves = true" in [controller_service]. If the profile has all
+        that, the findings on the Stand page say what locks the burn.
       </p>
     </Panel>
   );

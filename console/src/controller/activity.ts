@@ -1,6 +1,6 @@
 /** What the thrust controller is doing, in a word. */
 
-import type { Schemas, Stand, Status } from "../api/types";
+import type { Stand, Status } from "../api/types";
 import { serverNowMs, traces } from "../live/connection";
 import { emptyTrace, valueAt } from "../model/trace";
 
@@ -15,14 +15,18 @@ export interface Activity {
 export const row = (field: string) => `CONTROLLER.${field}`;
 const latest = (field: string) => valueAt(traces.get(row(field)) ?? emptyTrace(), serverNowMs(), FRESH_MS);
 
-export function activityOf(stand: Stand, status: Status | null, info: Schemas["ControllerInfo"]): Activity {
+export function activityOf(stand: Stand, status: Status | null): Activity {
   if (!status) return { tone: "caution", word: "Unknown", why: "There is no live link to the stand." };
   const { controller } = status;
   const burn = stand.states.find(({ hold }) => hold?.kind === "burn")?.name;
   if (status.state !== burn) {
     return controller?.problem
-      ? { tone: "caution", word: "Not ready", why: `${burn} is refused: ${controller.problem}.` }
-      : { tone: "", word: "Ready", why: `It pulses the valves only in ${burn}.` };
+      ? { tone: "caution", word: "Unfit", why: `${burn} is refused: ${controller.problem}.` }
+      : {
+          tone: "",
+          word: "Waiting",
+          why: `It has all its inputs. It pulses, and its charts fill, only in ${burn}.`,
+        };
   }
   if (!controller?.pulsing) {
     return {
@@ -40,5 +44,5 @@ export function activityOf(stand: Stand, status: Status | null, info: Schemas["C
         word: "Filtered",
         why: "The safety filter is cutting a duty, to keep a tank under MEOP.",
       }
-    : { tone: "", word: "In control", why: `${info.mode}: ${info.target}.` };
+    : { tone: "", word: "In control", why: "The safety filter is cutting nothing." };
 }
