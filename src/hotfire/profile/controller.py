@@ -14,9 +14,11 @@ from hotfire.profile.findings import LockError, Place, listing, show
 from hotfire.profile.folder import Folder
 from hotfire.profile.model import PressFeed, Profile, Pulsing
 from hotfire.profile.plumbing import CHAMBER, FILE, Plumbing
+from hotfire.profile.publishers import published_as
 from hotfire.profile.schema import ControllerServiceKeys
 from hotfire.profile.states import Draft
 from hotfire.profile.valves import ValveEntry, Valves
+from hotfire.wire.elodin.diablo import ALTITUDE, VERTICAL_SPEED
 
 _STALE_MS = 1000
 
@@ -132,8 +134,10 @@ class _Reader:
                 mixture_ratio=ratio,
                 mass_kg=self._needed("vehicle_mass_kg", "the vehicle's mass at lift-off"),
                 cutoff_margin_m=self._keys.cutoff_margin_m,
-                altitude=self._only_sensor("altitude", []),
-                vertical_speed=self._only_sensor("vertical_speed", []),
+                altitude=self._only_sensor("altitude", published_as(self._stand.channels, ALTITUDE)),
+                vertical_speed=self._only_sensor(
+                    "vertical_speed", published_as(self._stand.channels, VERTICAL_SPEED)
+                ),
                 tilt=self._chosen.get("tilt"),
             )
         if keys.thrust_curve_path:

@@ -25,6 +25,7 @@ from hotfire.profile.model import Profile
 from hotfire.profile.network import read_network, read_peers, read_time_sync
 from hotfire.profile.plumbing import Plumbing, read_plumbing
 from hotfire.profile.plumbing_checks import sealed_tanks
+from hotfire.profile.publishers import read_publishers
 from hotfire.profile.rates import with_settling
 from hotfire.profile.redlines import read_redlines
 from hotfire.profile.schema import Root
@@ -74,7 +75,7 @@ def _load(path: Path, folder: Folder, report: Report) -> Loaded | None:
     refuse_passwords(text, report)
     root = parse_config(text, report)
     profile, tables, stand, control = _read_profile(printable(path.resolve().name), root, folder)
-    checks, cameras = read_checks(root, folder, profile, stand.channels), read_cameras(root)
+    checks, cameras = read_checks(root, folder, profile, stand.channels, stand.plumbing), read_cameras(root)
     root.refuse_misplaced_keys()
     profile = replace(profile, digest=folder.digest())  # now that every file has been read
     if report.error_count:
@@ -103,7 +104,9 @@ def _read_profile(
     network, time_sync, peers = read_network(root, boards.values()), read_time_sync(root), read_peers(root)
     valves = read_valves(root, entries)
     channels = read_channels(root, entries, valves)
-    add_computed(root, entries, channels)
+    publishers = read_publishers(root, channels, peers)
+    boards |= publishers
+    add_computed(root, entries, channels, publishers.values())
     vented_psi = read_vented_psi(root, channels, valves.live)
     limits, bars = read_gauges(root, channels)
 
