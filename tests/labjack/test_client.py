@@ -1,4 +1,4 @@
-"""The client against bytes and values that are written out by hand, with no simulator."""
+"""The client against bytes and values that are spelled out, with no simulator."""
 
 import math
 import struct

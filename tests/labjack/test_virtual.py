@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from hotfire import open_run
+from hotfire.calibration.capture import capture
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.commands import Transition
 from hotfire.journal.records import MS, Received, Sent
 from hotfire.profile.load import load_profile
+from hotfire.services.calibrator_samples import RecentSamples
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault
 from hotfire.sim.virtual import VirtualStand
@@ -110,3 +112,14 @@ def test_a_script_and_the_controller_go_by_a_t7_in_a_rehearsal(tmp_path):
     misses = np.interp(tank_ns, feed_ns, feed["value"].to_numpy()) - tank["value"].to_numpy()
     assert np.nanquantile(abs(misses), 0.9) < 2
     assert feed["value"].to_numpy().max() > 490
+
+
+def test_a_capture_of_a_fast_input_takes_a_bounded_share_up_to_the_newest_sample(tmp_path):
+    stand = ready(write_jack(tmp_path, "scan_rate_hz = 100000", FEED))
+    stand.run_for(1000)
+    recent = RecentSamples(layout_of(stand.profile, datasheet_curves(stand.profile)))
+    recent.feed(stand.records)
+    samples = recent.of("Feed")
+    assert 12_000 < len(samples) <= 24_000
+    assert samples[-1].time_ns == stored(stand, "Feed").time_ns[-1]
+    assert capture(samples, stand.now_ns).code == pytest.approx(0, abs=50)

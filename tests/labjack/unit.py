@@ -1,4 +1,4 @@
-"""A T7's bytes, written out by hand."""
+"""A T7's bytes, spelled out."""
 
 import struct
 

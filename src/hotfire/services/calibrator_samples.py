@@ -12,6 +12,7 @@ from hotfire.telemetry.layout import Layout
 # Enough to hold the self-test that any sample of a window may still be settling from.
 _KEPT_NS = OLDEST_NS + 8 * SECOND
 _MAX_PACKETS = 20_000  # of one board; the oldest give way
+_MAX_SAMPLES = 24_000  # a faster channel is thinned evenly, so that a capture is answered in time
 
 
 class RecentSamples:
@@ -33,5 +34,7 @@ class RecentSamples:
 
     def of(self, name: str) -> list[Sample]:
         found = Decoder(self._layout, [name]).feed(self._packets[self._boards[name]]).get(name, NO_SAMPLES)
+        stride = len(found) // _MAX_SAMPLES + 1
+        found = found.take(slice((len(found) - 1) % stride, None, stride))
         columns = zip(found.time_ns.tolist(), found.raw.tolist(), found.value.tolist(), strict=True)
         return [Sample(time_ns, code, not isnan(value)) for time_ns, code, value in columns]
