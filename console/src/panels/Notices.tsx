@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/types";
+import { flashNotice } from "../boards/flash";
 import { answer } from "../live/commands";
 import { type Now, now, stand } from "../live/connection";
 import { useStore } from "../live/store";
@@ -28,6 +29,7 @@ function noticesOf(picture: Now, canAbort: boolean): Notice[] {
     ["danger", status?.link_problem && `NOTHING REACHES THE BOARDS: ${status.link_problem}`],
     ["caution", bypassed.length && `REDLINE BYPASSED: ${bypassed.join("; ")}`],
     ["caution", status?.debug && "DEBUG: the transition table is off"],
+    ["caution", flashNotice(status?.flash)],
     ["caution", status?.stopping && "THE SERVER IS STOPPING"],
   ];
   return notices.flatMap(([tone, text]): Notice[] => (text ? [[tone, text]] : []));

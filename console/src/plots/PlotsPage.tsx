@@ -2,6 +2,7 @@
 
 import { useMemo, useState } from "react";
 import { now } from "../live/connection";
+import { usePolled } from "../live/polling";
 import { useStore } from "../live/store";
 import { SPANS_S } from "../panels/ChartSpan";
 import { Pressures } from "../panels/Pressures";
@@ -39,6 +40,9 @@ export function PlotsPage({ stand, status }: StandProps) {
   const valveNames = JSON.stringify(useStore(now).last?.valves.map(({ name }) => name) ?? []);
   const valves: string[] = useMemo(() => JSON.parse(valveNames), [valveNames]);
   const ready = useMemo(() => readyViews(stand, valves), [stand, valves]);
+
+  const published = usePolled("/api/published");
+  const plottable = { ...stand, channels: [...stand.channels, ...(published ?? [])] };
 
   const asked = query.get("saved") ?? query.get("view") ?? ready[0]?.name ?? "";
   const saved = query.has("saved") ? shelf?.views.find(({ name }) => name === asked) : undefined;
@@ -82,7 +86,7 @@ export function PlotsPage({ stand, status }: StandProps) {
           <Pressures stand={stand} status={status} />
         </Guard>
         <ViewCharts
-          stand={stand}
+          stand={plottable}
           view={view}
           tools={tools}
           onSpan={(spanS) => go(addressOf(withSpan(spanS)), "replaceState")}
@@ -103,7 +107,7 @@ export function PlotsPage({ stand, status }: StandProps) {
           />
           <Arrange
             view={view}
-            channels={stand.channels}
+            channels={plottable.channels}
             valves={valves}
             onChange={(next) => go(addressOf(withDraft(query, next, saved?.revision)), "replaceState")}
           />

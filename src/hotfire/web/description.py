@@ -1,9 +1,7 @@
 """The stand as a page needs it: all that stays the same for a run, and the findings that still stand."""
 
 import math
-import time
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -11,10 +9,9 @@ from hotfire.calibration.store import Store
 from hotfire.journal.records import MS
 from hotfire.profile.findings import Level, still_standing
 from hotfire.profile.model import Limits, Profile, State
-from hotfire.runs.store import RunError, read_manifest
 from hotfire.script.faults import split_lines
-from hotfire.services.clock import now_ns
 from hotfire.services.frozen import frozen_profile
+from hotfire.services.run_clock import run_clock
 from hotfire.services.runtime import Launch
 
 
@@ -183,16 +180,6 @@ def _findings(launch: Launch) -> list[FindingInfo]:
     return [FindingInfo(f.level, f.file, f.line, f.message, f.fix) for f in findings]
 
 
-@cache
-def _utc_offset_ms(run: str) -> int:
-    """The run's own, so that the console and the stored run give an event the same time."""
-    try:
-        manifest = read_manifest(Path(run))
-    except RunError:  # a failing disk must not take the live view along
-        return (time.time_ns() - now_ns()) // MS
-    return (manifest.started_utc_ns - manifest.started_ns) // MS
-
-
 def describe(launch: Launch) -> Stand:
     profile, files = launch.profile, frozen_profile(launch.run).files
     return Stand(
@@ -200,7 +187,7 @@ def describe(launch: Launch) -> Stand:
         digest=profile.digest,
         run=Path(launch.run).name,
         simulated=launch.simulated,
-        utc_offset_ms=_utc_offset_ms(launch.run),
+        utc_offset_ms=run_clock(launch.run).utc_offset_ns // MS,
         states=[_state(profile, state, files) for state in profile.states.values()],
         boot_state=profile.boot_state,
         can_abort=profile.abort_state is not None or not profile.valves,
