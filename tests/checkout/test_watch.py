@@ -150,6 +150,7 @@ def test_any_kind_of_pressure_sensor_can_freeze(tmp_path, tables, alarms):
 @pytest.mark.parametrize(
     ("listed", "message"),
     [
+        ('approach = ["Fuel Tank"] # ', 'The tank "LOX Tank" may be under pressure'),
         ("# ", '"Line" is in bar'),
     ],
 )

@@ -79,7 +79,7 @@ class Checks(Struct, frozen=True, kw_only=True):
 
 
 def read_checks(
-    root: Table, folder: Folder, profile: Profile, channels: Channels, plumbing: Plumbing | None = None
+    root: Table, folder: Folder, profile: Profile, channels: Channels, plumbing: Plumbing | None
 ) -> Checks:
     table = root.child("checkout")
     keys, pressures = table.read(CheckoutKeys), pressures_of(profile)

@@ -10,7 +10,8 @@ from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_
 from hotfire.checkout.slope import slope_of
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile, Valve
-from hotfire.profile.plumbing import AMBIENT, Plumbing, node_of
+from hotfire.profile.plumbing import Plumbing
+from hotfire.profile.plumbing_checks import reached_from
 from hotfire.profile.rates import silence_ms
 from hotfire.runs.checkout.timing import shows
 from hotfire.runs.report.trace import Interval, read_steps
@@ -65,15 +66,10 @@ def _may_be_open(run: Run, valve: Valve, span: Interval) -> bool:
 
 def _sources(plumbing: Plumbing, opened: list[str]) -> dict[str, str]:
     """For each sensor that is not shut in, a bottle or a supply that would make up what leaks."""
-    passages = [*plumbing.orifices.values(), *(v for name, v in plumbing.valves.items() if name in opened)]
-    ways = [(node_of(link.inlet), node_of(link.to)) for link in (*passages, *plumbing.regulators.values())]
-    ways += [(node_of(link.to), node_of(link.inlet)) for link in passages if not link.is_one_way]
     sources: dict[str, str] = {}
     for source in (*plumbing.bottles, *plumbing.supplies):
-        fed = {source}
-        while more := {to for start, to in ways if start in fed} - fed - {AMBIENT}:
-            fed |= more
-        sources |= {name: source for name, at in plumbing.sensors.items() if node_of(at) in fed - {source}}
+        fed = reached_from(source, plumbing, opened) - {source}
+        sources |= {name: source for name, place in plumbing.sensors.items() if place in fed}
     return sources
 
 
