@@ -82,6 +82,9 @@ def make_cases():
         "full duty, late commands, mains stuck": case(
             **FULL_DUTY, real={"late_periods": 4, "mains_ms": (0, 0)}
         ),
+        "full duty, fuller than stated, late commands": case(
+            **FULL_DUTY, ours=LIGHT, real={"late_periods": 3, "mains_ms": (0, 0)}
+        ),
         "late commands": case(real={"late_periods": 4}),
         "lightly loaded": case(ours="fuel_load_kg = 3", real={"loads_kg": (3, 10), "mains_ms": (0, 2500)}),
         "full table": case(**policy_file(1.0), real=big),

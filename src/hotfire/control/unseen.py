@@ -4,6 +4,8 @@ The clock cannot settle that: a command may be held up on its way, and a reading
 says. So a pulse counts in full until the tank is seen to rise for it.
 """
 
+from math import inf
+
 from hotfire.control.burn import Burn
 from hotfire.control.estimator import Estimate
 from hotfire.control.history import History, Pulse
@@ -39,12 +41,13 @@ class Unseen:
                 continue
             is_read = pulse.time_ns + self._period_ns <= since_ns
             if (share := self._shown_share(pulse, estimate)) >= _SHOWN_SHARE:
-                if pulse.time_ns + pulse.on_ms[i] * MS <= since_ns:
+                if pulse.time_ns + pulse.on_ms[i] * MS <= since_ns and self.seen_per_m3 != inf:
                     self.seen_per_m3 = share / estimate.state.ullage_m3[i]
                 self._missing = [p for p in self._missing if p.time_ns > pulse.time_ns - _LOST_NS]
                 awaited_ms += min(max(pulse.on_ms[i] - (since_ns - pulse.time_ns) / MS, 0), pulse.on_ms[i])
             elif is_read:
                 self._missing.append(pulse)
+                self.seen_per_m3 = inf  # from here on, a rise may be an earlier pulse's
             else:
                 awaited_ms += pulse.on_ms[i]
             if is_read:
