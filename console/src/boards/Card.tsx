@@ -65,13 +65,13 @@ function Connectors({ setup, board }: Props) {
     return board.self_test_passed.includes(number) ? "PASS" : <span className="caution">UNKNOWN</span>;
   };
   return (
-    <table aria-label="Self-test by connector">
+    <table aria-label={setup.has_self_test ? "Self-test by connector" : "Inputs"}>
       <tbody>
         {setup.connectors.map((connector) => (
           <tr key={connector.number}>
             <td className="dim">{connector.number}</td>
             <th scope="row">{connector.channel}</th>
-            <td>{resultOf(connector)}</td>
+            {setup.has_self_test && <td>{resultOf(connector)}</td>}
           </tr>
         ))}
       </tbody>
@@ -96,11 +96,44 @@ function Log({ label, board, stand }: Props & { label: string }) {
   );
 }
 
+function FirmwareFacts(props: Props) {
+  const { setup, board, status } = props;
+  const isSilent = board.link === "lost" || board.link === "no heartbeat";
+  return (
+    <>
+      <Fact name="Heartbeats">
+        <Counter count={board.heartbeats} status={status} />
+      </Fact>
+      <Fact name="State">
+        {board.state && !isSilent ? board.state : <span className="caution">unknown</span>}
+        {board.state && isSilent && <span className="dim">, was {board.state}</span>}
+      </Fact>
+      <Fact name="Firmware">
+        {board.firmware ? (
+          <span className="hash" title={board.firmware}>
+            {board.firmware}
+          </span>
+        ) : (
+          <span className="dim">not reported</span>
+        )}
+      </Fact>
+      <Fact name="Config">
+        <Config {...props} />
+      </Fact>
+      <Fact name="Log level">
+        {setup.log_level}, {LOG_LEVELS[setup.log_level]}
+      </Fact>
+      <Fact name="Self-test">
+        <SelfTest {...props} />
+      </Fact>
+    </>
+  );
+}
+
 export function Card(props: Props) {
   const { setup, board, stand, status } = props;
   const info = stand.boards.find(({ id }) => id === board.id);
   const [tone, link] = linkOf(board);
-  const isSilent = board.link === "lost" || board.link === "no heartbeat";
   return (
     <article aria-label={`Board ${board.id}`}>
       <header className="row">
@@ -110,33 +143,19 @@ export function Card(props: Props) {
         <b className={tone && `tag filled ${tone}`}>{link}</b>
       </header>
       <dl>
-        <Fact name="Address">
-          {setup.ip}:{setup.port}
-          {stand.simulated && <span className="caution"> simulated</span>}
-        </Fact>
-        <Fact name="State">
-          {board.state && !isSilent ? board.state : <span className="caution">unknown</span>}
-          {board.state && isSilent && <span className="dim">, was {board.state}</span>}
-        </Fact>
-        <Fact name="Heartbeats">
-          <Counter count={board.heartbeats} status={status} />
-        </Fact>
+        {setup.ip && (
+          <Fact name="Address">
+            {setup.ip}:{setup.port}
+            {stand.simulated && <span className="caution"> simulated</span>}
+          </Fact>
+        )}
         <Fact name="Packets">
           <Counter count={board.packets} status={status} />
         </Fact>
-        <Fact name="Firmware">{board.firmware ?? <span className="dim">not reported</span>}</Fact>
-        <Fact name="Config">
-          <Config {...props} />
-        </Fact>
-        <Fact name="Log level">
-          {setup.log_level}, {LOG_LEVELS[setup.log_level]}
-        </Fact>
-        <Fact name="Self-test">
-          <SelfTest {...props} />
-        </Fact>
+        {!setup.is_served && <FirmwareFacts {...props} />}
       </dl>
-      {setup.has_self_test && <Connectors {...props} />}
-      <Log {...props} label={`board ${board.id} (${info?.key})`} />
+      {(setup.has_self_test || (setup.is_served && setup.ip)) && <Connectors {...props} />}
+      {!setup.is_served && <Log {...props} label={`board ${board.id} (${info?.key})`} />}
     </article>
   );
 }

@@ -22,8 +22,8 @@ type Board = Schemas["BoardInfo"] & { opens: string[] };
 /** Each board alone, and then each type that has several. */
 function targetsOf({ setups, stand }: Props): Map<string, Board[]> {
   const boards = stand.boards.flatMap((board) => {
-    const opens = setups.find(({ id }) => id === board.id)?.flash_opens;
-    return opens ? [{ ...board, opens }] : [];
+    const setup = setups.find(({ id }) => id === board.id);
+    return setup && !setup.is_served ? [{ ...board, opens: setup.flash_opens }] : [];
   });
   const targets = new Map(boards.map((board) => [`${board.id} ${board.key} (${board.type})`, [board]]));
   for (const { type } of boards) {

@@ -87,10 +87,11 @@ class CommandPort:
         if isinstance(command, str):
             return self._query(command)
         urgent = is_abort(command, self._profile)
-        sender = self._profile.peers.get(address)
-        if sender is None and not urgent:
+        peer = self._profile.peers.get(address)
+        if peer is None and not urgent:
             return f'ERR:you may only read and abort; to command, add "{address}" = "a name" under [peers]'
-        answer = link.ask(sender or f"an unlisted client at {address}", command, issued_ns, urgent=urgent)
+        # With its address, a peer's name can be mistaken for no account's.
+        answer = link.ask(f"{peer or 'an unlisted client'} at {address}", command, issued_ns, urgent=urgent)
         return text_protocol.reply(command, answer, self._profile.network.command_deadline_ms)
 
     def _query(self, query: text_protocol.Query) -> str:

@@ -98,7 +98,7 @@ class UpdateService:
 
     def _carry_out(self, client: str, line: str, issued_ns: int) -> None:
         profile, (address, path) = self._launch.profile, parse(line)
-        if (sender := profile.peers.get(client)) is None:
+        if (peer := profile.peers.get(client)) is None:
             raise BadLineError(f'you may not flash; to do so, add "{client}" = "a name" under [peers]')
         board = next((board for board in profile.boards.values() if board.ip == address), None)
         if board is None:
@@ -108,7 +108,7 @@ class UpdateService:
         except ImageError as error:
             raise BadLineError(f"the image is refused: {error}") from None
         with CoreLink(self._runtime) as core:
-            answer = core.ask(sender, Flash((board.id,), image.digest), issued_ns)
+            answer = core.ask(f"{peer} at {client}", Flash((board.id,), image.digest), issued_ns)
         if answer.refusal == "confirmation required":
             raise BadLineError(f"{answer.reason}; this port cannot, so use `hotfire flash` or the console")
         if answer.outcome != "done":

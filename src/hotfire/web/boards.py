@@ -26,7 +26,8 @@ class BoardSetup:
     log_level: int
     has_self_test: bool
     connectors: list[Connector]
-    flash_opens: list[str] | None  # the valves that a firmware update opens; None if it cannot have one
+    is_served: bool  # a T7 or a publisher, which has no heartbeat, firmware, config or log
+    flash_opens: list[str]  # the valves that a firmware update opens
 
 
 def _setup(profile: Profile, board: Board) -> BoardSetup:
@@ -39,7 +40,8 @@ def _setup(profile: Profile, board: Board) -> BoardSetup:
         log_level=board.log_mode,
         has_self_test=board.encoding is not None and not board.has_valves,
         connectors=[Connector(*channel) for channel in channels],
-        flash_opens=None if board.is_served else opened_by_flash(profile, board),
+        is_served=board.is_served,
+        flash_opens=opened_by_flash(profile, board),
     )
 
 
