@@ -105,13 +105,16 @@ function listen(): Promise<void> {
   });
 }
 
-export async function connect(): Promise<never> {
+export async function connect(): Promise<void> {
   setInterval(() => now.set(picture()), WATCH_MS);
   for (;;) {
     try {
       const described = await get("/api/stand");
       // Another run may have another profile, and nothing of this one holds for it.
-      if (stand.value && stand.value.run !== described.run) location.reload();
+      if (stand.value && stand.value.run !== described.run) {
+        closeReason = "A new run has begun: reload this page."; // seen if unsaved work stops the reload
+        return location.reload();
+      }
       if (!stand.value) stand.set(described);
       signedOut = false;
       await listen();
