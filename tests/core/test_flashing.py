@@ -94,6 +94,7 @@ def test_a_board_that_has_the_image_is_left_alone_unless_it_is_lost(rig):
 
 
 def test_boards_take_turns_until_the_first_failure(rig):
+    rig.go("Idle")
     rig.do(flash(PT, SOLENOIDS, BALLS, confirmed=(BALL_VALVE,)))
     assert report(rig, SOLENOIDS) == "refused"
     upload(rig, PT)
@@ -135,11 +136,28 @@ def test_valves_that_will_open_must_be_confirmed_by_name_and_the_pad_clear(rig):
 
 def test_a_normally_open_valve_needs_confirming_while_it_is_held_closed(build):
     rig = build(edits=[("Tank Vent,OPEN", "Tank Vent,CLOSE")])
-    rig.do(flash(SOLENOIDS))
-    rig.do(CancelFlash())
+    assert "opens Tank Vent," in rig.refusal(flash(SOLENOIDS))  # where it is, nobody knows yet
     rig.go("Idle")
     assert "opens Tank Vent," in rig.refusal(flash(SOLENOIDS))
     rig.do(flash(SOLENOIDS, confirmed=("Tank Vent",)))
+
+
+@pytest.mark.parametrize(("board", "has_begun"), [(BALLS, False), (SOLENOIDS, False), (SOLENOIDS, True)])
+def test_someone_at_the_pad_stops_an_upload_that_has_yet_to_open_its_valves(rig, board, has_begun):
+    rig.do(flash(board, confirmed=(BALL_VALVE, "Tank Vent")))
+    if has_begun:
+        assert report(rig, board) == "done"
+    rig.do(SetPad(True))
+    assert report(rig, board, 50 if has_begun else None) == "refused"
+    assert turn(rig).step == "failed"
+    assert "the pad is occupied" in turn(rig).text
+
+
+def test_a_cancel_that_comes_too_late_says_so(rig):
+    rig.do(flash(PT))
+    upload(rig, PT)
+    rig.do(CancelFlash())
+    assert "it had taken the image already" in turn(rig).text
 
 
 def test_the_stand_stays_put_even_through_a_crash_until_the_flasher_falls_silent(rig):
@@ -170,7 +188,7 @@ def test_making_safe_is_never_refused_and_cancels_it(rig, command):
 
 
 def test_config_is_withheld_from_the_power_cycle_to_the_end_of_the_upload(rig):
-    rig.do(flash(SOLENOIDS, power_cycle=True))
+    rig.do(flash(SOLENOIDS, confirmed=("Tank Vent",), power_cycle=True))
     since_ms = rig.now_ms + 1
     rig.run(3000)
     rig.crash()

@@ -91,9 +91,17 @@ class Flashing:
         expected = "granted" if news.percent is None else "sending"
         if not (job and turn and turn.id == news.board and turn.step == expected):
             raise RefusedError("that upload is not wanted")
+        board = self._boards[turn.id].board
+        # Stopping helps only before the valves open: a ball valve's as it begins, others' at the restart.
+        if news.percent is None or (board.type != "BALL_VALVE" and news.percent < 100):
+            try:
+                self._check_pad(board, job.power_cycle)
+            except RefusedError as error:
+                self._fail(job, turn, str(error))
+                raise
         if news.percent is None:
             turn.began_ns = self._out.now_ns
-            opened = ", ".join(opened_by_flash(self._profile, self._boards[turn.id].board))
+            opened = ", ".join(opened_by_flash(self._profile, board))
             self._tell(job, turn, "the upload begins" + f", which opens {opened}" * bool(opened))
         turn.percent = news.percent or 0
         if news.failure:
@@ -105,7 +113,8 @@ class Flashing:
 
     def cancel(self, cause: str) -> None:
         if self.job and (turn := self.job.current):
-            self._fail(self.job, turn, cause)
+            too_late = "; it had taken the image already, so see which hash it reports"
+            self._fail(self.job, turn, cause + too_late * (turn.step == "restarting"))
 
     def tick(self) -> None:
         job, now_ns = self.job, self._out.now_ns
@@ -135,10 +144,11 @@ class Flashing:
             raise RefusedError(f"{label} takes no firmware from this server")
         if order.power_cycle and board.type != "ACTUATOR":
             raise RefusedError(f"only an actuator board may need a power cycle, and {label} is not one")
+        # A valve that has had no command yet may still be held closed by the last server's.
         moved = [
             name
             for name in opened_by_flash(self._profile, board)
-            if board.type == "BALL_VALVE" or self._valves.commanded.get(name) is False
+            if board.type == "BALL_VALVE" or not self._valves.commanded.get(name)
         ]
         if not set(moved) <= set(order.confirmed):
             text = f"flashing {label} opens {', '.join(moved)}, which must be confirmed"

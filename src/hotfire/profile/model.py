@@ -101,6 +101,7 @@ class AnalogInput(Struct, frozen=True, kw_only=True, tag=True):
     signal_v: tuple[float, float] = (0, 0)  # of a straight sensor, at the ends of its span
     sound_v: tuple[float, float] | None = None  # what a working pressure sensor can give
     divider: tuple[float, float] = (0, 0)  # of an RTD: the volts across it, and R0 over the fixed resistor
+    is_nominal: bool = False  # read without its unit's own constants, and so uncalibrated
     junction: ColdJunction | None = None
 
 
