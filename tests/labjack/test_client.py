@@ -9,8 +9,9 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.core.sensor import Sensor
 from hotfire.journal.records import MS, SECOND, Received
 from hotfire.labjack.registers import LabJackError, Registers
-from hotfire.labjack.scans import ScanCounter, Scans
+from hotfire.labjack.scans import ScanClock, ScanCounter, Scans
 from hotfire.labjack.session import Session
+from hotfire.profile.model import TimeSync
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.layout import layout_of
 from hotfire.wire.batch import decode_batch
@@ -113,19 +114,28 @@ def test_an_impossible_temperature_or_rate_is_refused(tmp_path, unit, words):
 
 
 @pytest.mark.parametrize(
-    ("flash", "words", "microvolts"),
+    ("keys", "flash", "microvolts"),
     [
-        (FLASH, None, (16356 * 320, -3000 * 310)),
-        (b"\xff" * 64, "blank", (5_000_150, -1_112_580)),
-        (bytes(64), "blank", (5_000_150, -1_112_580)),
-        (None, "refused to read register 61812", (5_000_150, -1_112_580)),
+        ("", FLASH, (16356 * 320, -3000 * 310)),
+        ("nominal_constants = true", FLASH, (5_000_150, -1_112_580)),
+        ("nominal_constants = true", None, (5_000_150, -1_112_580)),
     ],
 )
-def test_volts_come_from_the_flash_or_are_said_to_be_nominal(tmp_path, flash, words, microvolts):
-    session = begin(tmp_path, channels=FEED, unit=Unit(flash, streaming=True))
+def test_volts_come_from_the_flash_or_are_marked_uncalibrated(tmp_path, keys, flash, microvolts):
+    session = begin(tmp_path, f"scans_per_read = 2\n{keys}", FEED, Unit(flash, streaming=True))
     (data,) = session.take(frame(0, [49356, 30000]), SECOND)
     assert decode_batch(data, SECOND).column(0) == pytest.approx(microvolts, abs=6)
-    assert words in session.flash_problem if words else session.flash_problem is None
+    assert datasheet_curves(session.profile)["Feed"].calibrated == (not keys)
+
+
+@pytest.mark.parametrize(
+    ("flash", "words"), [(b"\xff" * 64, "blank"), (bytes(64), "blank"), (None, "read register 61812")]
+)
+def test_a_unit_without_its_constants_does_not_stream(tmp_path, flash, words):
+    unit = Unit(flash)
+    with pytest.raises(LabJackError, match=f"{words}.*nominal_constants = true"):
+        begin(tmp_path, unit=unit)
+    assert (4990, "00000001") not in unit.asked
 
 
 def test_every_kind_of_input_from_counts_to_its_unit(tmp_path):
@@ -176,6 +186,27 @@ def test_time_never_goes_back_after_a_late_first_frame(tmp_path):
     take(session, frame(0, [34000, 1] * 2))
     scans, _ = take(session, frame(1, [34000, 1] * 2), frame(2, [34000, 1] * 2), at_ms=1004)
     assert [time_ms for time_ms, _ in scans] == [1001, 1002, 1003, 1004]
+
+
+def ages_s(slowness, seconds, frame_ms):
+    """How old each frame's newest scan is said to be, if frames take `slowness` times as long to arrive."""
+    clock = ScanClock(TimeSync(), 1000)
+    for scan in range(0, seconds * 1000, frame_ms):
+        arrival_ns = 5 * SECOND + round(scan * MS * slowness)
+        yield (arrival_ns - clock.place([scan], arrival_ns)[0]) / SECOND
+
+
+@pytest.mark.parametrize("ppm", [-150, 150])
+def test_drift_is_followed_for_hours(ppm):
+    assert max(map(abs, ages_s(1 + ppm / 1e6, 3 * 3600, 1000))) < 1e-6
+
+
+def test_a_growing_backlog_is_never_fresh_and_ends_the_stream():
+    ages = []
+    with pytest.raises(LabJackError, match="keep coming late"):
+        ages.extend(ages_s(1.05, 60, 50))
+    assert ages == pytest.approx([0.05 * 0.05 * n for n in range(len(ages))], rel=0.02)
+    assert ages[-1] > 1
 
 
 def test_a_lost_frame_is_counted_and_later_scans_keep_their_times(tmp_path):

@@ -82,6 +82,7 @@ def test_a_scan_rate_past_what_the_inputs_reach_is_an_error(tmp_path, keys, chan
     assert f"`scan_rate_hz = {most_hz}`" in finding.fix
 
 
+INLINE = '{ain = 1, kind = "VOLTAGE"}'
 SECOND_T7 = BOARD.replace("jack", "other").replace("81", "91")
 
 
@@ -99,6 +100,7 @@ SECOND_T7 = BOARD.replace("jack", "other").replace("81", "91")
         ("error", "", FEED + volts(1, range=0.01), "range", "together with others"),
         ("error", "", volts(14), "ain", "0 to 13"),
         ("error", "", volts(1, 1), "ain", "AIN1 is already used"),
+        ("error", f"channels = [{INLINE}, {INLINE}]", "", "channels", "AIN1 is already used"),
         ("error", "", volts(1, differential=True), "differential", "even input"),
         ("error", "", volts(0, differential=True) + volts(1), "ain = 1", "negative side"),
         ("error", "", volts(1) + volts(0, differential=True), "ain = 0", "AIN1 is already used"),
@@ -128,6 +130,7 @@ SECOND_T7 = BOARD.replace("jack", "other").replace("81", "91")
             "[calibration_full_scale_jack",
             "no effect on a T7",
         ),
+        ("warning", "nominal_constants = true", NOZZLE, "nominal_constants", "thermocouple has no value"),
         ("warning", "", "", "[boards.jack]", "[[boards.jack.channels]]"),
     ],
 )
@@ -164,3 +167,13 @@ def test_points_in_microvolts_are_fitted(tmp_path, name, points, microvolts, val
     curve = fit(sensor, replace(sensor.blank, points=tuple(Point(*each, 0) for each in points.items()))).curve
     assert (sensor.datasheet.calibrated, curve.calibrated) == (False, True)
     assert curve.value_at(microvolts) == pytest.approx(value, abs=0.05)
+
+
+def test_nominal_constants_blind_a_redline_and_set_earlier_points_aside(tmp_path):
+    own, nominal = (
+        load_profile(write_jack(tmp_path, keys, FEED, redline("Feed", above=1)))
+        for keys in ("", "nominal_constants = true")
+    )
+    assert not own.findings
+    assert "is blind, since it is read with nominal constants" in nominal.findings[0].message
+    assert Sensor.all_of(own.profile)["Feed"].blank.key != Sensor.all_of(nominal.profile)["Feed"].blank.key

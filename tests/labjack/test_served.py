@@ -53,8 +53,8 @@ def test_it_connects_when_it_can_outlasts_crashes_and_stops_the_stream_at_exit(t
     assert sum("serial number 470000081 streams at 100 Hz" in text for text in notes) >= 2
 
 
-def test_nominal_constants_and_the_cause_of_a_streams_end_are_alarms(tmp_path):
-    unit = Unit(flash=None)
+def test_the_cause_of_a_streams_end_is_an_alarm(tmp_path):
+    unit = Unit()
 
     def play():
         with modbus.accept()[0] as commands:
@@ -62,7 +62,7 @@ def test_nominal_constants_and_the_cause_of_a_streams_end_are_alarms(tmp_path):
                 commands.sendall(unit(request))
                 if unit.asked[-1] == 4002:
                     with stream.accept()[0] as frames:
-                        frames.sendall(frame(0, [41439] * 5) + frame(1, [], 2942))
+                        frames.sendall(frame(0, [41000] * 5) + frame(1, [], 2942))
 
     with socket.create_server((ADDRESS, 0)) as modbus, socket.create_server((ADDRESS, 0)) as stream:
         keys = f"modbus_port = {modbus.getsockname()[1]}\nstream_port = {stream.getsockname()[1]}"
@@ -70,11 +70,10 @@ def test_nominal_constants_and_the_cause_of_a_streams_end_are_alarms(tmp_path):
         with Server(
             write_jack(tmp_path / "p", keys, FEED, edits=own_ports()), tmp_path / "data", False
         ) as server:
-            server.wait_for_alarm("nominal constants, so its values are uncalibrated")
             server.wait_for_alarm("not streaming: its inputs cannot keep up with the scan rate (status 2942)")
             server.stop()
     assert (4990, "00000000") in unit.asked[-2:]
-    assert open_run(server.run).read("Feed")["value"].to_pylist() == pytest.approx([499.98] * 5, abs=0.01)
+    assert open_run(server.run).read("Feed")["value"].to_pylist() == pytest.approx([512] * 5, abs=0.01)
 
 
 def test_nothing_connects_while_no_interface_is_on_the_boards_subnet(tmp_path):

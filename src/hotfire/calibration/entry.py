@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hotfire.calibration.curve import IDEAL_DRIVE_UA
 from hotfire.calibration.datasheet import datasheet_curve
+from hotfire.profile.labjack_inputs import is_nominal
 from hotfire.profile.model import BallPosition, Channel, Profile
 from hotfire.profile.names import fold
 from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_UA
@@ -53,13 +54,14 @@ class Inherited(Struct, frozen=True):
     high_code: Number
 
 
-class Hardware(Struct, frozen=True):
+class Hardware(Struct, frozen=True, omit_defaults=True):
     """All that a profile says about what a sensor's codes mean. Points hold only for the same hardware."""
 
     unit: str
     span: tuple[float, float]
     codes: tuple[float, ...]  # of the ends of its datasheet
     reference: int  # the board's
+    is_nominal: bool = False  # whether a T7's volts come without its own constants
 
     def __str__(self) -> str:
         return f"{self.span[0]:g} to {self.span[1]:g} {self.unit}"
@@ -105,7 +107,8 @@ class Sensor:
         self.full_scale = max(map(abs, channel.span))
         self.valve = next((v.name for v in profile.valves.values() if v.feedback == channel.name), None)
         codes = tuple(float(f"{self.datasheet.codes[end]:.9g}") for end in (0, -1))
-        hardware = Hardware(channel.unit, channel.span, codes, profile.boards[channel.board].reference)
+        reference = profile.boards[channel.board].reference
+        hardware = Hardware(channel.unit, channel.span, codes, reference, is_nominal(channel.datasheet))
         self.blank = Entry(role=channel.name, hardware=hardware, stand=profile.name)
 
     @classmethod

@@ -6,7 +6,6 @@ lost frame held, is counted. Where that count cannot be known, the stream has to
 
 from typing import NamedTuple
 
-from hotfire.core.board_clock import BoardClock
 from hotfire.journal.records import MS, SECOND
 from hotfire.labjack.registers import LabJackError
 from hotfire.profile.model import TimeSync
@@ -18,6 +17,7 @@ _ENDINGS: dict[int, str] = {
     Status.BUFFER_FULL: "its buffer overflowed",
 }
 _UNCOUNTED = "it skipped scans, and their number or place was lost"
+_MOST_DRIFT = 500e-6  # ten times its crystal's, to leave room for the server's
 
 
 class Scans(NamedTuple):
@@ -86,19 +86,37 @@ class ScanCounter:
 
 
 class ScanClock:
+    """No scan arrives before it was taken, so the quickest one tells best when the stream began.
+
+    That estimate may grow later only as fast as two clocks drift. TCP keeps what a slow reader has yet to
+    take, so one that followed the recent arrivals would call a growing backlog fresh.
+    """
+
     def __init__(self, sync: TimeSync, rate_hz: float) -> None:
-        self._clock = BoardClock(sync)
-        self._period_ns = SECOND / rate_hz
+        self._sync, self._period_ns = sync, SECOND / rate_hz
+        self._began_ns = 2**62
+        self._arrival_ns = 0
+        self._late_since_ns: int | None = None
         self._last_ns = -(2**62)
 
     def place(self, numbers: list[int], arrival_ns: int) -> list[int]:
         newest = numbers[-1]
-        stamp_ms, rest_ns = divmod(round(newest * self._period_ns), MS)
-        (stamped_ns,) = self._clock.place([stamp_ms % 2**32], arrival_ns).times_ns
-        newest_ns = max(self._last_ns, min(stamped_ns + rest_ns, arrival_ns))
+        newest_ns = max(self._last_ns, self._follow(round(newest * self._period_ns), arrival_ns))
         step_ns, reach = self._period_ns, newest - numbers[0]
         if newest_ns - reach * step_ns <= self._last_ns:
             # The scans before these came late, and were placed too late. Time must not go back.
             step_ns = (newest_ns - self._last_ns) / (reach + 1)
         self._last_ns = newest_ns
         return [newest_ns - round((newest - number) * step_ns) for number in numbers]
+
+    def _follow(self, streamed_ns: int, arrival_ns: int) -> int:
+        drift_ns, self._arrival_ns = round((arrival_ns - self._arrival_ns) * _MOST_DRIFT), arrival_ns
+        self._began_ns = min(self._began_ns + drift_ns, arrival_ns - streamed_ns)
+        late_ns = arrival_ns - streamed_ns - self._began_ns
+        if late_ns <= self._sync.resync_threshold_ms * MS:
+            self._late_since_ns = None
+        elif self._late_since_ns is None:
+            self._late_since_ns = arrival_ns
+        elif arrival_ns - self._late_since_ns > self._sync.window_s * SECOND:
+            raise LabJackError(f"its scans keep coming late, by {late_ns / SECOND:.1f} s now")
+        return arrival_ns - late_ns

@@ -7,7 +7,7 @@ from itertools import chain
 from hotfire.journal.records import MS
 from hotfire.labjack.registers import LabJackError, RefusedError, Registers
 from hotfire.labjack.scans import ScanClock, ScanCounter, Scans
-from hotfire.labjack.volts import NOMINAL, FlashError, read_converters
+from hotfire.labjack.volts import NOMINAL, read_converters
 from hotfire.profile.model import Board, TimeSync
 from hotfire.wire.batch import MAX_SAMPLES, encode_batch
 from hotfire.wire.codec import MalformedError
@@ -46,11 +46,7 @@ class Session:
         if board.scanning.serial not in (0, self.serial):
             raise LabJackError(f"its serial number is {self.serial}, and not {board.scanning.serial}")
         stop_stream(registers)  # one outlives the program that started it
-        self.flash_problem: str | None = None  # why it is read with nominal constants
-        try:
-            self._converters = read_converters(registers)
-        except FlashError as error:
-            self._converters, self.flash_problem = NOMINAL, str(error)
+        self._converters = NOMINAL if board.scanning.inputs[0].is_nominal else read_converters(registers)
         self._set_inputs()
         self._junction_at_0_v_c = self._read_junction() if JUNCTION_AIN in self._ains else 0.0
         self._splitter = Splitter()

@@ -37,8 +37,9 @@ class Converter(NamedTuple):
 NOMINAL = {v: Converter(v, 3.1580578e-5 * v, -3.158058e-5 * v, 33523) for v in RANGES_V}
 
 
-class FlashError(LabJackError):
-    pass
+def _uncalibrated(cause: str) -> LabJackError:
+    fix = "to read it uncalibrated, set `nominal_constants = true`"
+    return LabJackError(f"its own calibration cannot be read, since {cause}; {fix}")
 
 
 def read_converters(registers: Registers) -> dict[float, Converter]:
@@ -48,8 +49,8 @@ def read_converters(registers: Registers) -> dict[float, Converter]:
             registers.write(Register.FLASH_POINTER, "I", CALIBRATION_IN_FLASH + 16 * index)
             rising, falling, centre, _ = registers.read(Register.FLASH, "4f")
         except RefusedError as error:
-            raise FlashError(str(error)) from None
+            raise _uncalibrated(str(error)) from None
         converters[range_v] = Converter(range_v, rising, falling, centre)
         if not converters[range_v].is_near(NOMINAL[range_v]):
-            raise FlashError(f"its constants for ±{range_v:g} V are blank or impossible")
+            raise _uncalibrated(f"its constants for ±{range_v:g} V are blank or impossible")
     return converters

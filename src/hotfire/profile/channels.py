@@ -11,7 +11,7 @@ from hotfire.profile import model, schema
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
 from hotfire.profile.findings import Place, show
-from hotfire.profile.labjack_inputs import roles_of
+from hotfire.profile.labjack_inputs import is_nominal, roles_of
 from hotfire.profile.lookup import Namespace, closest, near_miss
 from hotfire.profile.model import Board, Channel, Datasheet, Valve
 from hotfire.profile.names import fold
@@ -68,6 +68,9 @@ class Channels:
         if isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None:
             fix = "Give its board a `cold_junction`."
             yield name, f"{show(name)} is blind, since it has no cold junction", fix
+        elif is_nominal(channel.datasheet):
+            fix = "Remove its board's `nominal_constants`" + ", or fit it to points" * channel.can_be_fitted
+            yield name, f"{show(name)} is blind, since it is read with nominal constants", f"{fix}."
         elif channel.model == "physics":
             for source in channel.sources:
                 yield from self.why_blind(source)

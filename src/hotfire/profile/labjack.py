@@ -10,7 +10,7 @@ from hotfire.profile.config import Table
 from hotfire.profile.findings import show
 from hotfire.profile.labjack_inputs import Declared, junction_input, read_inputs
 from hotfire.profile.model import AnalogInput, Board, Scanning
-from hotfire.profile.schema import DiabloTable, Port, wanted, whole
+from hotfire.profile.schema import DiabloTable, Flag, Port, wanted, whole
 from hotfire.wire.labjack import MAX_FRAME_SAMPLES, MODBUS_PORT, STREAM_PORT
 
 _MAX_SAMPLES_PER_S = 100_000
@@ -31,7 +31,7 @@ _HURRIED_US, _HURRIED_SAMPLES_PER_S = 8, 60_000  # past that rate, its quickest 
 class _Keys(DiabloTable):
     guarded = (
         *("serial", "scan_rate_hz", "scans_per_read", "resolution_index", "settling_us", "cjc_offset_k"),
-        *("channels", "modbus_port", "stream_port"),
+        *("channels", "modbus_port", "stream_port", "nominal_constants"),
     )
 
     serial: Annotated[int, whole(0, 2**32 - 1)] = 0
@@ -42,6 +42,7 @@ class _Keys(DiabloTable):
     resolution_index: Annotated[int, whole(0, 8)] = 0
     settling_us: Annotated[float, Field(ge=0, le=4400), wanted("a number from 0 to 4400")] = 0
     cjc_offset_k: Annotated[float, Field(ge=-20, le=20), wanted("a number from -20 to 20")] = -3
+    nominal_constants: Flag = False
     modbus_port: Port = MODBUS_PORT
     stream_port: Port = STREAM_PORT
 
@@ -61,6 +62,8 @@ def read_labjack(table: Table, board: Board) -> tuple[Board | None, list[Declare
         table.report.warn(table.at("board_id"), message, "Use an id that ends in 1 to 8.")
     if any(each.sheet.kind == "TC" for each in declared):
         declared.append(junction_input(table))
+    if keys.nominal_constants:
+        declared = _made_nominal(table, declared)
     inputs = tuple(each.sheet for each in declared)
     if _ranges_are_possible(table, keys, declared):
         _check_rate(table, keys, inputs)
@@ -82,6 +85,13 @@ def read_labjack(table: Table, board: Board) -> tuple[Board | None, list[Declare
         scans_per_batch=scans,
         batch_ms=max(1, round(1000 * scans / keys.scan_rate_hz)),
     ), declared
+
+
+def _made_nominal(table: Table, declared: list[Declared]) -> list[Declared]:
+    if declared[-1].sheet.kind == "CJC":
+        message = "With nominal constants a thermocouple has no value, since its cold junction is unknown."
+        table.report.warn(table.at("nominal_constants"), message, "Move it to a calibrated unit.")
+    return [each._replace(sheet=replace(each.sheet, is_nominal=True)) for each in declared]
 
 
 def _ranges_are_possible(table: Table, keys: _Keys, declared: list[Declared]) -> bool:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from hotfire.profile.config import Table
 from hotfire.profile.findings import show
-from hotfire.profile.model import AnalogInput
+from hotfire.profile.model import AnalogInput, Datasheet
 from hotfire.profile.schema import DiabloTable, Flag, Name, Positive, wanted, whole
 from hotfire.wire.labjack import JUNCTION_AIN, RANGES_V
 
@@ -71,6 +71,10 @@ def junction_input(board: Table) -> Declared:
     return Declared(board, None, AnalogInput(ain=JUNCTION_AIN, kind="CJC", span=(-73.15, 126.85)))
 
 
+def is_nominal(sheet: Datasheet) -> bool:
+    return isinstance(sheet, AnalogInput) and sheet.is_nominal
+
+
 def roles_of(board: Table) -> list[str]:
     """For a board that is disabled, and so unchecked."""
     entries = board.data.get("channels")
@@ -123,10 +127,11 @@ def _claim(table: Table, keys: _Keys, used: dict[int, str]) -> bool:
     elif keys.differential:
         wanted_for[keys.ain + 1] = f"the negative side of {name}"
     for ain, purpose in wanted_for.items():
-        if used.setdefault(ain, purpose) != purpose:
+        if ain in used:
             message = f"AIN{ain} is already used for {used[ain]}."
             table.report.error(table.at("ain"), message, "Move one of them to a free input.")
             return False
+        used[ain] = purpose
     return True
 
 

@@ -27,11 +27,9 @@ class _Herald:
         self._told: dict[str, str | None] = {}  # empty at first, to end what a process before this one raised
 
     def tell_of(self, streamer: Streamer, link_problem: str | None) -> None:
-        board, flash = streamer.board, streamer.flash_problem
+        board = streamer.board
         label, problem = f"board {board.id} ({board.key})", link_problem or streamer.problem
         self._hold(f"labjack {board.id}", problem and f"{label} is not streaming: {problem}")
-        doubt = f"{label} is read with nominal constants, so its values are uncalibrated: {flash}"
-        self._hold(f"labjack flash {board.id}", flash and doubt)
         if not streamer.news.empty():
             self._ask(Note(f"{label}: {streamer.news.get()}"))
 

@@ -33,14 +33,13 @@ class Route(NamedTuple):
 
 
 class Streamer(threading.Thread):
-    """Its owner keeps `route` up to date, and reads `problem`, `flash_problem` and `news`."""
+    """Its owner keeps `route` up to date, and reads `problem` and `news`."""
 
     def __init__(self, board: Board, sync: TimeSync, batches_fd: int) -> None:
         super().__init__(daemon=True)
         self.board, self._sync, self._batches_fd = board, sync, batches_fd
         self.route: Route | None = None  # None while nothing may be sent
         self.problem: str | None = None  # why it is not streaming
-        self.flash_problem: str | None = None
         self.news: SimpleQueue[str] = SimpleQueue()
         self.ending = threading.Event()
         self._retry_s = _FIRST_RETRY_S
@@ -66,7 +65,6 @@ class Streamer(threading.Thread):
         with ExitStack() as stack:
             registers = Registers(_exchange(stack.enter_context(_connect(route, route.modbus_port))))
             session = Session(self.board, self._sync, registers)
-            self.flash_problem = session.flash_problem
             frames = stack.enter_context(_connect(route, route.stream_port))
             stack.callback(_try_to_stop, registers)
             rate_hz = session.start()
