@@ -153,11 +153,15 @@ def test_someone_at_the_pad_stops_an_upload_that_has_yet_to_open_its_valves(rig,
     assert "the pad is occupied" in turn(rig).text
 
 
-def test_a_cancel_that_comes_too_late_says_so(rig):
+def test_a_cancel_that_comes_too_late_says_so_and_the_old_image_can_be_put_back(rig):
+    rig.run(10)
+    beat(rig, PT, OLD)
     rig.do(flash(PT))
     upload(rig, PT)
     rig.do(CancelFlash())
     assert "it had taken the image already" in turn(rig).text
+    rig.do(Flash((PT,), OLD.hex()))
+    assert turn(rig).step == "granted"
 
 
 def test_the_stand_stays_put_even_through_a_crash_until_the_flasher_falls_silent(rig):

@@ -104,6 +104,8 @@ class Flashing:
             opened = ", ".join(opened_by_flash(self._profile, board))
             self._tell(job, turn, "the upload begins" + f", which opens {opened}" * bool(opened))
         turn.percent = news.percent or 0
+        if turn.percent == 100:
+            self._boards[turn.id].last_heartbeat = None  # its hash may be about to change
         if news.failure:
             self._fail(job, turn, news.failure)
         elif news.accepted:
