@@ -182,6 +182,16 @@ def test_video_gives_up_its_connections_for_an_abort_and_comes_back(viewer, new_
     assert frame(page, "pad") == 237
 
 
+def test_a_read_that_hangs_is_withdrawn_for_an_abort_and_made_again(viewer, new_page):
+    page = new_page()
+    page.route("**/api/runs/*/video", lambda route: None, times=1)
+    with page.expect_request("**/api/runs/*/video"):
+        page.goto(f"{viewer.link}&page=/runs/{viewer.run}?at=5")
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/video")):
+        page.evaluate('new BroadcastChannel("abort").postMessage(null)')
+    assert frame(page, "pad") == 237
+
+
 def test_a_clip_that_fails_to_load_says_so_and_is_tried_again(viewer, new_page):
     page = new_page()
     page.route("**/*.mp4", lambda route: route.fulfill(status=503))

@@ -1,11 +1,14 @@
 /** The viewer's requests. Only two are under way at once, which leaves the browser connections for Abort. */
 
 import { useEffect, useEffectEvent, useState } from "react";
+import { yieldingSignal } from "../api/yielding";
 import { Store, useStore } from "../live/store";
 
 const AT_ONCE = 2;
 const BUSY = 429;
 const RETRY_MS = 150;
+const AFTER_ABORT_MS = 2000;
+const PATIENCE_MS = 600_000; // longer than any of the server's jobs
 
 let free = AT_ONCE;
 const waiting: (() => void)[] = [];
@@ -33,12 +36,18 @@ export async function send<T>(url: string, init: RequestInit = {}, unwanted?: Ab
   try {
     for (;;) {
       unwanted?.throwIfAborted();
-      const response = await fetch(url, init).catch(() => {
-        throw new Error("The server does not answer.");
-      });
-      if (response.ok) return await response.json();
-      if (response.status !== BUSY) throw new Error(await problemOf(response));
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      // A read gives up its connection for an abort, and is made again. A change must not be made twice.
+      const signal = init.method ? null : yieldingSignal(PATIENCE_MS);
+      try {
+        const response = await fetch(url, { ...init, signal }).catch(() => {
+          throw new Error("The server does not answer.");
+        });
+        if (response.ok) return await response.json();
+        if (response.status !== BUSY) throw new Error(await problemOf(response));
+      } catch (error) {
+        if (!signal?.aborted) throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, signal?.aborted ? AFTER_ABORT_MS : RETRY_MS));
     }
   } finally {
     const next = waiting.shift();
