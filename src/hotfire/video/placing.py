@@ -6,7 +6,7 @@ the two clocks together, and the rest go by their stamps.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from hotfire.video.timing import Piece, Timing
 JUMP_US = 1_500_000  # between two stamps, past which it is an outage or the camera's clock was set
 DRIFT = 0.001  # the most that a camera's clock is taken to gain or lose
 _TOLERANCE_US = 15_000  # of drift, before a new piece
+_ODD_US = 100_000  # beyond the usual steps between stamps
 _LONE_FRAME_US = 40_000
 _LEAST_STEP_US = 100  # more than a tick of the clip's clock
 
@@ -64,12 +65,32 @@ def place(arrivals: Sequence[Arrival]) -> tuple[list[Place], Timing]:
 
 def _takes(arrivals: Sequence[Arrival]) -> Iterator[Sequence[Arrival]]:
     """Stretches in which the camera's clock ran on."""
-    start = 0
-    for index, (last, frame) in enumerate(pairwise(arrivals), 1):
-        if frame.resumes or abs(frame.stamp_us - last.stamp_us) > JUMP_US:
-            yield arrivals[start:index]
-            start = index
-    yield arrivals[start:]
+    steps_us = _steps_us(arrivals)
+    # Frames that are sent out of order make steps of their own, but make them all the time.
+    usual = sorted(steps_us)[len(steps_us) // 10 : len(steps_us) - len(steps_us) // 10] or [0]
+    least_us, most_us = max(3 * min(usual[0], 0) - _ODD_US, -JUMP_US), usual[-1] + _ODD_US
+    breaks = (
+        i for i, step in enumerate(steps_us, 1) if arrivals[i].resumes or not least_us <= step <= JUMP_US
+    )
+    for stretch in _split(arrivals, breaks):
+        yield from _split(stretch, _leaps(stretch, most_us))
+
+
+def _leaps(stretch: Sequence[Arrival], most_us: int) -> Iterator[int]:
+    """Where the clock was set forward. Lost frames look alike, but leave the least lag as it was."""
+    lags = [frame.seen_us - frame.stamp_us for frame in stretch]
+    before, after = list(accumulate(lags, min)), list(accumulate(reversed(lags), min))[::-1]
+    for index, step_us in enumerate(_steps_us(stretch), 1):
+        if step_us > most_us and before[index - 1] - after[index] > _ODD_US:
+            yield index
+
+
+def _steps_us(arrivals: Sequence[Arrival]) -> list[int]:
+    return [frame.stamp_us - last.stamp_us for last, frame in pairwise(arrivals)]
+
+
+def _split(arrivals: Sequence[Arrival], indices: Iterable[int]) -> list[Sequence[Arrival]]:
+    return [arrivals[start:stop] for start, stop in pairwise([0, *indices, len(arrivals)])]
 
 
 def _offsets(take: Sequence[Arrival]) -> Iterator[tuple[int, int]]:
