@@ -23,6 +23,11 @@ def errors(loaded):
         PAD + 'url = "rtsp://admin:${HOTFIRE_CAMERA_A}hunter2@127.0.0.1/a"',
         PAD + 'url = "http://127.0.0.1/video?user=admin&pwd=hunter2"',
         PAD + 'url = "rtsp://127.0.0.1/user=admin_password=hunter2_channel=1"',
+        PAD + 'url = "rtsp://pad@example.org:hunter2@127.0.0.1/a"',
+        PAD + f'url = "rtsp://admin:{"hunter2" * 50}@127.0.0.1/a"',
+        PAD + 'url = "http://127.0.0.1/video?pw=hunter2"',
+        PAD + 'url = "rtsp://127.0.0.1/a"\n# password = "hunter2"',
+        PAD + 'url = "rtsp://admin:hunter2@127.0.0.1/a',
         PAD + 'url = ["rtsp://admin:hunter2@127.0.0.1/a"]',
         PAD + 'url = "rtsp://127.0.0.1/a"\npassword = "hunter2"',
         PAD + '# url = "rtsp://admin:hunter2@127.0.0.1/a"\nurl = "rtsp://127.0.0.1/a"',
@@ -58,3 +63,8 @@ def test_a_password_comes_from_the_environment(tmp_path):
     loaded = load(tmp_path, f'[cameras]\nbuffer_ms = 10000\n{PAD}url = "{url}"')
     assert errors(loaded) == ""
     assert (loaded.cameras.cameras[0].url, loaded.cameras.before_ms) == (url, 10_000)
+
+
+def test_a_simulated_camera_is_absent_from_a_real_stand(tmp_path):
+    cameras = load(tmp_path, f'{PAD}url = "simulated"\n[cameras.roof]\nurl = "rtsp://127.0.0.1/a"').cameras
+    assert (cameras.in_use(True).names, cameras.in_use(False).names) == (("pad", "roof"), ("roof",))

@@ -14,7 +14,7 @@ from tests.rtsp import picture
 
 class MotionJpeg(BaseHTTPRequestHandler):
     def do_GET(self):
-        if self.path != "/video":
+        if self.path not in ("/video", "/a/k=1@b?token=a%2Fk%3D1%40b"):
             return self.send_error(404)
         codec = av.CodecContext.create("mjpeg", "w")
         codec.width, codec.height, codec.pix_fmt, codec.time_base = 64, 64, "yuvj420p", Fraction(1, 10)
@@ -70,3 +70,9 @@ def test_a_codec_that_cannot_be_stored_is_named(tmp_path):
         connect(write_file(tmp_path / "a.webm", "libvpx")),
     ):
         pass
+
+
+def test_a_secret_is_escaped_as_its_place_in_the_address_needs(address, monkeypatch):
+    monkeypatch.setenv("HOTFIRE_CAMERA_A", "a/k=1@b")
+    with connect(f"http://{address}/${{HOTFIRE_CAMERA_A}}?token=${{HOTFIRE_CAMERA_A}}") as (head, _):
+        assert head.format.codec == "mjpeg"

@@ -1,9 +1,11 @@
 """[cameras]. The profile is stored with each run and shown in the editor, so it may hold no password."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import Field
 
 from hotfire.profile import schema
@@ -13,15 +15,18 @@ from hotfire.profile.lookup import Namespace
 
 MAX_CAMERAS = 8
 MAX_URL_CHARS = 1024
+SIMULATED = "simulated"  # as a url: the camera exists only under --sim
 # With the prefix, whoever edits a profile cannot have the server's other secrets sent somewhere.
 SECRET = re.compile(r"\$\{(HOTFIRE_CAMERA_[A-Z0-9_]+)\}")
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")  # it names a file
 _URL = re.compile(r"[a-z][a-z0-9+]*:[^\s\0]+")
-_LOGIN = re.compile(r"://[^/:@\s]{0,128}:(\S{1,256})@")
-_SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|pas|token|secret|key|auth"
+_LOGIN = re.compile(r"://[^/:\s]{0,128}:(\S{1,1024})@")
+_VARIABLE = re.compile(r"\$(?:\{\w*\}?)?")  # or its beginning, since the editor saves as one types
+_SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd?|pas|psw|token|secret|key|auth|signature"
 _PARAMETER = re.compile(rf"(?:{_SECRET_WORDS})=([^&;/\s\"']+)", re.IGNORECASE)
-_MOVE_IT = (
+_SECRET_KEY = re.compile(rf"\s*(?:{_SECRET_WORDS})\s*=", re.IGNORECASE)
+MOVE_IT = (
     "Write ${HOTFIRE_CAMERA_PASSWORD} in its place in the url, and set that environment variable for"
     " `hotfire serve`. Any name that starts with HOTFIRE_CAMERA_ will do."
 )
@@ -43,6 +48,11 @@ class Cameras(Struct, frozen=True, kw_only=True):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(camera.name for camera in self.cameras)
+
+    def in_use(self, simulated: bool) -> "Cameras":
+        return replace(
+            self, cameras=tuple(each for each in self.cameras if simulated or each.url != SIMULATED)
+        )
 
 
 class SharedKeys(schema.OurTable):
@@ -73,11 +83,20 @@ def read_cameras(root: Table) -> Cameras:
     return Cameras(cameras=cameras, **(keys.model_dump() | {"before_ms": before_ms}))
 
 
+def password_lines(text: str) -> Iterator[int]:
+    """Of config.toml: in any address or as a camera's key, even in a comment."""
+    is_cameras = False
+    for number, whole in enumerate(text.split("\n"), 1):
+        line = whole.lstrip("\ufeff# \t")
+        is_cameras = line.startswith("[cameras") if line.startswith("[") else is_cameras
+        addresses = [word for word in line.split() if "://" in word]
+        if any(map(_has_password, addresses)) or (is_cameras and _SECRET_KEY.match(line)):
+            yield number
+
+
 def refuse_passwords(text: str, report: Report) -> None:
-    """In any address of config.toml, even in a comment."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if any(_has_password(word) for word in line.split() if "://" in word):
-            _refuse_password(Place(CONFIG, number), report)
+    for number in password_lines(text):
+        _refuse_password(Place(CONFIG, number), report)
 
 
 def _read_shared(table: Table) -> SharedKeys:
@@ -104,7 +123,7 @@ def _read_camera(table: Table, name: str, names: Namespace) -> Camera | None:
 
 def _read_url(table: Table, written: object) -> str | None:
     url, place = written.strip() if isinstance(written, str) else "", table.at("url")
-    if len(url) > MAX_URL_CHARS or not _URL.fullmatch(url):
+    if len(url) > MAX_URL_CHARS or not (url == SIMULATED or _URL.fullmatch(url)):
         fix = f'Write it like "rtsp://192.168.2.50/stream", unspaced, in {MAX_URL_CHARS} characters at most.'
         table.report.error(place, f"`url` in {table.title} is not an address.", fix)
     elif _has_password(url):
@@ -118,10 +137,8 @@ def _read_url(table: Table, written: object) -> str | None:
 
 
 def _has_password(url: str) -> bool:
-    return any(
-        not re.fullmatch(r"\$\{\w+\}", found) for found in (*_LOGIN.findall(url), *_PARAMETER.findall(url))
-    )
+    return not all(map(_VARIABLE.fullmatch, (*_LOGIN.findall(url), *_PARAMETER.findall(url))))
 
 
 def _refuse_password(place: Place, report: Report) -> None:
-    report.error(place, "This line holds a password, which would be stored with every run.", _MOVE_IT)
+    report.error(place, "This line holds a password, which would be stored with every run.", MOVE_IT)

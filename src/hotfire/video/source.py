@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ _OPTIONS = {
     "allowed_media_types": "video",
     "fpsprobesize": "0",  # nothing needs the frame rate, and measuring it holds back the first picture
 }
+_UP_TO_A_PATH = re.compile(r"[^/]*//[^/?]*/[^?]*")
+_PLAIN_IN_A_PATH = "/:@!$&'()*+,;="  # RFC 3986; few cameras undo an escape there
 _SILENT = "it does not answer, or has stopped sending"
 _CAUSES = {
     av.error.ExitError: _SILENT,
@@ -48,7 +51,7 @@ Connection = tuple[Head, Iterator[Coded]]
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
     """It ends only with a `CameraError`, or when the caller has had enough."""
-    address = SECRET.sub(lambda found: quote(_secret(found[1]), safe=""), url)
+    address = SECRET.sub(_escaped_secret, url)
     try:
         with av.open(address, "r", timeout=(_OPEN_S, SILENCE_S), container_options=_OPTIONS) as container:
             if not container.streams.video:
@@ -78,10 +81,11 @@ def head_of(stream: av.VideoStream) -> Head:
     return Head(format_, template.getvalue())
 
 
-def _secret(variable: str) -> str:
+def _escaped_secret(found: re.Match[str]) -> str:
+    variable, is_in_path = found[1], _UP_TO_A_PATH.fullmatch(found.string, 0, found.start())
     if variable not in os.environ:
         raise CameraError(f"the environment variable {variable} is not set")
-    return os.environ[variable]
+    return quote(os.environ[variable], safe=_PLAIN_IN_A_PATH if is_in_path else "")
 
 
 def _read(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[Coded]:
