@@ -34,8 +34,8 @@ def put(tmp_path, reel):
 
 @pytest.fixture
 def find(tmp_path):
-    def find(start=START, length_s=70, zone="America/Los_Angeles"):
-        return Search(tmp_path / "video", ZoneInfo(zone), start, 0, length_s).footage()
+    def find(start=START, length_s=70, zone="America/Los_Angeles", simulated_run=None):
+        return Search(tmp_path / "video", ZoneInfo(zone), start, 0, length_s, simulated_run).footage()
 
     return find
 
@@ -63,7 +63,9 @@ def test_a_record_starts_at_its_name_and_any_other_ends_there(put, find):
     for recording in ("2026-11-07_140332_record", "2026-11-07_140332_hot-2", "2026-11-07_140321_save"):
         put(recording)
     assert spans(find()) == [(-20, 10), (10, 40)]
-    assert {clip.approximate for clip in find().clips} == {"it has no timing file"}
+    assert {clip.approximate for clip in find().clips} == {
+        "it has no timing file; the name was read as time in America/Los_Angeles"
+    }
     assert spans(find(START - 8 * 3600, zone="UTC")) == spans(find())
 
 
@@ -129,3 +131,17 @@ def test_unfinished_and_damaged_files_are_skipped_with_their_reasons(put, find, 
     }
     assert reasons.keys() == expected.keys()
     assert {name: reasons[name] for name, words in expected.items() if words not in reasons[name]} == {}
+
+
+def test_simulated_footage_shows_only_with_its_own_run_and_real_footage_is_marked_there(put, find):
+    put(RECORDING, timed(START, 30) | {"simulatedRun": "a-sim"}, "drawn")
+    put(RECORDING, timed(START, 30) | {"version": 1.0}, "timed")
+    put(RECORDING, stream="untimed")
+
+    def foreign(run):
+        return {clip.stream: clip.foreign for clip in find(simulated_run=run).clips}
+
+    assert foreign(None) == {"timed": False, "untimed": False}
+    assert foreign("a-sim") == {"drawn": False, "timed": True, "untimed": True}
+    assert foreign("b-sim") == {"timed": True, "untimed": True}
+    assert find().clips[0].approximate is None

@@ -14,12 +14,13 @@ from hotfire.journal.commands import Report, Request
 from hotfire.journal.records import Entered, Requested
 from hotfire.profile.cameras import Camera, Cameras
 from hotfire.profile.model import Hold, State
+from hotfire.services.camera_feed import CameraFeed
 from hotfire.services.camera_keeper import Keeper
 from hotfire.services.camera_link import RECORD, SAVE, STOP
-from hotfire.video.buffer import US, Frame, SegmentWriter, segments
+from hotfire.video.buffer import US, Format, Frame, Head, SegmentWriter, segments
 from hotfire.video.placing import Arrival, place
 from hotfire.video.shelf import Shelf
-from hotfire.video.source import head_of
+from hotfire.video.source import Coded, head_of
 from tests.cameras.clips import shown
 from tests.rtsp import picture
 
@@ -202,3 +203,66 @@ def test_times_hold_through_jitter_a_stall_drift_and_a_jump_of_the_cameras_clock
         piece = [piece for piece in timing.pieces if piece.file_s <= at.show_us / US][-1]
         time_s = piece.wall_ms / 1000 + at.show_us / US - piece.file_s
         assert time_s - ZERO_S == pytest.approx(index / 30, abs=1 / 30)
+
+
+def errors_s(frames):
+    """Each frame is when it was filmed, its stamp and when it arrived."""
+    places, timing = place([Arrival(round(s * US), us(seen), True, False) for _, s, seen in frames])
+    for (true_s, _, _), at in zip(frames, places, strict=True):
+        piece = [piece for piece in timing.pieces if piece.file_s <= at.show_us / US][-1]
+        yield abs(piece.wall_ms / 1000 + at.show_us / US - piece.file_s - ZERO_S - true_s)
+
+
+@pytest.mark.parametrize("step_s", [-1.2, -0.3, 0.2, 1.2, -(2**32) / 90_000])
+def test_a_small_step_of_the_cameras_clock_moves_no_frame(step_s):
+    frames = [(n / 30, n / 30 + step_s * (n >= 300), n / 30) for n in range(600)]
+    assert max(errors_s(frames)) < 0.002
+
+
+def test_frames_that_a_crowded_link_delays_and_drops_keep_their_times():
+    def delay_s(n):
+        return max(0, min(2, (n - 100) / 60, (500 - n) / 60))
+
+    kept = [n for n in range(600) if not (200 < n < 400 and n % 30 > 15)]
+    assert max(errors_s([(n / 30, n / 30, n / 30 + delay_s(n)) for n in kept])) < 0.02
+
+
+def test_the_last_moments_before_a_crash_are_kept_though_nothing_was_ordered(rig):
+    rig.film(0, 16)
+    rig.work(16)
+    rig.shelf.close()
+    Rig(rig.video, "run-2").keeper.recover(lambda: None)
+    assert rig.recordings() == {"140336_crash": tenths(8, 16)}
+
+
+def test_an_orderly_stop_that_ran_out_of_time_is_no_crash(rig):
+    rig.film(0, 16)
+    rig.enter("Abort", 2)
+    rig.keeper.close_plan()
+    rig.keeper.tidy(us(16))
+    rig.shelf.close()
+    Rig(rig.video, "run-2").keeper.recover(lambda: None)
+    assert list(rig.recordings()) == ["140328_abort"]
+
+
+def test_a_save_for_which_there_is_no_room_does_not_hold_up_an_abort(rig, disk):
+    rig.film(0, 40)
+    rig.press(SAVE, 20)
+    rig.enter("Abort", 30)
+    disk.free = 2.5e9 + sum(each.size for each in segments(rig.shelf.folder / "pad")) * 0.45
+    with pytest.raises(OSError, match="no room"):
+        rig.work(40)
+    assert list(rig.recordings()) == ["140356_abort"]
+
+
+@pytest.mark.parametrize(("gap_s", "warns"), [(10, False), (40, True)])
+def test_key_frames_too_rare_for_a_clip_to_begin_at_are_warned_of(tmp_path, gap_s, warns):
+    now = SimpleNamespace(s=0)
+
+    def frames():
+        for now.s in range(90):
+            yield Coded(now.s * US, now.s % gap_s == 0, b"", 0)
+
+    feed = CameraFeed(Camera("pad", ""), None, tmp_path, lambda: us(now.s))
+    feed._take(Head(Format("h264", 64, 64, None, b""), b""), frames())
+    assert ("key frames" in (feed.status(0).warning or "")) == warns

@@ -1,9 +1,11 @@
+import json
 import shutil
 from itertools import islice
 
 import av
 import numpy as np
 
+from hotfire.journal.commands import Abort
 from hotfire.services import camera_sim
 from hotfire.services.camera_link import video_status
 from hotfire.sim.example import EXAMPLE
@@ -14,7 +16,7 @@ from tests.serving import Server, wait_for
 
 
 def plume_pixels(psi):
-    with camera_sim.connect(lambda: 66_000, 0, lambda: psi) as (head, frames):
+    with camera_sim.connect("run", lambda: 66_000, 0, lambda: psi) as (head, frames):
         preview = Preview(head.format)
         for stamp_us, is_key, data, _ in islice(frames, 2):
             preview.add(Frame(stamp_us, stamp_us, is_key, data), stamp_us)
@@ -26,11 +28,16 @@ def test_the_plume_grows_with_the_chambers_pressure():
     assert 0 == plume_pixels(0) < plume_pixels(50) < plume_pixels(335)
 
 
-def test_under_sim_no_real_camera_is_called(tmp_path):
+def test_under_sim_no_real_camera_is_called_and_the_clips_name_their_run(tmp_path):
     profile = shutil.copytree(EXAMPLE, tmp_path / "profile")
     with Camera() as camera:
         with (profile / "config.toml").open("a") as config:
             config.write(f'\n[cameras.real]\nurl = "rtsp://{camera.address}/stream"\n')
         with Server(profile, tmp_path / "data") as server:
             wait_for(lambda: video_status(server.runtime).well, 60)
+            wait_for(lambda: any(each.buffered_s for each in video_status(server.runtime).cameras), 60)
+            server.ask(Abort())
+            server.stop()
     assert camera.visits == 0
+    timings = [json.loads(path.read_text()) for path in server.data.glob("recordings/*_abort/*.json")]
+    assert {timing["simulatedRun"] for timing in timings} == {server.run.name}

@@ -46,6 +46,8 @@ def client(folder):
 def test_footage_that_arrives_later_shows_with_an_imported_run(client, folder):
     run = import_source(read_source(hot_fire().save(folder / "elodin")), folder / "data").name
     assert client.get(f"/api/runs/{run}/video").json() == {"clips": [], "skipped": []}
+    (folder / "gateway" / ".buffer" / run).mkdir(parents=True)
+    assert "not written yet" in client.get(f"/api/runs/{run}/video").json()["skipped"][0]["reason"]
     film(folder / "gateway" / RECORDING / "pad.mp4", evenly(30), OUTAGE)
     (clip,) = client.get(f"/api/runs/{run}/video").json()["clips"]
     assert [piece["start_s"] for piece in clip["pieces"]] == pytest.approx([-2.9, 49.1])

@@ -10,7 +10,7 @@ from hotfire.journal.records import SECOND
 from hotfire.profile.cameras import Camera
 from hotfire.services.camera_link import LATE_NS, CameraStatus, Picture, PictureLink
 from hotfire.services.clock import now_ns
-from hotfire.video.buffer import US, Format, Frame, Head, SegmentWriter
+from hotfire.video.buffer import MAX_KEY_GAP_US, US, Format, Frame, Head, SegmentWriter
 from hotfire.video.placing import DRIFT, JUMP_US
 from hotfire.video.preview import Preview
 from hotfire.video.source import CameraError, Coded, Connection
@@ -38,6 +38,7 @@ class CameraFeed:
         self._filmed_us: int | None = None  # of the newest frame; None without a connection
         self._cause = "connecting"
         self._lost_ns: int | None = None
+        self.lacks_keys = False
         self.may_write = False
         self.write_problem: str | None = None
 
@@ -74,6 +75,11 @@ class CameraFeed:
         warning = None
         if kind.codec not in ("h264", "vp9", "av1"):
             warning = f"It is recorded, but many browsers cannot play {kind.codec}. Set the camera to H.264."
+        if self.lacks_keys:
+            gap_s = MAX_KEY_GAP_US // US
+            warning = (
+                f"Its key frames are over {gap_s} s apart, so a burn may be missed. Set them to 1 or 2 s."
+            )
         if (self._clock_us() - filmed_us) * 1000 > LATE_NS:
             return CameraStatus(
                 self.name, "stale", "its frames have stopped or are late", text, warning, buffered_s
@@ -90,6 +96,7 @@ class CameraFeed:
         self._format, self._cause = head.format, "waiting for a key frame"
         preview = self._preview = Preview(head.format)
         last: Frame | None = None
+        last_key_us: int | None = None
         lag_us = 0.0  # the least, as in `placing`, but from the frames so far
         with closing(SegmentWriter(self.folder, head)) as writer:
             for stamp_us, is_key, data, held_us in frames:
@@ -102,6 +109,10 @@ class CameraFeed:
                 else:
                     lag_us = min(seen_us - frame.stamp_us, lag_us + DRIFT * (seen_us - last.seen_us))
                 last, filmed_us = frame, frame.stamp_us + round(lag_us)
+                is_overdue = last_key_us is not None and seen_us - last_key_us > MAX_KEY_GAP_US
+                if is_key or is_overdue:
+                    self.lacks_keys = is_overdue
+                last_key_us = seen_us if is_key else last_key_us
                 self._store(writer, frame)
                 preview.add(frame, filmed_us)
                 self._filmed_us, self._lost_ns = filmed_us, None

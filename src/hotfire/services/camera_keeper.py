@@ -22,7 +22,11 @@ GB = 1_000_000_000
 _RECORD_MARGIN_BYTES = 2 * GB  # a Record that was left on ends while there is still room for a burn
 _RESUME_MARGIN_BYTES = GB // 10
 _SETTLE_US = US  # for the last frames of an order to arrive
-_FOR_EVER_US = 2**62
+
+
+def _gravest_first(plan: Plan) -> list[Order]:
+    """So that a long Record or Save does not take the time or the room that a burn needs."""
+    return sorted(plan.orders, key=lambda order: order.label in ("record", "save"))
 
 
 class Keeper:
@@ -87,7 +91,7 @@ class Keeper:
             self.first_us = {name: self._shelf.roll(name, plan, oldest_us) for name in self._settings.names}
 
     def write_due(self, now_us: int, pause: Callable[[], None]) -> None:
-        for order in self.plan.orders:
+        for order in _gravest_first(self.plan):
             if order.end_us + _SETTLE_US <= now_us:
                 self._write(self._shelf, order, pause)
                 with self._lock:
@@ -96,7 +100,14 @@ class Keeper:
     def recover(self, pause: Callable[[], None]) -> None:
         """Finish what earlier runs left."""
         for shelf in abandoned(self._shelf.folder):
-            self._finish(shelf, shelf.plan, pause)
+            plan, last_us = shelf.plan, shelf.last_us()
+            if last_us is not None:
+                plan = plan.after_crash(last_us, self._settings.before_ms * 1000)
+            self._finish(shelf, plan, pause)
+
+    def close_plan(self) -> None:
+        with self._lock:
+            self.plan = self.plan.close()
 
     def finish(self) -> None:
         """Once nothing else is at work."""
@@ -104,8 +115,8 @@ class Keeper:
 
     def _finish(self, shelf: Shelf, plan: Plan, pause: Callable[[], None]) -> None:
         with closing(shelf):
-            shelf.store(plan.stop(_FOR_EVER_US))
-            for order in shelf.plan.orders:
+            shelf.store(plan.close())
+            for order in _gravest_first(shelf.plan):
                 self._write(shelf, order, pause)
                 shelf.store(shelf.plan.without(order))
             shelf.remove()

@@ -10,6 +10,7 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from hotfire.profile.model import Profile
@@ -54,7 +55,7 @@ def chamber_gauge(link: SimLink, profile: Profile, plumbing: Plumbing | None) ->
 
 @contextmanager
 def connect(
-    clock_us: Callable[[], int], started_us: int, chamber: Callable[[], float]
+    run: str, clock_us: Callable[[], int], started_us: int, chamber: Callable[[], float]
 ) -> Iterator[Connection]:
     with av.open(io.BytesIO(), "w", "nut") as holder:
         stream = holder.add_stream(
@@ -64,7 +65,7 @@ def connect(
         stream.width, stream.height, stream.gop_size = WIDTH, HEIGHT, RATE
         stream.codec_context.thread_count, stream.codec_context.time_base = 1, Fraction(1, RATE)
         holder.start_encoding()
-        yield head_of(stream), _film(stream, clock_us, started_us, chamber)
+        yield replace(head_of(stream), simulated_run=run), _film(stream, clock_us, started_us, chamber)
 
 
 def _film(

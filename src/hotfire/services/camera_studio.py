@@ -37,7 +37,7 @@ class Studio:
         self._child, self._tell = child, tell
         video_zone()  # a wrong one is better found now than after the burn
         self._manifest = read_manifest(Path(child.launch.run))
-        self._settings = frozen_profile(child.launch.run).cameras
+        self._settings = frozen_profile(child.launch.run).cameras.in_use(child.launch.simulated)
         self._keeper = Keeper(self._settings, child.launch.profile.states, Shelf(buffer), video, tell)
         self._follower = RingFollower(child.ring(), self._keeper.plan.next_record)
         self._feeds = [self._feed(camera, buffer) for camera in self._settings.cameras]
@@ -73,6 +73,7 @@ class Studio:
         for feed in self._feeds:
             feed.may_write = False
         self._tidying.result()
+        self._keeper.close_plan()
         self._keeper.tidy(self._now_us())  # which stores the plan, in case there is no time for the rest
         self._writing.result()
         self._keeper.finish()
@@ -82,7 +83,8 @@ class Studio:
         if launch.simulated:
             plumbing = frozen_profile(launch.run).plumbing
             gauge = camera_sim.chamber_gauge(SimLink(self._child.runtime), launch.profile, plumbing)
-            connect = partial(camera_sim.connect, self._now_us, self._us(self._manifest.started_ns), gauge)
+            started_us = self._us(self._manifest.started_ns)
+            connect = partial(camera_sim.connect, Path(launch.run).name, self._now_us, started_us, gauge)
             camera = Camera(camera.name, "")  # which has no latency
         return CameraFeed(camera, connect, buffer / camera.name, self._now_us)
 
@@ -142,6 +144,7 @@ class Studio:
         problem = next(filter(None, problems), None)
         troubles = [f"video is not being kept: {problem}"] if problem else []
         troubles += [f"{each.name}: {each.signal} ({each.cause})" for each in cameras if each.cause]
+        troubles += [f"{feed.name}: its key frames are too rare" for feed in self._feeds if feed.lacks_keys]
         return VideoStatus(
             time_ns=time_ns,
             well=not troubles,

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from zoneinfo import ZoneInfoNotFoundError
 
 from hotfire.journal.commands import Command, Report
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.recorder import Reporter
-from hotfire.video.folder import buffer_folder, video_folder
+from hotfire.video.folder import FootageError, buffer_folder, video_folder
 
 _NICENESS = 10  # with more, a busy machine could starve it of its pulse
 _TURN_S = 0.1
@@ -36,8 +35,8 @@ def _work(
             break
         except OSError as error:
             cause = f"{video} cannot be used: {error.strerror}"
-        except ZoneInfoNotFoundError:
-            cause = "WEBVIEWER_VIDEO_TZ does not name a time zone that this machine knows"
+        except FootageError as error:
+            cause = str(error)
         tell(Report("video", f"Video is not being kept: {cause}", lasts=True))
         if stop.wait(_RETRY_S):
             return

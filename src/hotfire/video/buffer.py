@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from hotfire.journal import frames
 
 US = 1_000_000  # in a second
 MAX_FRAME_BYTES = 16 * 1024 * 1024
+MAX_KEY_GAP_US = 30 * US  # past it, a segment begins without a key frame, and so a clip cannot begin there
 
 _SEGMENT_US = 2 * US  # and on to the next key frame
-_MAX_SEGMENT_US = 30 * US
+_MAX_SEGMENT_US = MAX_KEY_GAP_US
 _MAX_SEGMENT_BYTES = 64 * 1024 * 1024
 
 
@@ -36,6 +38,7 @@ class Head(Struct, frozen=True):
     format: Format
     template: bytes  # a tiny file from which FFmpeg can copy the stream's settings
     follows: int | None = None  # the start of the segment before, if no frame is missing between them
+    simulated_run: str | None = None  # the run that a simulated camera drew it for
 
 
 class Frame(Struct, frozen=True, array_like=True, gc=False):
@@ -129,7 +132,7 @@ class SegmentWriter:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._start_us = max(start_us, self._start_us + 1)
         self._file = (self._folder / f"{self._start_us}.frames").open("xb")
-        self._append(Head(self._head.format, self._head.template, follows))
+        self._append(replace(self._head, follows=follows))
 
     def _append(self, record: Head | Frame) -> None:
         if self._file:

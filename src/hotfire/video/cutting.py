@@ -11,6 +11,7 @@ from pathlib import Path
 
 import av
 import msgspec
+from msgspec.structs import replace
 
 from hotfire.journal.file import sync_folder
 from hotfire.runs.store import replace_file
@@ -97,6 +98,7 @@ def _clips(wanted: list[Segment], order: Order, pause: Callable[[], None]) -> li
 
 def _write(clip: _Clip, path: Path, pause: Callable[[], None]) -> Timing:
     places, timing = place(clip.arrivals)
+    timing = replace(timing, simulated_run=clip.head.simulated_run)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(io.BytesIO(clip.head.template), "r") as template, av.open(path, "w", options=_MP4) as output:
         stream = output.add_stream_from_template(template.streams.video[0], opaque=True)

@@ -31,6 +31,7 @@ class Clip:
     approximate: str | None  # why it is placed by its folder's name
     clock_offset_ms: float | None  # the recorder's clock minus the stand's, which the pieces allow for
     clock_uncertainty_ms: float | None
+    foreign: bool  # a real camera's, beside a simulated run
 
 
 @dataclass(slots=True)
@@ -56,6 +57,7 @@ class Search:
     zero: float  # the run's start, in Unix time
     start_s: float
     end_s: float
+    simulated_run: str | None = None  # the run's name, if it is simulated
 
     def footage(self) -> Footage:
         found = Footage([], [])
@@ -82,7 +84,7 @@ class Search:
 
     def _add(self, found: Footage, recording: str, stream: str) -> None:
         timing = self._timing(recording, stream)
-        if isinstance(timing, Timing) and not self._shares(self._timed(timing, timing.duration_s)):
+        if isinstance(timing, Timing) and not self._is_for_the_run(timing):
             return
         try:
             clip = self._clip(recording, stream, timing)
@@ -91,6 +93,10 @@ class Search:
         else:
             if self._shares(clip.pieces):
                 found.clips.append(clip)
+
+    def _is_for_the_run(self, timing: Timing) -> bool:
+        is_anothers = timing.simulated_run not in (None, self.simulated_run)
+        return not is_anothers and self._shares(self._timed(timing, timing.duration_s))
 
     def _skip(self, found: Footage, recording: str, name: str, reason: str, is_ours: bool = False) -> None:
         if is_ours or self._shares(self._named(recording, _UNKNOWN_LENGTH_S)):
@@ -110,13 +116,15 @@ class Search:
         names = (recording, _label(recording), stream, codec)
         if isinstance(timing, Timing):
             pieces = self._timed(timing, min(timing.duration_s, duration_s or timing.duration_s))
-            return Clip(*names, pieces, None, timing.clock_offset_ms, timing.clock_uncertainty_ms)
+            foreign = timing.simulated_run != self.simulated_run
+            return Clip(*names, pieces, None, timing.clock_offset_ms, timing.clock_uncertainty_ms, foreign)
         if duration_s is None:
             raise FootageError(f"its header gives no length, and {timing}")
         places = self._named(recording, duration_s)
         doubt = "; the clocks changed in that hour, so it may be an hour out" if len(places) > 1 else ""
         shared = [place for place in places if self._shares([place])]
-        return Clip(*names, shared[:1], timing + doubt, None, None)
+        why = f"{timing}; the name was read as time in {self.zone}{doubt}"
+        return Clip(*names, shared[:1], why, None, None, self.simulated_run is not None)
 
     def _timed(self, timing: Timing, duration_s: float) -> list[ClipPiece]:
         pieces = [piece for piece in timing.pieces if piece.file_s < duration_s]

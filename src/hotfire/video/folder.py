@@ -4,14 +4,14 @@ import os
 import re
 from datetime import datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 RECORDING = re.compile(r"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6})_(?P<label>[A-Za-z0-9-]{1,32})")
 _FILE = re.compile(r"\w[\w .-]{0,99}")
 
 
 class FootageError(ValueError):
-    """Why a file is of no use, in words for the user."""
+    """Why a file or a setting is of no use, in words for the user."""
 
 
 def video_folder(data: Path) -> Path:
@@ -20,7 +20,11 @@ def video_folder(data: Path) -> Path:
 
 
 def video_zone() -> ZoneInfo:
-    return ZoneInfo(os.environ.get("WEBVIEWER_VIDEO_TZ") or "America/Los_Angeles")
+    name = os.environ.get("WEBVIEWER_VIDEO_TZ") or "America/Los_Angeles"
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise FootageError(f"WEBVIEWER_VIDEO_TZ is {name!r}, not a zone such as Europe/Oslo") from None
 
 
 def buffer_folder(video: Path, run: str) -> Path:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from hotfire.video.buffer import US
 
 PART_US = 300 * US  # of a long Record, so that finishing one takes little time and disk
+_FOR_EVER_US = 2**62
 
-Label = Literal["record", "save", "burn", "abort"]
+Label = Literal["record", "save", "burn", "abort", "crash"]
 
 
 class Order(Struct, frozen=True):
@@ -24,6 +25,7 @@ class Plan(Struct, frozen=True):
     orders: tuple[Order, ...] = ()
     recording_us: int | None = None  # when Record was pressed
     part_us: int = 0  # where its present part begins
+    is_closed: bool = False  # nothing more will be ordered
 
     def wanted(self) -> list[tuple[int, int | None]]:
         spans: list[tuple[int, int | None]] = [(order.start_us, order.end_us) for order in self.orders]
@@ -51,6 +53,18 @@ class Plan(Struct, frozen=True):
                 joined = Order(label, min(other.start_us, order.start_us), max(other.end_us, order.end_us))
                 return self.without(other).keep(joined)
         return replace(self, orders=(*self.orders, order))
+
+    def close(self) -> "Plan":
+        return replace(self.stop(_FOR_EVER_US), is_closed=True)
+
+    def after_crash(self, last_us: int, before_us: int) -> "Plan":
+        """Whatever ended the server may be on film, and a burn may have begun too late to be in the plan."""
+        is_kept = any(end_us is None or end_us >= last_us for _, end_us in self.wanted())
+        return (
+            self
+            if self.is_closed or is_kept
+            else self.keep(Order("crash", last_us - before_us, _FOR_EVER_US))
+        )
 
     def without(self, order: Order) -> "Plan":
         return replace(self, orders=tuple(other for other in self.orders if other != order))

@@ -54,6 +54,13 @@ class Shelf:
                 self._synced.discard(segment)
         return first_us
 
+    def last_us(self) -> int | None:
+        """When its newest segment began."""
+        return max(
+            (each.start_us for camera in self.folder.glob("[!.]*/") for each in segments(camera)),
+            default=None,
+        )
+
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 

@@ -19,11 +19,12 @@ class Piece(Struct, frozen=True, rename="camel"):
 
 
 class Timing(Struct, frozen=True, rename="camel", omit_defaults=True):
-    version: int
+    version: float
     duration_s: float
     pieces: tuple[Piece, ...]
     clock_offset_ms: float | None = None  # the recorder's clock minus the stand's
     clock_uncertainty_ms: float | None = None
+    simulated_run: str | None = None  # our own key: a simulated camera drew the clip, for this run
 
 
 def read_timing(path: Path) -> Timing:
@@ -34,7 +35,7 @@ def read_timing(path: Path) -> Timing:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise FootageError(str(error)) from None
     if timing.version != 1:
-        raise FootageError(f"its version is {timing.version}, not 1")
+        raise FootageError(f"its version is {timing.version:g}, not 1")
     edges = [*(piece.file_s for piece in timing.pieces), timing.duration_s]
     if not timing.pieces or edges[0] != 0 or any(a >= b for a, b in pairwise(edges)):
         raise FootageError("fileS must start at 0, rise, and stay under durationS")

@@ -18,6 +18,7 @@ function Caption({ screen }: { screen: Screen }) {
     <>
       <figcaption data-showing={showing}>
         <b>{screen.track.camera}</b>
+        {clip?.foreign && <span className="tag caution">not this simulation</span>}
         {(showing === "loading" || showing === "out of step") && (
           <span className="tag caution">{showing}</span>
         )}

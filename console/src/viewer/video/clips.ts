@@ -33,8 +33,11 @@ function clockText({ clock_offset_ms: offset, clock_uncertainty_ms: doubt }: Cli
 
 /** How it was placed in time. */
 export function correctionsOf(clip: Clip): string {
-  const { recording, stream, approximate, pieces } = clip;
-  const file = `${recording}/${stream}.mp4`;
+  const { recording, stream, approximate, foreign, pieces } = clip;
+  const origin = foreign
+    ? "\nA real camera filmed this. It only shares its time with this simulated run."
+    : "";
+  const file = `${recording}/${stream}.mp4${origin}`;
   if (approximate)
     return `${file}\nApproximate, by 1 or 2 s: placed by its folder's name, as ${approximate}.`;
   const gaps = pieces.slice(1).map(({ start_s }, i) => start_s - (pieces[i]?.end_s ?? 0));

@@ -64,7 +64,7 @@ let player: Player;
 function camera(...pieces: [number, number, number][]): FakeVideo {
   const video = new FakeVideo(pieces.reduce((sum, [, start, end]) => sum + end - start, 0));
   const clip = {
-    ...{ recording: "r", label: "record", stream: "pad", codec: "avc1", approximate: null },
+    ...{ recording: "r", label: "record", stream: "pad", codec: "avc1", approximate: null, foreign: false },
     ...{ clock_offset_ms: null, clock_uncertainty_ms: null },
     pieces: pieces.map(([file_s, start_s, end_s]) => ({ file_s, start_s, end_s })),
   };

@@ -20,6 +20,7 @@ function clip(label: string, ...pieces: [file_s: number, start_s: number, end_s:
     codec: "avc1",
     pieces: pieces.map(([file_s, start_s, end_s]) => ({ file_s, start_s, end_s })),
     approximate: null,
+    foreign: false,
     clock_offset_ms: null,
     clock_uncertainty_ms: null,
   };

@@ -31,7 +31,8 @@ function uncovered([start, end]: Span, taken: Stretch[]): Span[] {
 }
 
 function joined(clips: Clip[], [first, last]: Span): Stretch[] {
-  const rank = ({ label, approximate }: Clip) => (label === "record" ? 0 : 2) + (approximate ? 1 : 0);
+  const rank = ({ label, approximate, foreign }: Clip) =>
+    (foreign ? 4 : 0) + (label === "record" ? 0 : 2) + (approximate ? 1 : 0);
   const stretches: Stretch[] = [];
   for (const clip of clips.toSorted((a, b) => rank(a) - rank(b))) {
     for (const { file_s, start_s, end_s } of clip.pieces.toReversed()) {

@@ -1,11 +1,10 @@
 """In a worker: a run's footage, the frames of a clip, and a whole clip."""
 
-import os
 from collections.abc import Callable
-from zoneinfo import ZoneInfoNotFoundError
 
-from hotfire.video.finding import Footage, Search
-from hotfire.video.folder import video_folder, video_zone
+from hotfire.runs.store import is_live
+from hotfire.video.finding import Footage, Search, SkippedFile
+from hotfire.video.folder import FootageError, buffer_folder, video_folder, video_zone
 from hotfire.web.viewer.clips import clip_path
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.reading import open_run
@@ -13,19 +12,24 @@ from hotfire.web.viewer.reading import open_run
 _FRAMES_REACH_S = 3
 _REORDERING_S = 1  # a frame may be stored this long after one that is shown later
 _PART_BYTES = 1024 * 1024
+_UNFINISHED = (
+    "this run's last footage is not written yet. If its server has gone, start `hotfire serve` on this"
+    " data folder with any profile that has a camera; `--sim` will do"
+)
 
 
 def of_run(folders: Folders, run_id: str) -> Footage:
     run, video = open_run(folders, run_id), video_folder(folders.data)
+    zero, simulated_run = run.manifest.started_utc_ns / 1e9, run.id if run.simulated else None
     try:
-        zone = video_zone()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        name = os.environ.get("WEBVIEWER_VIDEO_TZ")
-        raise JobError(500, f"WEBVIEWER_VIDEO_TZ is {name!r}, not a zone such as Europe/Oslo") from None
-    try:
-        return Search(video, zone, run.manifest.started_utc_ns / 1e9, *run.extent_s).footage()
+        found = Search(video, video_zone(), zero, *run.extent_s, simulated_run).footage()
+        if (buffer := buffer_folder(video, run.id)).exists() and not is_live(run.path):
+            found.skipped.append(SkippedFile(str(buffer.relative_to(video)), _UNFINISHED))
+    except FootageError as error:
+        raise JobError(500, str(error)) from None
     except OSError as error:
         raise JobError(500, f"the video folder cannot be read: {error.strerror}") from None
+    return found
 
 
 def frames(folders: Folders, recording: str, stream: str, around_s: float) -> list[float]:
