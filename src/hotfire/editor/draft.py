@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from hotfire.editor.files import MAX_FILES, EditError, check_name, read_files
+from hotfire.profile.cameras import MOVE_IT, password_lines
+from hotfire.profile.config import CONFIG
 from hotfire.profile.folder import MAX_FILE_BYTES
 from hotfire.runs.store import replace_file
 
@@ -37,12 +39,20 @@ def discard(data: Path, folder: Path) -> None:
     _path(data, folder).unlink(missing_ok=True)
 
 
+def _refuse_password(config: bytes | None, subject: str) -> None:
+    if line := next(password_lines((config or b"").decode(errors="replace")), None):
+        raise EditError(
+            f"{subject} a password on line {line}, and every account can read the draft. {MOVE_IT}"
+        )
+
+
 class Draft:
     """As it is at this moment. Nothing is kept until `save`."""
 
     def __init__(self, data: Path, folder: Path) -> None:
         self.folder, self._path = folder, _path(data, folder)
         self.on_disk = read_files(folder)
+        _refuse_password(self.on_disk.get(CONFIG), f"{folder / CONFIG} holds")
         stored = self._read()
         self._changes = {n: c for n, c in stored.changes.items() if c.content != self.on_disk.get(n)}
         self.authors = stored.authors if self._changes else []
@@ -79,6 +89,8 @@ class Draft:
         content = None if text is None else text.encode(errors="replace")
         if len(content or b"") > MAX_FILE_BYTES:
             raise EditError(f"{name} would be over {MAX_FILE_BYTES // 1024} KiB")
+        if name == CONFIG:
+            _refuse_password(content, f"{CONFIG} would hold")
         self._changes.setdefault(name, _Change(self.on_disk.get(name), None)).content = content
         if content == self.on_disk.get(name):
             self.revert(name)
@@ -105,7 +117,7 @@ class Draft:
         if size > MAX_DRAFT_BYTES or len(self.files) > MAX_FILES:
             raise EditError(f"a draft holds at most {MAX_DRAFT_BYTES >> 20} MiB and {MAX_FILES} files")
         self.authors = [*(name for name in self.authors if name != author), author] if self._changes else []
-        self._path.parent.mkdir(mode=0o700, exist_ok=True)  # someone may have typed a password into it
+        self._path.parent.mkdir(mode=0o700, exist_ok=True)  # it may hold a secret that no check knows
         replace_file(self._path, msgspec.json.encode(_Stored(FORMAT, self._changes, self.authors)))
 
     def _read(self) -> _Stored:

@@ -172,7 +172,7 @@ def begin_run(
         data=str(data),
         source=str(source.resolve()),
         tls=tenure.tls,
-        has_cameras=bool(loaded.cameras.names),
+        has_cameras=bool(loaded.cameras.in_use(simulated).names),
         calibration=str(store.folder),
         simulated=simulated,
         token=tenure.token,
