@@ -69,6 +69,15 @@ def test_the_port_refuses_with_a_reason_and_quotes_no_file(server, tmp_path):
     assert ota(server, f"POST / HTTP/1.1\r\n\r\nOTA_FLASH:127.0.0.{PT}:{path}") == ""
 
 
+def test_no_other_bytes_are_sent_than_those_that_were_checked(server):
+    link, before = FlashLink(server.runtime), firmware_of(server, PT)
+    image = link.hand_in(build(4)[0])
+    link.path_of(image.digest).write_bytes(build(5)[0])
+    *_, job = link.follow(server.ask(Flash((PT,), image.digest)).id)
+    assert "not the image that was handed in" in job.boards[0].text
+    assert firmware_of(server, PT) == before
+
+
 def test_the_command_names_the_valves_and_needs_a_yes(server, tmp_path):
     path, digest = write(tmp_path, 3)
     unasked = hotfire("flash", path, "--board", "balls", "--data", server.data)
@@ -93,7 +102,7 @@ def test_an_abort_ends_the_upload_and_the_board_obeys(server):
 
 
 def test_an_upload_outlives_the_core(server):
-    begin_a_long_upload(server, SOLENOIDS)
+    begin_a_long_upload(server, SOLENOIDS, confirmed=("Tank Vent",))
     server.child("core").kill()
     wait_for(lambda: server.status().flash.current is None, 60)
     assert (server.status().flash.boards[0].step, firmware_of(server, SOLENOIDS)) == ("done", build(9)[1])

@@ -80,6 +80,12 @@ class FlashLink:
         self._drop_old_images()
         return info
 
+    def take_out(self, digest: str) -> bytes:
+        data = read_image(self.path_of(digest))
+        if check_image(data).digest.hex() != digest:
+            raise ImageError("it is not the image that was handed in")
+        return data
+
     def _drop_old_images(self) -> None:
         job = self.job()
         with contextlib.suppress(FileNotFoundError):  # another process is doing the same

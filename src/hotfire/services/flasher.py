@@ -10,7 +10,7 @@ from hotfire.profile.model import Board
 from hotfire.services.board_link import LOOPBACK, Endpoint, keep_to
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
-from hotfire.services.flash_link import FlashLink, read_image
+from hotfire.services.flash_link import FlashLink
 from hotfire.services.runtime import Launch, Runtime
 from hotfire.services.upload import UploadError, upload
 from hotfire.wire.firmware import UPDATE_PORT, ImageError
@@ -37,7 +37,7 @@ class Flasher:
     def _flash(self, core: CoreLink, job: FlashStatus, board: Board) -> None:
         percent, failure, told, told_ns = 0, None, 0, now_ns()
         try:
-            image = read_image(self._link.path_of(job.digest))
+            image = self._link.take_out(job.digest)
             with socket.socket() as sock:
                 for percent in upload(sock, self._aim(sock, board), image):
                     if now_ns() - told_ns >= _REPORT_NS or told < percent == 100:
