@@ -8,8 +8,8 @@ from hotfire.runs.imported import ImportedRun
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import Options
 from hotfire.runs.store import Source
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.layout import StateLayout
+from hotfire.telemetry.samples import Samples
 
 START_NS = 1_794_089_002 * 10**9
 G, PA = 9.80665, 6894.757

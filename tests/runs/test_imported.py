@@ -13,8 +13,8 @@ from hotfire.runs.export import Export
 from hotfire.runs.imported import ImportedRun, relabel
 from hotfire.runs.sealing import verify
 from hotfire.runs.store import RunError, Source
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
+from hotfire.telemetry.samples import Samples
 from tests.runs.bench import START_UTC_NS, by_the_manual, damage_block
 from tests.runs.cli import hotfire
 

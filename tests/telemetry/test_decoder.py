@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.records import Entered, Moved, Received, Sent, Started, Stray
 from hotfire.profile.model import Thermocouple
-from hotfire.telemetry.decoder import Decoder, merged
+from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.layout import layout_of
+from hotfire.telemetry.samples import merged
 from hotfire.wire import codec, packets
 from tests.runs.bench import BEGIN, at, code, fuel, profile, samples
 

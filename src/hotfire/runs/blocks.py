@@ -8,7 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from hotfire.runs.thinning import Points, Values, changes, silence_ns, silences, thinned
-from hotfire.telemetry.decoder import Samples
+from hotfire.telemetry.samples import Samples
 
 Clock = Literal["sample", "arrival"]
 Quantity = Literal["value", "raw", "status"]

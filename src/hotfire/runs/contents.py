@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hotfire.journal.published import Component, learn
 from hotfire.journal.records import Calibrated
 from hotfire.runs import store
-from hotfire.runs.channels import RunChannel, layout_channels
+from hotfire.runs.channels import RunChannel
 from hotfire.runs.cutter import PIECE_BYTES, Cutter
 from hotfire.runs.parquet import metadata_of
 from hotfire.runs.pieces import (
@@ -29,6 +29,7 @@ from hotfire.runs.pieces import (
     piece_paths,
     stored_pieces,
 )
+from hotfire.runs.recorded import layout_channels
 from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
 

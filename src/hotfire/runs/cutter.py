@@ -13,8 +13,9 @@ from hotfire.journal.published import Component, learn
 from hotfire.journal.records import SECOND, Calibrated, Event, Input, Published, Received, Record
 from hotfire.runs.pieces import Mark, MemoryPiece, Stretch
 from hotfire.runs.store import Manifest, journal_path
-from hotfire.telemetry.decoder import Decoder, Samples, calibrations_in, memory_ns, merged
+from hotfire.telemetry.decoder import Decoder, calibrations_in, memory_ns
 from hotfire.telemetry.events import EventLog, LogLine
+from hotfire.telemetry.samples import Samples, merged
 
 # A piece ends at whichever comes first: few files on a slow stand, and bounded memory on a fast one.
 PIECE_NS = 120 * SECOND

@@ -13,7 +13,7 @@ from hotfire.runs.reader import Reader
 from hotfire.runs.run import Run
 from hotfire.runs.span import Moment, span_of
 from hotfire.runs.store import PARTS, RunError
-from hotfire.telemetry.decoder import Samples
+from hotfire.telemetry.samples import Samples
 
 _SLICE_SAMPLES = 8192  # a writer copies what it is given, for every channel at once
 

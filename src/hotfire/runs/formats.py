@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.run import Run, table_of
 from hotfire.runs.thinning import NO_POINTS, Points, joined
-from hotfire.telemetry.decoder import NO_SAMPLES, Samples, merged
+from hotfire.telemetry.samples import NO_SAMPLES, Samples, merged
 
 Format = Literal["csv", "long-csv", "parquet"]
 

@@ -20,9 +20,9 @@ from hotfire.runs.contents import style_of
 from hotfire.runs.pieces import MemoryPiece, stored_pieces, write_piece
 from hotfire.runs.sealing import write_tables
 from hotfire.runs.store import Manifest, RunError, Source
-from hotfire.telemetry.decoder import Samples, merged
 from hotfire.telemetry.events import LogLine
 from hotfire.telemetry.layout import ClockLayout, Layout, StateLayout
+from hotfire.telemetry.samples import Samples, merged
 
 PIECE_SAMPLES = 1_000_000
 _DRAFT = ".import"

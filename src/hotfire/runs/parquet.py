@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.store import FORMAT, Manifest
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
+from hotfire.telemetry.samples import Samples
 
 TIME = pa.timestamp("us", "UTC")
 

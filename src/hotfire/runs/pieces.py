@@ -28,8 +28,8 @@ from hotfire.runs.blocks import Outline, blocks_of, outline_of, views_of
 from hotfire.runs.parquet import column_of, encode_samples
 from hotfire.runs.store import RunError, replace_file
 from hotfire.runs.thinning import Points
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
+from hotfire.telemetry.samples import Samples
 
 Column = Literal["time", "arrival", "raw", "value"]
 

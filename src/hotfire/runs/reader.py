@@ -13,7 +13,7 @@ from hotfire.runs.contents import Contents, Place
 from hotfire.runs.pieces import Column
 from hotfire.runs.span import Span
 from hotfire.runs.thinning import NO_POINTS, Points, Times, Values, joined, silences
-from hotfire.telemetry.decoder import NO_SAMPLES, Samples, merged
+from hotfire.telemetry.samples import NO_SAMPLES, Samples, merged
 
 
 class Reader:

@@ -12,13 +12,14 @@ from hotfire.calibration.curve import Calibration
 from hotfire.journal.records import SECOND, Calibrated, Level
 from hotfire.runs import store
 from hotfire.runs.blocks import CLOCKS, Clock
-from hotfire.runs.channels import Channels, Tare, calibration_history, read_channels, recorded_channels
+from hotfire.runs.channels import Channels, Tare, read_channels
 from hotfire.runs.contents import Contents
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.reader import Reader
+from hotfire.runs.recorded import calibration_history, recorded_channels
 from hotfire.runs.series import Series, Statistics, series_of, statistics_of
 from hotfire.runs.span import Moment, Span, span_of
-from hotfire.telemetry.decoder import Samples, merged
+from hotfire.telemetry.samples import Samples, merged
 
 
 class RunEvent(NamedTuple):

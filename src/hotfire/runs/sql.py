@@ -18,7 +18,7 @@ from hotfire.runs.pieces import DamagedError, MemoryPiece, Piece, StoredPiece
 from hotfire.runs.run import Run
 from hotfire.runs.span import Span
 from hotfire.runs.store import RunError, utc_time
-from hotfire.telemetry.decoder import Samples, merged
+from hotfire.telemetry.samples import Samples, merged
 
 VIEWS = ("runs", "channels", "states", "events", "samples")
 

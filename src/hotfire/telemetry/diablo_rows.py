@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from hotfire.journal.records import MS, Entered, Moved, Received, Record
 from hotfire.profile.model import Profile, State
-from hotfire.telemetry.decoder import Decoder, Measured, Samples
+from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.diablo_map import DiabloMap, SensorTables
 from hotfire.telemetry.layout import Layout
+from hotfire.telemetry.samples import Measured, Samples
 from hotfire.telemetry.signals import signals_in
 from hotfire.wire import codec, packets
 from hotfire.wire.elodin import diablo

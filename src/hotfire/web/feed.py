@@ -13,7 +13,8 @@ from hotfire.journal.published import Component, learn
 from hotfire.journal.records import MS, SECOND, Calibrated, Published, Record
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import silence_ms
-from hotfire.runs.channels import RunChannel, published_channels, taken_names
+from hotfire.runs.channels import RunChannel
+from hotfire.runs.recorded import published_channels, taken_names
 from hotfire.services.clock import now_ns
 from hotfire.services.ring import RingFollower
 from hotfire.services.runtime import Runtime

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from hotfire.journal.records import SECOND
-from hotfire.telemetry.decoder import Samples
+from hotfire.telemetry.samples import Samples
 
 _WINDOW_NS = 5 * SECOND
 

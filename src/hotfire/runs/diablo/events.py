@@ -7,8 +7,8 @@ import numpy as np
 
 from hotfire.runs.channels import RunChannel, Tare
 from hotfire.runs.diablo.snapshot import Snapshot
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
+from hotfire.telemetry.samples import Samples
 
 MAX_PER_CHANNEL = 5000  # a valve under PWM moves twenty times a second
 

@@ -20,8 +20,8 @@ from hotfire.runs.diablo.tracks import Track, tracks_of
 from hotfire.runs.imported import ImportedRun, only_import, relabel
 from hotfire.runs.run import Run
 from hotfire.runs.sealing import verify
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.events import LogLine
+from hotfire.telemetry.samples import Samples
 
 Progress = Callable[[float], None]  # is given the part that is done, from 0 to 1
 

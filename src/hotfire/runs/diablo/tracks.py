@@ -21,8 +21,8 @@ from hotfire.runs.diablo import values
 from hotfire.runs.diablo.clocks import Clock, beside, clock_of, first_write_us, pairs
 from hotfire.runs.diablo.component import Block, Component
 from hotfire.runs.diablo.values import Column, Convert
-from hotfire.telemetry.decoder import Samples
 from hotfire.telemetry.layout import STATE_ENTITY
+from hotfire.telemetry.samples import Samples
 
 
 @dataclass(slots=True)
