@@ -12,7 +12,7 @@ from hotfire.core.derived import Derived
 from hotfire.journal.commands import Calibrate, Transition
 from hotfire.journal.records import MS
 from hotfire.sim.faults import Fault
-from hotfire.telemetry.decoder import merged
+from hotfire.telemetry.samples import merged
 from hotfire.wire import packets
 from tests.stands.small import PT, code, redline
 from tests.stands.streams import board, decoder, derived, simulated

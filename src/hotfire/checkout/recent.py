@@ -11,8 +11,9 @@ from hotfire.checkout.slope import Slope, slope_of
 from hotfire.journal.records import MS, SECOND, Calibrated, Entered, Moved, Pulsed, Received, Record
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import packet_period_ms, silence_ms
-from hotfire.telemetry.decoder import NO_SAMPLES, Decoder, Samples, calibrations_in, merged
+from hotfire.telemetry.decoder import Decoder, calibrations_in
 from hotfire.telemetry.layout import layout_of
+from hotfire.telemetry.samples import NO_SAMPLES, Samples, merged
 
 _LEAST_PACKETS = 5  # a slow board's window is stretched to hold so many
 _FROZEN_NS, _FROZEN_SAMPLES = 3 * SECOND, 5

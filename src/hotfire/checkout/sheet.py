@@ -13,7 +13,7 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
 from hotfire.profile.model import Board, Profile
 from hotfire.profile.rates import chunks_per_packet, packet_period_ms
-from hotfire.telemetry.decoder import NO_SAMPLES, Samples
+from hotfire.telemetry.samples import NO_SAMPLES, Samples
 
 SHEET_MS = 10_000
 

@@ -9,13 +9,14 @@ import pyarrow.parquet as pq
 
 from hotfire.journal.file import check_journal
 from hotfire.runs import store
-from hotfire.runs.channels import read_channels, recorded_channels
+from hotfire.runs.channels import read_channels
 from hotfire.runs.checkout.kept import read_kept
 from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, stretches, style_of
 from hotfire.runs.cutter import Cutter
 from hotfire.runs.parquet import channels_table, encode_table, events_table
 from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, Stretch, stored_pieces, write_piece
 from hotfire.runs.progress import RunStatus, read_progress
+from hotfire.runs.recorded import recorded_channels
 from hotfire.telemetry.events import LogLine
 
 _REPAIR = "`hotfire runs repair` mends that"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hotfire.journal.records import SECOND
 from hotfire.runs.run import Run
-from hotfire.telemetry.decoder import merged
+from hotfire.telemetry.samples import merged
 
 Column = NDArray[np.float64]
 
