@@ -6,8 +6,9 @@ from math import isnan
 
 from hotfire.calibration.capture import OLDEST_NS, Sample
 from hotfire.journal.records import SECOND, Received, Record
-from hotfire.telemetry.decoder import NO_SAMPLES, Decoder
+from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.layout import Layout
+from hotfire.telemetry.samples import NO_SAMPLES
 
 # Enough to hold the self-test that any sample of a window may still be settling from.
 _KEPT_NS = OLDEST_NS + 8 * SECOND
