@@ -1,6 +1,7 @@
 /** The page's copy of the server's draft. Edits go one at a time, so they hold one connection at most. */
 
 import type { Reply, Schemas } from "../api/types";
+import { yieldingSignal } from "../api/yielding";
 import { Store } from "../live/store";
 
 export type View = Schemas["DraftView"];
@@ -25,7 +26,7 @@ async function ask<T>(route: string, body?: object): Promise<T> {
     body: JSON.stringify(body),
     headers: { "content-type": "application/json" },
   };
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = body ? AbortSignal.timeout(PATIENCE_MS) : yieldingSignal(PATIENCE_MS);
   const response = await fetch(`/api/profile/${route}`, { signal, ...post }).catch(() => {
     throw new Error("no answer from the server");
   });

@@ -1,6 +1,7 @@
 """The thrust controller's process. It reads the journal and proposes; only the core commands."""
 
 import contextlib
+import gc
 import os
 import signal
 import time
@@ -31,6 +32,7 @@ def main() -> None:
     settings = frozen_profile(launch.run).control
     assert settings, "the run's copy of the profile cannot be read"
     driver = Driver(Controller(settings), layout_of(launch.profile, launch.curves))
+    gc.freeze()  # or a collection could outlast a period
     in_doubt = False  # a gap may have hidden a calibration or a move
     with CoreLink(child.runtime, _CORE_WAIT_MS) as link:
         while not child.stand_has_stopped():

@@ -1,6 +1,7 @@
 """One supervised process: started, watched for death and for silence, and started again."""
 
 import contextlib
+import os
 import socket
 import subprocess
 import sys
@@ -53,6 +54,7 @@ class Process:
         self._child = subprocess.Popen(
             [*self._arguments, *map(str, cue)],
             stdin=subprocess.DEVNULL,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # idle ones spin, and no matrix is large
             pass_fds=[*self._descriptors, *cue],
             process_group=0,
         )
