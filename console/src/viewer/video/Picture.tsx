@@ -18,7 +18,6 @@ function Caption({ screen }: { screen: Screen }) {
     <>
       <figcaption data-showing={showing}>
         <b>{screen.track.camera}</b>
-        {clip?.foreign && <span className="tag caution">not this simulation</span>}
         {(showing === "loading" || showing === "out of step") && (
           <span className="tag caution">{showing}</span>
         )}
@@ -34,6 +33,7 @@ function Caption({ screen }: { screen: Screen }) {
           </button>
         )}
       </figcaption>
+      {clip?.foreign && <span className="foreign tag filled caution">not this simulation</span>}
       {showing === "none" && <p className="cover dim">No video at this time</p>}
       {clip && (showing === "unplayable" || showing === "failed") && (
         <p className="cover caution">

@@ -92,7 +92,9 @@ export function stepped(time: number, way: 1 | -1, stretch?: Stretch, frames: nu
 }
 
 /** Where the playhead starts: in the first firing that was filmed, or else with the first footage. */
-export function opening(tracks: Track[], { firings }: Pick<RunInfo, "firings">): [Track, number] | undefined {
+export function opening(all: Track[], { firings }: Pick<RunInfo, "firings">): [Track, number] | undefined {
+  const own = all.filter(({ stretches }) => stretches.some(({ clip }) => !clip.foreign));
+  const tracks = own.length ? own : all;
   const middles = firings.map(({ t0_s, end_s }) => (t0_s + end_s) / 2);
   const starts = tracks.flatMap(({ stretches }) => stretches[0]?.start ?? []).sort((a, b) => a - b);
   for (const time of [...middles, ...starts]) {
