@@ -18,6 +18,11 @@ class Component(Struct, frozen=True, array_like=True, gc=False):
     name: str = ""  # until it is given one
     unit: str = ""
 
+    @property
+    def key(self) -> str:
+        """A port that has restarted may be given the same id with another type, which is another channel."""
+        return f"elodin:{self.id}:{len(self.elements)}{self.kind}"
+
     def channels(self) -> Iterator[tuple[str, str]]:
         """Each one's key, which a late name does not change, and its name.
 
@@ -25,7 +30,7 @@ class Component(Struct, frozen=True, array_like=True, gc=False):
         """
         for number, element in enumerate(self.elements):
             for rest in ("", ".rest") if self.kind in WIDE_KINDS else ("",):
-                yield f"elodin:{self.id}:{number}{rest}", f"{self.name or self.id}{element}{rest}"
+                yield f"{self.key}:{number}{rest}", f"{self.name or self.id}{element}{rest}"
 
 
 class Rows(Struct, frozen=True, array_like=True, gc=False):
@@ -37,11 +42,11 @@ class Rows(Struct, frozen=True, array_like=True, gc=False):
     data: bytes
 
 
-def learn(known: dict[int, Component], components: Iterable[Component]) -> bool:
+def learn(known: dict[str, Component], components: Iterable[Component]) -> bool:
     """Keep the last word on each, but never lose a name. Returns whether anything has changed."""
     changed = False
     for component in components:
-        old = known.get(component.id)
+        old = known.get(component.key)
         if old != component and (old is None or component.name or not old.name):
-            known[component.id], changed = component, True
+            known[component.key], changed = component, True
     return changed
