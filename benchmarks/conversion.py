@@ -10,7 +10,7 @@ from hotfire.calibration.curve import Curve
 from hotfire.calibration.datasheet import datasheet_curve
 from hotfire.calibration.entry import Point, Sensor
 from hotfire.calibration.fit import fit
-from hotfire.profile import model
+from hotfire.profile import datasheets, model
 from hotfire.profile.load import load_profile
 from hotfire.sim.example import EXAMPLE
 from hotfire.telemetry.conversion import compensate, convert
@@ -34,13 +34,13 @@ def fitted(profile, name, sheet) -> Curve:
 
 
 def curves():
-    yield "physics, PT", datasheet(model.Ratiometric(1000))
-    yield "physics, RTD", datasheet(model.Rtd(2.5, 1000, 1000))
-    yield "physics, thermocouple", datasheet(model.Thermocouple(2.5))
+    yield "physics, PT", datasheet(datasheets.Ratiometric(1000))
+    yield "physics, RTD", datasheet(datasheets.Rtd(2.5, 1000, 1000))
+    yield "physics, thermocouple", datasheet(datasheets.Thermocouple(2.5))
     example = load_profile(EXAMPLE).profile
     for name in ("linear", "cubic", "robust", "blend"):
-        yield f"{name}, PT", fitted(example, name, model.Ratiometric(1000))
-    yield "cubic, RTD", fitted(example, "cubic", model.Rtd(2.5, 1000, 1000))
+        yield f"{name}, PT", fitted(example, name, datasheets.Ratiometric(1000))
+    yield "cubic, RTD", fitted(example, "cubic", datasheets.Rtd(2.5, 1000, 1000))
 
 
 def signal(curve, count):

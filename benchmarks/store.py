@@ -20,6 +20,7 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal import frames
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import MS, SECOND, Entered, Moved, Received, Started, Stopped
+from hotfire.profile import datasheets
 from hotfire.profile import model as m
 from hotfire.runs import catalog, pieces, store
 from hotfire.runs.sealing import seal
@@ -63,7 +64,7 @@ def _profile():
         m.Channel(
             name=name, role=name, entity=f"PT{n // CONNECTORS + 1}.CH{n % CONNECTORS + 1}",
             board=21 + n // CONNECTORS, connector=n % CONNECTORS + 1, unit="psi",
-            datasheet=m.Ratiometric(1000),
+            datasheet=datasheets.Ratiometric(1000),
         )
         for n, name in enumerate(NAMES)
     ]  # fmt: skip

@@ -76,7 +76,7 @@ def test_no_page_scrolls_abort_away(server, new_page, viewport):
 
 
 def test_a_question_scrolls_under_abort(server, new_page):
-    console = Console(page := new_page(PHONE), server)
+    Console(page := new_page(PHONE), server)
     page.locator(".pad-state").click()
     page.locator(".pad-state.filled").press("Enter")
     assert page.get_by_role("group", name="Is everyone off the pad?").evaluate(

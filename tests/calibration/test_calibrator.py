@@ -14,7 +14,7 @@ from hotfire.calibration.fit import fit
 from hotfire.calibration.overview import overview
 from hotfire.journal.commands import Answer, Calibrate, SetDebug
 from hotfire.journal.records import SECOND
-from hotfire.profile.model import Ratiometric
+from hotfire.profile.datasheets import Ratiometric
 from hotfire.sim.faults import Fault
 from tests.calibration.bench import Bench, KilledError, entry_of, profile_with, sensor
 from tests.sim.stands import go, go_to_ready

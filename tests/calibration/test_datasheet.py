@@ -5,17 +5,18 @@ from typing import get_args
 import pytest
 
 from hotfire.calibration.datasheet import _type_k_mv, datasheet_curve, datasheet_curves
+from hotfire.profile import datasheets
 from hotfire.profile import model as m
 from hotfire.script.formula import Formula
 from tests.runs import bench
 
-RATIOMETRIC = m.Ratiometric(1000)
-LOOP = m.CurrentLoop(5000, 120, 2.5)
-CELL = m.LoadCell(300, 2, 32)
-TC = m.Thermocouple(2.5)
-RTD = m.Rtd(2.5, 1000, 1000)
-ENCODER, COIL, BALL = m.Encoder(), m.CoilCurrent(), m.BallPosition()
-DECLARED = m.SensorType(
+RATIOMETRIC = datasheets.Ratiometric(1000)
+LOOP = datasheets.CurrentLoop(5000, 120, 2.5)
+CELL = datasheets.LoadCell(300, 2, 32)
+TC = datasheets.Thermocouple(2.5)
+RTD = datasheets.Rtd(2.5, 1000, 1000)
+ENCODER, COIL, BALL = datasheets.Encoder(), datasheets.CoilCurrent(), datasheets.BallPosition()
+DECLARED = datasheets.SensorType(
     name="GAP", encoding="I", quantity="distance", unit="mm", valid=(0, 10), points=((0, 0), (4000, 10)),
     zero_is_failure=True, rate_hz=10, samples_per_packet=1,
 )  # fmt: skip
@@ -66,7 +67,7 @@ def test_worked_temperatures(sheet, code, celsius):
         *((sheet, 0) for sheet in SHEETS if sheet != COIL),
         *((sheet, code) for sheet in SHEETS for code in (-(2**31), 2**31 - 1)),
         (RATIOMETRIC, 0.0592 * 2**31), (RATIOMETRIC, 0.9408 * 2**31),
-        (LOOP, 3.59 * PER_MA), (LOOP, 20.51 * PER_MA), (m.CurrentLoop(5000, 250, 2.5), 2**31 - 1),
+        (LOOP, 3.59 * PER_MA), (LOOP, 20.51 * PER_MA), (datasheets.CurrentLoop(5000, 250, 2.5), 2**31 - 1),
         (TC, -6.5 / 2500 * 2**31), (TC, 55 / 2500 * 2**31), (RTD, 0.18 / 2.5 * 2**31),
         (ENCODER, 4096), (BALL, 248), (BALL, 4095), (COIL, -0.1), (COIL, 3.2999999523), (COIL, math.nan),
     ],
@@ -90,16 +91,16 @@ def test_type_k_is_within_a_twentieth_of_a_degree_everywhere():
 
 
 def test_platinum_is_within_a_twentieth_of_a_degree_everywhere():
-    curve = curve_of(m.Rtd(2.5, 500, 100))
+    curve = curve_of(datasheets.Rtd(2.5, 500, 100))
     for c in range(-200, 851):
         ohms = 100 * (1 + 3.9083e-3 * c - 5.775e-7 * c**2 - 4.183e-12 * (c - 100) * min(c, 0) ** 3)
         assert curve.value_at(ohms * 500e-6 / 2.5 * 2**31) == pytest.approx(c, abs=0.05)
 
 
 def test_every_kind_has_a_rising_curve():
-    sheets = (*SHEETS, m.Air(), Formula("", (), ()), DECLARED, m.Publication("x"))
-    sheets += (m.AnalogInput(ain=0, kind="PT", span=(0, 1000), signal_v=(0.5, 4.5)),)
-    assert {type(sheet) for sheet in sheets} == set(get_args(m.Datasheet))
+    sheets = (*SHEETS, datasheets.Air(), Formula("", (), ()), DECLARED, datasheets.Publication("x"))
+    sheets += (datasheets.AnalogInput(ain=0, kind="PT", span=(0, 1000), signal_v=(0.5, 4.5)),)
+    assert {type(sheet) for sheet in sheets} == set(get_args(datasheets.Datasheet))
     for curve in map(curve_of, sheets):
         assert all(a < b for points in (curve.codes, curve.values) for a, b in pairwise(points))
 

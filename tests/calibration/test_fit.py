@@ -12,7 +12,7 @@ from hotfire.calibration.capture import Sample, average, capture
 from hotfire.calibration.entry import CalibrationError
 from hotfire.calibration.fit import fit
 from hotfire.journal.records import MS
-from hotfire.profile.model import Rtd
+from hotfire.profile.datasheets import Rtd
 from tests.calibration.bench import entry_of, sensor
 
 DAY_S = 86400

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from hotfire.profile import model
+from hotfire.profile import datasheets
 from hotfire.profile.model import Bar, Board, Hold, Limits, Move, Profile
 from hotfire.profile.rates import packet_period_ms, worst_delay
 from hotfire.wire.packets import EngineState
@@ -249,14 +249,14 @@ def test_datasheets_take_the_role_then_the_board_then_the_default(bench):
     channels = bench.profile().channels
     names = ["Tank", "PT1.CH3", "Main", "PT2.CH2", "Thrust", "LC1.CH1", "TC1.CH1", "RTD1.CH1"]
     assert [(channels[name].datasheet, channels[name].model != "physics") for name in names] == [
-        (model.Ratiometric(1000), False),
-        (model.Ratiometric(1000), True),
-        (model.CurrentLoop(3000, 250, 2.5), False),
-        (model.CurrentLoop(3000, 120, 2.5), False),
-        (model.LoadCell(900, 2, 1), False),
-        (model.LoadCell(300, 2, 1), True),
-        (model.Thermocouple(2.5), False),
-        (model.Rtd(2.5, 1000, 1000), False),
+        (datasheets.Ratiometric(1000), False),
+        (datasheets.Ratiometric(1000), True),
+        (datasheets.CurrentLoop(3000, 250, 2.5), False),
+        (datasheets.CurrentLoop(3000, 120, 2.5), False),
+        (datasheets.LoadCell(900, 2, 1), False),
+        (datasheets.LoadCell(300, 2, 1), True),
+        (datasheets.Thermocouple(2.5), False),
+        (datasheets.Rtd(2.5, 1000, 1000), False),
     ]
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from hotfire.profile.datasheets import CurrentLoop
 from hotfire.profile.load import load_profile
-from hotfire.profile.model import CurrentLoop, Hold, Limits
+from hotfire.profile.model import Hold, Limits
 
 _FIX = re.compile(
     r'(Set|Add|remove) `([^`]+)` (?:in|to|from) (?:\[(\w+)\]|the \[\[states\]\] entry "([^"]+)")'

@@ -9,6 +9,7 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal import frames
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import MS, SECOND, Received, Started
+from hotfire.profile import datasheets
 from hotfire.profile import model as m
 from hotfire.runs.store import create_run, journal_path
 from hotfire.wire import codec, packets
@@ -23,7 +24,7 @@ FILES = {"config.toml": b"\xef\xbb\xbf# bench\r\n", "scripts/purge.script": b"de
 def pt(name, connector, model="physics"):
     return m.Channel(
         name=name, entity=f"PT1.CH{connector}", board=21, connector=connector, unit="psi",
-        datasheet=m.Ratiometric(1000), model=model,
+        datasheet=datasheets.Ratiometric(1000), model=model,
     )  # fmt: skip
 
 
@@ -34,7 +35,7 @@ def profile(pts=("Fuel Tank", "Ox Tank"), states=((1, "Idle"), (16, "Fire")), **
         board=12,
         connector=3,
         unit="A",
-        datasheet=m.CoilCurrent(),
+        datasheet=datasheets.CoilCurrent(),
     )
     channels = [pt(pts[0], 5), pt(pts[1], 6, model="cubic"), coil]
     return m.Profile(

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from hotfire.journal.records import BROADCAST
-from hotfire.profile.model import ColdJunction, Rtd, Thermocouple
+from hotfire.profile.datasheets import ColdJunction, Rtd, Thermocouple
 from hotfire.profile.plumbing import read_plumbing
 from hotfire.sim.faults import Fault
 from hotfire.sim.transducers import signal

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.records import Entered, Moved, Received, Sent, Started, Stray
-from hotfire.profile.model import Thermocouple
+from hotfire.profile.datasheets import Thermocouple
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.layout import layout_of
 from hotfire.telemetry.samples import merged

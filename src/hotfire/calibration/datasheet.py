@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from hotfire.calibration.curve import Curve
-from hotfire.profile import model
+from hotfire.profile import datasheets, model
 from hotfire.profile.labjack_inputs import is_nominal
 from hotfire.script.formula import Formula
 
@@ -48,7 +48,7 @@ def datasheet_curves(profile: model.Profile) -> dict[str, Curve]:
 
 def datasheet_curve(channel: model.Channel) -> Curve:
     table = _table(channel.datasheet)
-    lacks_junction = isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None
+    lacks_junction = isinstance(channel.datasheet, datasheets.Thermocouple) and channel.junction is None
     return Curve(
         codes=table.codes,
         values=table.values,
@@ -59,43 +59,43 @@ def datasheet_curve(channel: model.Channel) -> Curve:
     )
 
 
-def _table(sheet: model.Datasheet) -> _Table:  # noqa: C901 (one case for each kind of sensor)
+def _table(sheet: datasheets.Datasheet) -> _Table:  # noqa: C901 (one case for each kind of sensor)
     match sheet:
-        case model.Ratiometric():
+        case datasheets.Ratiometric():
             # 10 % to 90 % of the supply, and valid for 5 % of full scale beyond each end.
             return _line(_ADC_SPAN, (0.1, 0.9), sheet.full_scale_psi, valid=(0.06, 0.94))
-        case model.CurrentLoop():
+        case datasheets.CurrentLoop():
             per_ma = sheet.sense_ohms / 1000 / sheet.reference_v * _ADC_SPAN
             return _line(per_ma, (4, 20), sheet.full_scale_psi, valid=(3.6, 20.5))
-        case model.LoadCell():
+        case datasheets.LoadCell():
             per_mv_per_v = sheet.gain / 1000 * _ADC_SPAN
             span = (0, sheet.sensitivity_mv_per_v)
             return _line(per_mv_per_v, span, sheet.full_scale_kg, valid=(-math.inf, math.inf))
-        case model.Thermocouple():
+        case datasheets.Thermocouple():
             return _temperatures(_ADC_SPAN / 1000 / sheet.reference_v, _type_k_mv, -270, 1372)
-        case model.Rtd():
+        case datasheets.Rtd():
             at_r0 = sheet.r0_ohms * sheet.excitation_ua / 1e6 / sheet.reference_v * _ADC_SPAN
             return _temperatures(at_r0, _platinum_ratio, -200, 850)
-        case model.Encoder():
+        case datasheets.Encoder():
             return _line(1, (0, _TOP_COUNT + 1), 360, valid=(0, _TOP_COUNT))
-        case model.CoilCurrent():
+        case datasheets.CoilCurrent():
             # The board sends volts, and 3.3 is its converter's top count. A coil that is off reads 0.
             saturated_v = 3.3 * (_TOP_COUNT - 0.5) / _TOP_COUNT
             return _line(1, (0, 1), 1, valid=(0, saturated_v))._replace(zero_is_failure=False)
-        case model.BallPosition():
+        case datasheets.BallPosition():
             per_ma = _TOP_COUNT / 33
             return _line(per_ma, (4, 20), 100, valid=(2, (_TOP_COUNT - 0.5) / per_ma))
-        case model.Air() | model.Publication() | Formula():
+        case datasheets.Air() | datasheets.Publication() | Formula():
             return _Table((0.0, 1.0), (0.0, 1.0), _ANY_NUMBER, False, _ANY_NUMBER)
-        case model.AnalogInput():
+        case datasheets.AnalogInput():
             return _analog(sheet)
-        case model.SensorType():
+        case datasheets.SensorType():
             return _declared(sheet)
         case _:
             assert_never(sheet)
 
 
-def _analog(sheet: model.AnalogInput) -> _Table:
+def _analog(sheet: datasheets.AnalogInput) -> _Table:
     """A T7's codes are microvolts, of which 0 is a true reading."""
     if sheet.kind == "CJC":
         return _Table((0.0, 1.0), (0.0, 1.0), sheet.span, False)
@@ -120,7 +120,7 @@ def _divided(reference_v: float, r0_share: float) -> _Table:
     return _Table(table.codes[::-1], table.values[::-1], (table.codes[-1], table.codes[0]))
 
 
-def _declared(sheet: model.SensorType) -> _Table:
+def _declared(sheet: datasheets.SensorType) -> _Table:
     codes, values = zip(*sheet.points, strict=True)
     curve = Curve(codes=codes, values=values, low_code=0, high_code=0, zero_is_failure=False, calibrated=True)
     low, high = sorted(map(curve.code_at, sheet.valid))

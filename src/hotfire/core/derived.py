@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from hotfire.core.sensor import Junction, Sensor
 from hotfire.journal.records import MS, SECOND
-from hotfire.profile.model import ColdJunction
+from hotfire.profile.datasheets import ColdJunction
 from hotfire.script.formula import Formula, evaluate
 
 _KEPT_NS = 10 * SECOND  # a packet that was overtaken by more than this gives no results

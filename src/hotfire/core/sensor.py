@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from hotfire.calibration.curve import Calibration, Curve
 from hotfire.journal.records import MS, SECOND
-from hotfire.profile.model import ColdJunction
+from hotfire.profile.datasheets import ColdJunction
 
 _FAILED, _NO_RESULT, _SETTLING = "failed read", "no result", "settling after a self-test"
 _JUNCTION_RANGE_C = (-200, 850)

@@ -6,11 +6,12 @@ from ipaddress import IPv4Address
 from typing import get_args
 
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import SensorType
 from hotfire.profile.findings import listing, show
 from hotfire.profile.labjack import read_labjack
 from hotfire.profile.labjack_inputs import Declared
 from hotfire.profile.lookup import Namespace
-from hotfire.profile.model import Board, BoardType, SensorType
+from hotfire.profile.model import Board, BoardType
 from hotfire.profile.rates import packet_period_ms
 from hotfire.profile.schema import BoardKeys
 from hotfire.profile.sensor_types import read_sensor_types

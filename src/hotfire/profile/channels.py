@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hotfire.profile import model, schema
+from hotfire.profile import datasheets, model, schema
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import Datasheet
 from hotfire.profile.findings import Place, show
 from hotfire.profile.labjack_inputs import is_nominal, roles_of
 from hotfire.profile.lookup import Namespace, closest, near_miss
-from hotfire.profile.model import Board, Channel, Datasheet, Valve
+from hotfire.profile.model import Board, Channel, Valve
 from hotfire.profile.names import fold
 from hotfire.profile.rates import hold_ms
 from hotfire.profile.valves import Valves
@@ -65,7 +66,7 @@ class Channels:
     def why_blind(self, name: str) -> Iterator[tuple[str, str, str]]:
         """Each sensor that may keep a channel's readings from being acted on, why, and the fix."""
         channel = self.by_name[name]
-        if isinstance(channel.datasheet, model.Thermocouple) and channel.junction is None:
+        if isinstance(channel.datasheet, datasheets.Thermocouple) and channel.junction is None:
             fix = "Give its board a `cold_junction`."
             yield name, f"{show(name)} is blind, since it has no cold junction", fix
         elif is_nominal(channel.datasheet):
@@ -108,7 +109,7 @@ def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -
             root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
         elif channel.unit != "psi" or channel.formula:
             root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
-        elif isinstance(channel.datasheet, model.AnalogInput | model.Publication):
+        elif isinstance(channel.datasheet, datasheets.AnalogInput | datasheets.Publication):
             message = f"{show(written)} is from a T7 or a publisher, which the boards cannot hear."
             root.report.warn(table.at(written), message, "Remove it.")
         elif vented.setdefault(channel.name, psi) != psi:
@@ -135,7 +136,7 @@ class _Reader:
 
     def add_feedback(self, entry: BoardEntry, board: Board, valves: Valves) -> None:
         names = {v.channel: v.feedback for v in valves.live.values() if v.board == board.id}
-        datasheet = model.BallPosition() if board.type == "BALL_VALVE" else model.CoilCurrent()
+        datasheet = datasheets.BallPosition() if board.type == "BALL_VALVE" else datasheets.CoilCurrent()
         for connector in board.connectors:
             self._add(entry, board, connector, names.get(connector), datasheet, "physics")
 
@@ -179,7 +180,7 @@ class _Reader:
                 self._report.warn(table.at(), f"{table.title} has no effect on a T7.", fix)
         known = Namespace("sensor", self._report, roles_of(entry.table))
         models = self._by_role("model", schema.Model, entry, known)
-        junction = model.ColdJunction(channel=entry.entity(JUNCTION_AIN), hold_ms=hold_ms(board))
+        junction = datasheets.ColdJunction(channel=entry.entity(JUNCTION_AIN), hold_ms=hold_ms(board))
         for table, role, sheet in entry.inputs:
             if role and _is_other_entity(role, entry.entity(sheet.ain)):
                 self._report.error(table.at("role"), f"{show(role)} is another channel's name.", "Rename it.")
@@ -225,11 +226,11 @@ class _Reader:
     def _check_full_scale(self, entry: BoardEntry, role: str, place: Place) -> None:
         """A datasheet value counts as calibrated, so its scale must not be a guess."""
         match self._datasheet(entry, {}):
-            case model.Ratiometric(full_scale):
+            case datasheets.Ratiometric(full_scale):
                 unit = "psi"
-            case model.CurrentLoop(full_scale) if "hp_pt_full_scale_psi" not in entry.table.data:
+            case datasheets.CurrentLoop(full_scale) if "hp_pt_full_scale_psi" not in entry.table.data:
                 unit = "psi"
-            case model.LoadCell(full_scale) if "full_scale_value" not in self._lc.model_fields_set:
+            case datasheets.LoadCell(full_scale) if "full_scale_value" not in self._lc.model_fields_set:
                 unit = "kg"
             case _:
                 return
@@ -291,30 +292,30 @@ class _Reader:
         keys, lc, rtd = entry.keys, self._lc, self._rtd
         match entry.type:
             case "PT" if entry.is_loop:
-                return model.CurrentLoop(
+                return datasheets.CurrentLoop(
                     given.get("full_scale", keys.hp_pt_full_scale_psi),
                     given.get("sense_resistor", keys.hp_pt_sense_resistor_ohms),
                     keys.adc_ref_voltage,
                 )
             case "PT":
-                return model.Ratiometric(given.get("full_scale", _RATIOMETRIC_FULL_SCALE_PSI))
+                return datasheets.Ratiometric(given.get("full_scale", _RATIOMETRIC_FULL_SCALE_PSI))
             case "LC":
-                return model.LoadCell(
+                return datasheets.LoadCell(
                     given.get("full_scale", lc.full_scale_value),
                     given.get("sensitivity", lc.sensitivity_mv_per_v),
                     given.get("pga", lc.pga_gain),
                 )
             case "TC":
-                return model.Thermocouple(self._tc.adc_ref_voltage)
+                return datasheets.Thermocouple(self._tc.adc_ref_voltage)
             case "RTD":
-                return model.Rtd(rtd.adc_ref_voltage, rtd.excitation_ua, rtd.r0_ohm)
+                return datasheets.Rtd(rtd.adc_ref_voltage, rtd.excitation_ua, rtd.r0_ohm)
             case "ENVIRONMENTAL":
-                return model.Air()
-        return entry.sensor_type or model.Encoder()
+                return datasheets.Air()
+        return entry.sensor_type or datasheets.Encoder()
 
 
 def _measure(board: Board, connector: int, datasheet: Datasheet) -> tuple[str, str]:
-    if isinstance(datasheet, model.AnalogInput):
+    if isinstance(datasheet, datasheets.AnalogInput):
         return _MEASURES[datasheet.kind]
     if board.sensor_type:
         return board.sensor_type.quantity, board.sensor_type.unit

@@ -10,10 +10,11 @@ from hotfire.profile.channels import Channels
 from hotfire.profile.checklists import Checklist, read_checklists
 from hotfire.profile.conditions import pressures_of
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import Air, AnalogInput, SensorType
 from hotfire.profile.findings import show
 from hotfire.profile.folder import Folder
 from hotfire.profile.lookup import Namespace
-from hotfire.profile.model import Air, AnalogInput, Channel, Profile, SensorType
+from hotfire.profile.model import Channel, Profile
 from hotfire.profile.plumbing import Plumbing
 
 # Shares of full scale.

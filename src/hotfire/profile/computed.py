@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.channels import Channels
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import ColdJunction, Thermocouple
 from hotfire.profile.findings import listing, show
 from hotfire.profile.lookup import closest
-from hotfire.profile.model import NO_BOARD, Board, Channel, ColdJunction, Thermocouple
+from hotfire.profile.model import NO_BOARD, Board, Channel
 from hotfire.profile.names import fold
 from hotfire.profile.rates import hold_ms
 from hotfire.profile.schema import DerivedKeys, Ms

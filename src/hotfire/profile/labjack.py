@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import AnalogInput
 from hotfire.profile.findings import show
 from hotfire.profile.labjack_inputs import Declared, junction_input, read_inputs
-from hotfire.profile.model import AnalogInput, Board, Scanning
+from hotfire.profile.model import Board, Scanning
 from hotfire.profile.schema import DiabloTable, Flag, Port, wanted, whole
 from hotfire.wire.labjack import MAX_FRAME_SAMPLES, MODBUS_PORT, STREAM_PORT
 

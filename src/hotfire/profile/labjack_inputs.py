@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator
 
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import AnalogInput, Datasheet
 from hotfire.profile.findings import show
-from hotfire.profile.model import AnalogInput, Datasheet
 from hotfire.profile.schema import DiabloTable, Flag, Name, Positive, wanted, whole
 from hotfire.wire.labjack import JUNCTION_AIN, RANGES_V
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from hotfire.profile import schema
 from hotfire.profile.channels import Channels
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import Publication
 from hotfire.profile.findings import Place, show
-from hotfire.profile.model import Board, Channel, Publication
+from hotfire.profile.model import Board, Channel
 from hotfire.wire.batch import ROW_WAIT_MS
 from hotfire.wire.elodin.diablo import ALTITUDE, TILT, VERTICAL_SPEED
 from hotfire.wire.elodin.vtable import MAX_ELEMENTS

@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import get_args
 
 from hotfire.profile.config import Table
+from hotfire.profile.datasheets import SensorType
 from hotfire.profile.findings import show
 from hotfire.profile.lookup import Namespace
-from hotfire.profile.model import BoardType, SensorType
+from hotfire.profile.model import BoardType
 from hotfire.profile.schema import SensorTypeKeys
 from hotfire.wire.packets import Encoding
 

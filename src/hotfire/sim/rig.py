@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from hotfire.journal.records import MS
-from hotfire.profile.model import Profile, SensorType, Valve
+from hotfire.profile.datasheets import SensorType
+from hotfire.profile.model import Profile, Valve
 from hotfire.profile.plumbing import CHAMBER, Plumbing
 from hotfire.sim.fluids import AMBIENT_C, gauge_psi
 from hotfire.sim.network import STEP_MS, Network

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from math import exp
 
-from hotfire.profile import model
+from hotfire.profile import datasheets, model
 from hotfire.sim.fluids import AMBIENT_C
 
 SUPPLY_V = 5.0
@@ -45,27 +45,27 @@ def _platinum_ratio(celsius: float) -> float:
     return 1 + 3.9083e-3 * celsius - 5.775e-7 * celsius**2 + cold
 
 
-def signal(sheet: model.Datasheet, board: model.Board) -> tuple[Callable[[float], float], float]:
+def signal(sheet: datasheets.Datasheet, board: model.Board) -> tuple[Callable[[float], float], float]:
     """The volts at the ADC for a value in the channel's unit, and the standard deviation of their noise."""
     match sheet:
-        case model.Ratiometric(full_psi):
+        case datasheets.Ratiometric(full_psi):
             return lambda psi: min(0.5 + 4 * psi / full_psi, SUPPLY_V), 1e-3
-        case model.CurrentLoop(full_psi, ohms):
+        case datasheets.CurrentLoop(full_psi, ohms):
             return lambda psi: (0.004 + 0.016 * psi / full_psi) * ohms, 2e-4
-        case model.LoadCell(full_kg, mv_per_v, gain):
+        case datasheets.LoadCell(full_kg, mv_per_v, gain):
             # The bridge is excited by the reference that the profile selects.
             full_v = mv_per_v / 1000 * gain * reference_v(board.reference)
             return lambda kg: full_v * kg / full_kg, 1e-4 * full_v
-        case model.Thermocouple(_, junction):
+        case datasheets.Thermocouple(_, junction):
             # The connector is at the temperature that the profile says, or else at the air's.
             cold_c = AMBIENT_C if junction is None or junction.celsius is None else junction.celsius
             return lambda celsius: _type_k_volts(celsius) - _type_k_volts(cold_c), 2e-6
-        case model.Rtd(_, excitation_ua, r0_ohms):
+        case datasheets.Rtd(_, excitation_ua, r0_ohms):
             return lambda celsius: r0_ohms * _platinum_ratio(celsius) * excitation_ua * 1e-6, 5e-5
     raise ValueError(f"{sheet} is not read by an ADC")
 
 
-def input_volts(sheet: model.AnalogInput, value: float) -> float:
+def input_volts(sheet: datasheets.AnalogInput, value: float) -> float:
     """At a T7's terminals, which are as warm as the air."""
     if sheet.kind == "TC":
         return _type_k_volts(value) - _type_k_volts(AMBIENT_C)
@@ -85,7 +85,7 @@ def adc_code(fraction: float) -> int:
     return max(-_FULL_CODE, min(round(fraction * _FULL_CODE), _FULL_CODE - 1)) or 1
 
 
-def declared_code(sheet: model.SensorType, value: float, gain: float) -> float:
+def declared_code(sheet: datasheets.SensorType, value: float, gain: float) -> float:
     """The profile's conversion, backwards. `gain` is what a wrong reference does to an ADC's code."""
     pieces = list(pairwise(sorted(sheet.points, key=lambda point: point[1])))
     (code_a, a), (code_b, b) = next((piece for piece in pieces if value <= piece[1][1]), pieces[-1])

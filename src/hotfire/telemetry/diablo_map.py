@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hotfire.profile.model import AnalogInput, Board, Channel, Profile
+from hotfire.profile.datasheets import AnalogInput
+from hotfire.profile.model import Board, Channel, Profile
 from hotfire.wire.elodin import diablo
 from hotfire.wire.elodin.diablo import Table
 

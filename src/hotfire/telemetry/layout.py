@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from hotfire.calibration.curve import Curve
-from hotfire.profile.model import NO_BOARD, ColdJunction, Profile, sources_of
+from hotfire.profile.datasheets import ColdJunction, sources_of
+from hotfire.profile.model import NO_BOARD, Profile
 from hotfire.profile.names import fold
 from hotfire.script.formula import Formula
 from hotfire.telemetry.signals import UNITS

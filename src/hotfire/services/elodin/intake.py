@@ -9,7 +9,8 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from hotfire.journal.published import WIDE_KINDS, Component, Rows
-from hotfire.profile.model import Channel, Profile, Publication
+from hotfire.profile.datasheets import Publication
+from hotfire.profile.model import Channel, Profile
 from hotfire.services.batch_link import PUBLISHED
 from hotfire.services.elodin import navigation
 from hotfire.services.elodin.registry import RefusedError, Registry
