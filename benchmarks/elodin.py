@@ -50,7 +50,7 @@ def pump(title, sender, reader, count):
             size += len(data)
             chunks.append((time.monotonic_ns(), size, data))
 
-    listening = threading.Thread(target=listen)
+    listening = threading.Thread(target=listen, daemon=True)
     listening.start()
     start_s = time.monotonic()
     for first in range(0, count, BURST):
@@ -101,4 +101,5 @@ def cpu_s(server, name):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20)
+    sys.stdout.reconfigure(line_buffering=True)  # into a pipe too, each result shows as it comes
+    main(int(sys.argv[1]) if sys.argv[1:] else 10)

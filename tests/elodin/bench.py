@@ -38,7 +38,8 @@ class Bench:
 
     def restart(self):
         offset_ns = 1000 * STARTED_US - self.started_ns
-        self.exchange = Exchange(self.profile, self.started_ns, offset_ns, News(self.told), self._calibrate)
+        self.news = News(self.told)
+        self.exchange = Exchange(self.profile, self.started_ns, offset_ns, self.news, self._calibrate)
         self.peer = Client("127.0.0.1", "flight software")
 
     def _calibrate(self, sender, action, _):

@@ -166,6 +166,7 @@ def chained(ops):
         (vtable(OTHER, ("big", "65B", 0)), "1 to 64 elements"),
         (vtable(OTHER, ("far", "B", 4096)), "the limit is 4096"),
         (packet(0, VTABLE, OTHER + b"\xff\xff\x03"), "65535 ops, and the limit is 1024"),
+        (packet(0, VTABLE, OTHER + bytes(16383)), "the limit is 16384"),
         (table(OTHER, *((f"v{n}", "64B", 0) for n in range(5))) + row(OTHER, "64x"), "over 256 channels"),
         (named("a\x1b[2J"), "printable text"),
         (named("a" * 101), "1 to 100 bytes"),
@@ -187,9 +188,9 @@ def test_what_is_refused_is_told_why_and_the_link_stays(bench, wrong, reply):
 
 def test_tables_have_a_limit(bench):
     replies = bench.send(
-        b"".join(vtable(struct.pack(">H", 0x8000 + n), ("one", "B", 0)) for n in range(1024))
+        b"".join(vtable(struct.pack(">H", 0x8000 + n), ("one", "B", 0)) for n in range(8192))
     )
-    assert set(errors(replies)) == {"there are 1024 tables, which is the most"}
+    assert set(errors(replies)) == {"there are 8192 tables, which is the most"}
 
 
 def test_unknown_messages_and_time_series_get_no_reply(bench):

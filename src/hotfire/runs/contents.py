@@ -47,7 +47,7 @@ def stretches(pieces: Sequence[Piece]) -> list[Stretch]:
 
 
 def published_in(parts: Sequence[Stretch]) -> list[Component]:
-    known: dict[int, Component] = {}
+    known: dict[str, Component] = {}
     for stretch in parts:
         learn(known, stretch.published)
     return list(known.values())

@@ -41,7 +41,7 @@ class Cutter:
         self._events: list[LogLine] = []
         self._heard_ns: dict[int, int] = {}
         self._calibrated: list[Calibrated] = []
-        self._published: dict[int, Component] = {}
+        self._published: dict[str, Component] = {}
         self._published_samples = 0
 
     def advance(self, stop: int | None = None) -> Iterator[MemoryPiece]:

@@ -49,7 +49,7 @@ class Feed:
         self._histories |= {signal.name: History(SECOND) for signal in layout.signals}
         self._channels = layout.channels
         self.published: dict[str, RunChannel] = {}  # by key
-        self._components: dict[int, Component] = {}
+        self._components: dict[str, Component] = {}
         self._taken = taken_names(layout)
         self._wanted = set(self._histories)
         self._decoder = Decoder(layout, self._wanted)

@@ -17,7 +17,7 @@ from hotfire.wire.elodin import frames, ids, postcard
 from hotfire.wire.elodin.diablo import CALIBRATION
 from hotfire.wire.elodin.frames import MESSAGE, ROW, Frame, Framer, frame, label
 from hotfire.wire.elodin.messages import decode_metadata, earliest_reply, error_reply
-from hotfire.wire.elodin.vtable import decode_vtable
+from hotfire.wire.elodin.vtable import VTable, decode_vtable
 
 _UNREAD_ERRORS_BYTES = 1024 * 1024
 _INSTEAD = "hotfire keeps history in its runs: use `hotfire sql`, `hotfire export` or hotfire.open_run"
@@ -32,7 +32,10 @@ class Client:
     framer: Framer = field(default_factory=Framer)
     out: bytearray = field(default_factory=bytearray)
     issued_ns: int = 0  # the earliest at which it can have sent what is in its framer
+    late_since_ns: int | None = None  # the same, if that is long ago
     publishes: bool = False
+    # By table: the layout that it last registered, or why that was refused.
+    layouts: dict[bytes, VTable | str] = field(default_factory=dict)
     # A command, as a row, whose outcome everything after it waits for.
     awaited: tuple[Frame, bytes, Future[Outcome]] | None = None
 
@@ -50,7 +53,7 @@ class Exchange:
     ) -> None:
         self.stand = DiabloMap(profile)
         self._registry, self._commands = Registry(self.stand), Commands(profile)
-        self.intake = Intake(profile, self._registry, started_ns, utc_offset_ns, news.alarm)
+        self.intake = Intake(profile, self._registry, started_ns, utc_offset_ns, news.warn)
         self._started_us = (started_ns + utc_offset_ns) // 1000
         self._news, self._calibrate = news, calibrate
         self.subscribers: dict[bytes, dict[Client, int]] = {}  # by table: each one's request id
@@ -87,7 +90,9 @@ class Exchange:
         if refused.kind != ROW or len(client.out) < _UNREAD_ERRORS_BYTES:
             client.out += error_reply(refused.request, reason)
         if refused.kind == ROW and client.peer and refused.id != CALIBRATION.id:
-            self._news.alarm(refused.id, f"rows from {client} are refused, and not recorded: {reason}")
+            table = label(refused.id)
+            text = f"Elodin table {table}: rows from {client} are refused, and not recorded: {reason}"
+            self._news.refuse_row("stand" if refused.id in self.stand.tables else table, text)
         elif refused.kind == ROW or refused.id != ids.SUBSCRIBE:  # clients try thousands of tables
             self._news.note(f"refused {client}: {reason}")
 
@@ -116,11 +121,16 @@ class Exchange:
                 self._news.note(f"{client} sends messages of unknown kinds, which are not recorded")
 
     def _register(self, client: Client, payload: bytes) -> None:
-        table = decode_vtable(payload)
-        if self._registry.is_fixed(table.id):
-            return
-        _listed(client)
-        is_changed = self._registry.register(table, payload)
+        try:
+            table = decode_vtable(payload)
+            if self._registry.is_fixed(table.id):
+                return
+            _listed(client)
+            is_changed = self._registry.register(table, payload)
+        except (RefusedError, MalformedError) as error:
+            client.layouts[payload[:2]] = str(error)
+            raise
+        client.layouts[table.id] = table
         self.intake.close(table.id)
         # Diablo clients ignore a table's declaration, so they would misread the new rows.
         for subscriber, request in self.subscribers.pop(table.id, {}).items() if is_changed else ():
@@ -130,14 +140,23 @@ class Exchange:
         sender = _listed(client)
         if row.id == CALIBRATION.id:
             return self._command(client, sender, row, payload)
+        self._check_layout(client, row.id)
         is_first = not self.intake.is_flowing(row.id)
-        payload = self.intake.take(row.id, payload, now_ns())
+        payload = self.intake.take(row.id, payload, now_ns(), client.late_since_ns)
         client.publishes = True
         if is_first:
             self._news.note(f"{client} publishes table {label(row.id)}")
         for subscriber, request in self.subscribers.get(row.id, {}).items():
             subscriber.out += frame(ROW, row.id, request, payload)
         return None
+
+    def _check_layout(self, client: Client, id_: bytes) -> None:
+        """Read by a layout that its sender does not use, a row would give false readings."""
+        meant = client.layouts.get(id_)
+        if isinstance(meant, str):
+            raise RefusedError(f"your layout of table {label(id_)} was refused: {meant}")
+        if meant and meant != self._registry.published(id_):
+            raise RefusedError(f"another client has given table {label(id_)} another layout")
 
     def _command(self, client: Client, sender: str, row: Frame, payload: bytes) -> None:
         command, action = self._commands.read(payload)

@@ -14,14 +14,15 @@ from hotfire.profile.model import Channel, Profile
 from hotfire.services.batch_link import PUBLISHED
 from hotfire.services.elodin import navigation
 from hotfire.services.elodin.registry import RefusedError, Registry
+from hotfire.services.elodin.row_clock import RowClock
 from hotfire.wire import batch
 from hotfire.wire.elodin.frames import label
 from hotfire.wire.elodin.ids import component_id
 from hotfire.wire.elodin.vtable import VTable
 
 MAX_CHANNELS = 256  # that get rows
+MAX_WITH_DECLARED = 512  # the rest is kept for tables that feed a declared channel, and perhaps a redline
 _SAMPLE_BYTES, _LEAST_BYTES = 4, 4096
-_STAMP = struct.Struct("<q")
 
 
 class Message(NamedTuple):
@@ -38,13 +39,12 @@ class _Column(NamedTuple):
 class _Inflow:
     """One table that gets rows."""
 
-    def __init__(self, table: VTable) -> None:
-        self.table, self.size = table, table.size
+    def __init__(self, table: VTable, clock: RowClock) -> None:
+        self.table, self.size, self.clock = table, table.size, clock
         self.is_navigation = navigation.is_navigation(table)
         self.is_aligned = all(field.is_aligned for field in table.fields)
         self.flags = [slice(field.offset, field.end) for field in table.fields if field.kind == "?"]
-        self.stamp: int | None = None
-        self.last_ns = 0
+        self.is_declared = False
         self.times_ns, self.data = array("q"), bytearray()
 
     @property
@@ -87,14 +87,15 @@ class Intake:
         registry: Registry,
         started_ns: int,
         utc_offset_ns: int,
-        alarm: Callable[[bytes, str], None],
+        alarm: Callable[[str], None],
     ) -> None:
         self._registry, self._alarm = registry, alarm
         self._started_ns, self._utc_offset_ns = started_ns, utc_offset_ns
-        self._declared: defaultdict[int, list[tuple[Channel, int]]] = defaultdict(list)
+        self._declared: defaultdict[str, list[tuple[Channel, int]]] = defaultdict(list)  # by component
         for channel in profile.channels.values():
             if isinstance(sheet := channel.datasheet, Publication):
-                self._declared[component_id(sheet.component)].append((channel, sheet.element))
+                self._declared[sheet.component].append((channel, sheet.element))
+        self._declared_ids = {component_id(name): name for name in self._declared}
         self._inflows: dict[bytes, _Inflow] = {}
         self._plans: dict[bytes, _Plan] = {}
         self._channels: dict[int, int] = {}  # how many each component has
@@ -108,36 +109,35 @@ class Intake:
     def is_flowing(self, id_: bytes) -> bool:
         return id_ in self._inflows
 
-    def take(self, id_: bytes, row: bytes, now_ns: int) -> bytes:
+    def take(self, id_: bytes, row: bytes, now_ns: int, late_since_ns: int | None) -> bytes:
         """Returns the row without any bytes that trail it."""
         inflow = self._inflows.get(id_) or self._open(id_, row)
         inflow.check(row)
         row = row[: inflow.size]
-        inflow.last_ns = self._time_ns(inflow, row, now_ns) if inflow.table.stamp else now_ns
-        inflow.times_ns.append(inflow.last_ns)
+        # A reading that has lain in a queue must not pass for fresh, so it is as old as it can be.
+        arrival_ns = late_since_ns if late_since_ns and inflow.is_declared else now_ns
+        inflow.times_ns.append(inflow.clock.time_ns(row, now_ns, arrival_ns))
         inflow.data += row + navigation.worked_out(row) if inflow.is_navigation else row
         self._changed[id_] = inflow
         return row
 
     def _open(self, id_: bytes, row: bytes) -> _Inflow:
-        inflow = _Inflow(self._registry.published(id_))
+        table = self._registry.published(id_)
+        inflow = _Inflow(table, RowClock(table.stamp, self._started_ns, self._utc_offset_ns))
         inflow.check(row)
-        counts = {each.id: len(list(each.channels())) for each, _ in inflow.components(self._registry)}
-        if sum((self._channels | counts).values()) > MAX_CHANNELS:
-            raise RefusedError(f"with table {label(id_)} there would be over {MAX_CHANNELS} channels")
+        components = [component for component, _ in inflow.components(self._registry)]
+        counts = {each.id: len(list(each.channels())) for each in components}
+        inflow.is_declared = any(map(self._wanted, components))
+        most = MAX_WITH_DECLARED if inflow.is_declared else MAX_CHANNELS
+        if counts.keys() - self._channels.keys() and sum((self._channels | counts).values()) > most:
+            raise RefusedError(f"with table {label(id_)} there would be over {most} channels")
         self._channels |= counts
         self._inflows[id_] = inflow
         return inflow
 
-    def _time_ns(self, inflow: _Inflow, row: bytes, now_ns: int) -> int:
-        """A time from before the run is taken for another clock's, and one from the future for now."""
-        assert inflow.table.stamp
-        offset, unit_ns = inflow.table.stamp
-        (stamp,) = _STAMP.unpack_from(row, offset)
-        if inflow.stamp is not None and stamp < inflow.stamp:
-            raise RefusedError(f"time travel: {stamp} follows {inflow.stamp}")
-        inflow.stamp, time_ns = stamp, stamp * unit_ns - self._utc_offset_ns
-        return max(inflow.last_ns, time_ns) if self._started_ns <= time_ns <= now_ns else now_ns
+    def _wanted(self, component: Component) -> list[tuple[Channel, int]]:
+        """The declared channels that it feeds, each with its element."""
+        return self._declared.get(self._declared_ids.get(component.id, component.name), [])
 
     def close(self, id_: bytes) -> None:
         """Before a table is registered again, perhaps by a publisher whose clock has started afresh."""
@@ -179,16 +179,18 @@ class Intake:
     def _plan(self, inflow: _Inflow) -> _Plan:
         recorded, declared = {}, defaultdict(list)
         for component, offset in inflow.components(self._registry):
-            wanted = self._declared.get(component.id) or self._declared.get(component_id(component.name), [])
+            wanted = self._wanted(component)
             for channel, element in wanted:
                 if element < len(component.elements):
                     declared[channel.board].append(_column(channel, component, offset, element, inflow))
                 else:
-                    self._alarm(inflow.table.id, f"its component for {channel.name} has no element {element}")
+                    fault = f"its component for {channel.name} has no element {element}"
+                    self._alarm(f"Elodin table {label(inflow.table.id)}: {fault}")
             # The declared channel of the same name is all that there is to it.
             is_whole = component.elements == ("",) and component.kind not in WIDE_KINDS
             if not (is_whole and any(channel.name == component.name for channel, _ in wanted)):
                 recorded[component] = offset
+        inflow.is_declared = bool(declared)
         return _Plan(tuple(recorded), tuple(recorded.values()), declared)
 
 

@@ -1,15 +1,23 @@
 """What the port tells the operators. One fault may come a thousand times a second, so this is rationed."""
 
 from collections import deque
+from dataclasses import dataclass
 
 from hotfire.journal.commands import Command, Note, Report
 from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
-from hotfire.wire.elodin.frames import label
 
 _QUIET_NS = 30 * SECOND  # before the same is said again
 _MOST = 12  # alarms in that time, and as many notes
 _MAX_KEYS = 8  # further tables share one alarm
+
+
+@dataclass
+class _Refusals:
+    latest: str = ""
+    count: int = 0
+    said: int = 0  # the count, as last told
+    due_ns: int = 0
 
 
 class News:
@@ -17,17 +25,26 @@ class News:
         self._waiting = waiting
         self._alarms: dict[str, int] = {}
         self._notes: dict[str, int] = {}
-        self._keys: dict[bytes, str] = {}
+        self._refusals: dict[str, _Refusals] = {}  # by the key of their alarm
 
-    def alarm(self, table: bytes, text: str) -> None:
-        if _is_due(self._alarms, label(table)):
-            if len(self._keys) < _MAX_KEYS:
-                self._keys[table] = f"elodin {label(table)}"
-            text = f"Elodin table {label(table)}: {text}"
-            self._waiting.append(Report(self._keys.get(table, "elodin"), text))
+    def refuse_row(self, subject: str, text: str) -> None:
+        key = f"elodin {subject}"
+        if key not in self._refusals and len(self._refusals) >= _MAX_KEYS:
+            key = "elodin"
+        refusals = self._refusals.setdefault(key, _Refusals())
+        refusals.latest = text
+        refusals.count += 1
+        if not refusals.said:
+            self.step()
+
+    def step(self) -> None:
+        """Tell the counts that have grown, even if the refusals have ended since."""
+        for key, each in self._refusals.items():
+            if each.count > each.said and now_ns() >= each.due_ns:
+                each.said, each.due_ns = each.count, now_ns() + _QUIET_NS
+                self._waiting.append(Report(key, f"{each.latest} ({each.count} so far)"))
 
     def warn(self, text: str) -> None:
-        """An alarm about no one table."""
         if _is_due(self._alarms, text):
             self._waiting.append(Report("elodin port", text))
 

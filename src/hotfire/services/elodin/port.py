@@ -34,7 +34,7 @@ _SAVED_NS = 250 * MS  # how much of that allowance an idle port saves up
 _LATE_NS = 500 * MS
 _TURN_NS, _IDLE_TURN_NS = ROW_WAIT_MS * MS, 100 * MS
 _REPORT_WAIT_MS = 50
-_LATE = "Rows have waited at the Elodin port, so their times are late; are they coming too fast?"
+_LATE = "Rows have waited at the Elodin port, so their times are unsure; are they coming too fast?"
 
 
 class Port:
@@ -61,6 +61,7 @@ class Port:
             self._hand_to_core()
             self._follow_journal()
             self._send_output()
+            self._news.step()
             self._reporter.step(now_ns())
 
     def _calibrate(self, sender: str, action: Action, issued_ns: int) -> Future[Outcome]:
@@ -118,12 +119,14 @@ class Port:
         if is_ready and not connection.receive():
             self._close(connection)
             return
+        client = connection.client
+        client.late_since_ns = client.issued_ns if now_ns() - client.issued_ns > _LATE_NS else None
         try:
-            self._exchange.serve(connection.client)
+            self._exchange.serve(client)
         except FramingError as error:
-            self._news.note(f"dropped {connection.client}, which does not speak Elodin: it sent {error}")
+            self._news.note(f"dropped {client}, which does not speak Elodin: it sent {error}")
             self._close(connection)
-        if is_ready and connection.client.publishes and now_ns() - connection.client.issued_ns > _LATE_NS:
+        if is_ready and client.publishes and client.late_since_ns:
             self._news.warn(_LATE)
 
     def _close(self, connection: Connection) -> None:

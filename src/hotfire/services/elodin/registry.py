@@ -8,7 +8,7 @@ from hotfire.wire.elodin.ids import component_id
 from hotfire.wire.elodin.messages import Metadata
 from hotfire.wire.elodin.vtable import Field, VTable, encode_vtable
 
-MAX_TABLES, MAX_COMPONENTS = 1024, 8192  # that publishers register
+MAX_TABLES, MAX_COMPONENTS = 8192, 32768  # that publishers register: the whole Diablo map fits
 MAX_NAME_BYTES, MAX_WORD_BYTES = 100, 24  # of a component's name; of its unit or an element's name
 
 _NAVIGATION_UNITS = {"position": "m", "velocity": "m/s", "acceleration": "m/s²"}

@@ -15,7 +15,7 @@ from hotfire.wire.elodin.postcard import varint
 KINDS = "BHIQbhiq?fd"  # as `struct` spells them, by Elodin's type code
 MAX_FIELDS, MAX_OPS, MAX_CHAIN = 64, 1024, 16
 MAX_ELEMENTS, MAX_DIMENSIONS = 64, 4  # of one field
-MAX_ROW_BYTES = 4096
+MAX_ROW_BYTES, MAX_DECLARATION_BYTES = 4096, 16 * 1024
 
 _DATA, _TABLE, _NONE, _COMPONENT, _SCHEMA, _TIMESTAMP, _EXT = range(7)
 _OPERANDS = (2, 2, 0, 1, 3, 2)  # by tag
@@ -80,6 +80,8 @@ def _numbers(*numbers: int) -> bytes:
 
 
 def decode_vtable(payload: bytes) -> VTable:
+    if len(payload) > MAX_DECLARATION_BYTES:
+        raise _invalid(f"it has {len(payload)} bytes, and the limit is {MAX_DECLARATION_BYTES}")
     reader = postcard.Reader(payload)
     id_ = reader.take(2)
     ops = [_read_op(reader) for _ in range(reader.count(MAX_OPS, "ops"))]
