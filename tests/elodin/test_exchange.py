@@ -113,10 +113,10 @@ def test_a_late_name_takes_the_earlier_rows_live_and_sealed_and_outlasts_a_resta
 
 
 def test_no_name_takes_the_place_of_one_of_the_stands(bench):
-    names = ["Tank", "tank raw", "PT1.CH1", "PT1.CH1.extra", "Dump", "=1+1", "twin", "TWIN"]
+    names = ["Tank", "tank raw", "PT1.CH1", "PT1.CH1.extra", "Dump", "=1+1", "twin", "TWIN", "time"]
     fields = [(f"field {n}", "B", n) for n in range(len(names))]
     given = b"".join(named(name, id_of(field)) for name, (field, _, _) in zip(names, fields, strict=True))
-    bench.send(given + vtable(IMU, *fields) + packet(1, IMU, bytes(range(8))))
+    bench.send(given + vtable(IMU, *fields) + packet(1, IMU, bytes(range(9))))
     run = bench.run()
     marked = [name if n in (3, 5, 6) else f"{name} (published)" for n, name in enumerate(names)]
     assert published(run) == {name: [n] for n, name in enumerate(marked)}

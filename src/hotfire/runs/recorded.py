@@ -95,7 +95,7 @@ def taken_names(layout: Layout) -> set[str]:
 
 def published_channels(components: Iterable[Component], taken: set[str]) -> Iterator[RunChannel]:
     """For the live view and the stored run alike. A name that is taken is marked, and never hides another."""
-    used = set(taken)
+    used = taken | {"time"}  # which is a CSV's first column
     for component in components:
         for key, given in component.channels():
             marks = chain([""], [" (published)"], (f" (published {number})" for number in count(2)))

@@ -24,10 +24,8 @@ from hotfire.telemetry.board_decoder import BoardDecoder, ServedBoardDecoder
 from hotfire.telemetry.computed import Computed, with_sources
 from hotfire.telemetry.layout import Layout
 from hotfire.telemetry.published import columns_in
-from hotfire.telemetry.samples import NO_SAMPLES, Samples, merged
+from hotfire.telemetry.samples import Samples, merged
 from hotfire.telemetry.signals import signals_in
-
-__all__ = ["NO_SAMPLES", "Decoder", "Samples", "calibrations_in", "memory_ns", "merged"]
 
 
 class Decoder:
