@@ -83,9 +83,11 @@ def main(seconds):
                 sender.ask(table(TABLE, *FIELDS))
                 reader.ask(subscribe(TABLE))
                 before = {each.name: cpu_s(server, each.name) for each in server.runtime.host().processes}
+                start_s = time.monotonic()
                 pump("hotfire, with a redline on one field", sender, reader, count)
                 time.sleep(0.5)
-                shares = (f"{name} {(cpu_s(server, name) - s) / seconds:.0%}" for name, s in before.items())
+                taken_s = time.monotonic() - start_s
+                shares = (f"{name} {(cpu_s(server, name) - s) / taken_s:.0%}" for name, s in before.items())
                 print(f"  of one processor: {', '.join(shares)}")
             print(f"  alarms: {[alarm.text for alarm in server.status().alarms] or 'none'}")
             server.stop()

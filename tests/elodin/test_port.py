@@ -1,5 +1,6 @@
 """The port of a real server, on a simulated stand."""
 
+import select
 import socket
 from contextlib import ExitStack
 
@@ -204,3 +205,18 @@ def test_a_subscriber_that_reads_nothing_stalls_long_before_its_limit_of_bytes(m
         clock_s[0] = 11
         assert link.stall(is_subscriber=True) == "it has read nothing for 10 s"
         assert link.stall(is_subscriber=False) is None
+
+
+def test_only_a_small_read_shows_that_a_publisher_has_no_backlog():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        Elodin(listener.getsockname()[1]) as sender,
+        listener.accept()[0] as sock,
+    ):
+        link = connection.Connection(sock, Client("127.0.0.1", "flight"), 1)
+        for size, is_caught_up in ((20_000, False), (100, True)):
+            sender.send(bytes(size))
+            assert select.select([sock], [], [], 30)[0]
+            wait_for(lambda size=size: len(sock.recv(size, socket.MSG_PEEK)) == size)
+            link.receive()
+            assert (link.empty_ns > 1) == is_caught_up

@@ -9,6 +9,7 @@ from hotfire.services.elodin.exchange import Client
 MAX_UNSENT_BYTES = 8 * 1024 * 1024
 STALL_NS = 10 * SECOND
 _READ_BYTES = 64 * 1024
+_CAUGHT_UP_BYTES = 8 * 1024  # a larger read may be one window of a backlog that lies at the sender
 _KERNEL_BYTES = 256 * 1024  # left to itself, the system would hide megabytes of a stall
 
 
@@ -34,7 +35,7 @@ class Connection:
             return False
         self.client.framer.feed(data)
         self.client.issued_ns = self.empty_ns
-        if len(data) < _READ_BYTES:
+        if len(data) < _CAUGHT_UP_BYTES:
             self.empty_ns = before_ns
         return bool(data)
 
