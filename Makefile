@@ -12,7 +12,8 @@ install: .venv/installed $(CONSOLE)
 
 test: install browser
 	npm --prefix console test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m compileall -q src  # or, with PYTHONDONTWRITEBYTECODE, each process of each server would
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -75,7 +75,7 @@ def test_a_missed_expectation_fails_and_still_leaves_a_finished_run(tmp_path):
 
 def test_an_unknown_scenario_lists_those_there_are_and_makes_no_run(tmp_path):
     result = hotfire("rehearse", EXAMPLE, "nominl", "--data", tmp_path)
-    assert (result.returncode, "no-ignition, nominal" in result.stderr) == (1, True)
+    assert (result.returncode, "noisy-sensor, nominal" in result.stderr) == (1, True)
     assert list(tmp_path.iterdir()) == []
 
 
