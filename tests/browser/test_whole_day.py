@@ -194,6 +194,7 @@ def read_the_report(guest, server):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.timeout(420)
 def test_a_whole_day(server, new_page):
     control, pad = (arrive(new_page(SMALL), server, name) for name in (CONTROL, PAD))
     guest = arrive(new_page(PHONE), server, GUEST)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import socket
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,6 +48,7 @@ async def _serve(child: Child) -> None:
     tls = _kept_tls(child)
     app = create_app(backend, people, tls)
     server = _Server(server_config(app, tls))
+    gc.freeze()  # or each full collection would hold up updates and Abort, to walk the libraries
     # A task that fails ends the process, so that the supervisor raises an alarm and starts a sound one.
     async with asyncio.TaskGroup() as tasks:
         serving = tasks.create_task(server.serve([socket.socket(fileno=launch.web_fd)]))
