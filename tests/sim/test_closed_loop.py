@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.control.controller import Controller
+from hotfire.control.driver import Driver
 from hotfire.journal.commands import Abort, ExtendBurn
 from hotfire.journal.records import MS, Sent
 from hotfire.profile.load import load_profile
@@ -91,9 +93,16 @@ def kill_controller(stand):
     stand.driver = None
 
 
+def restart_controller(stand):
+    layout = layout_of(stand.profile, datasheet_curves(stand.profile))
+    stand.driver = Driver(Controller(example().control), layout, stand.now_ns)
+    stand.driver.feed(stand.records)
+
+
 @pytest.mark.parametrize(
     ("fail", "cause"),
     [
+        (restart_controller, "has missed two periods"),
         (kill_controller, "has missed two periods"),
         (lambda stand: stand.inject(Fault("dead_sensor", "Bottle")), "Bottle"),
         (lambda stand: stand.inject(Fault("frozen_sensor", "LOX Tank")), "LOX Tank"),

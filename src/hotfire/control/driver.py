@@ -19,11 +19,11 @@ _NEWS = (Entered, Moved, Pulsed, Calibrated, Restated)
 class Driver:
     """Each period is proposed twice: at once, which leaves a busy machine time, and with newer readings."""
 
-    def __init__(self, controller: Controller, layout: Layout) -> None:
+    def __init__(self, controller: Controller, layout: Layout, started_ns: int) -> None:
         self._controller = controller
         self._decoder = Decoder(layout, controller.channels)
         self._calibrated = {channel.name: channel.curve.calibrated for channel in layout.channels}
-        self._entered_ns = 0
+        self._started_ns, self._entered_ns = started_ns, 0
         self._period_ns: int | None = None  # the next one's start
         self._steps_ns: list[int] = []
         self._ready_ns = 0
@@ -58,8 +58,9 @@ class Driver:
                     self._controller.moved(valve, is_open, record.time_ns)
             case Pulsed(time_ns, on_ms, _, _, next_ns):
                 self._controller.pulsed(time_ns, on_ms)
-                self._period_ns = next_ns
-                self._steps_ns = [] if next_ns is None else [time_ns, next_ns - _LEAD_NS]
+                # However quickly it is restarted, a controller that died in a burn stays dead for that burn.
+                self._period_ns = next_ns if self._entered_ns >= self._started_ns else None
+                self._steps_ns = [] if self._period_ns is None else [time_ns, self._period_ns - _LEAD_NS]
 
     def tick(self, now_ns: int) -> Command | None:
         """What is due to be said to the core."""

@@ -31,7 +31,7 @@ def main() -> None:
     launch, follower = child.launch, RingFollower(child.ring())
     settings = frozen_profile(launch.run).control
     assert settings, "the run's copy of the profile cannot be read"
-    driver = Driver(Controller(settings), layout_of(launch.profile, launch.curves))
+    driver = Driver(Controller(settings), layout_of(launch.profile, launch.curves), now_ns())
     gc.freeze()  # or a collection could outlast a period
     in_doubt = False  # a gap may have hidden a calibration or a move
     with CoreLink(child.runtime, _CORE_WAIT_MS) as link:

@@ -59,7 +59,9 @@ class VirtualStand:
         self.records: list[Record] = []
         self._request_numbers = count(1)
         # Set it to None, and the controller is dead.
-        self.driver = Driver(Controller(control), layout_of(profile, curves)) if control else None
+        self.driver = (
+            Driver(Controller(control), layout_of(profile, curves), self.now_ns) if control else None
+        )
         self._undriven: list[Record] = []  # fed in batches, which is quicker
         self._has_pulsed = False
         self._start_core(None)
