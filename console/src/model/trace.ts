@@ -95,6 +95,7 @@ export function extentOf(traces: Trace[]): Extent | null {
 const LEAST_RANGE: Record<string, number> = {
   psi: 20,
   kg: 2,
+  duty: 0.2,
   "°C": 5,
   "°": 10,
   "%": 100,
