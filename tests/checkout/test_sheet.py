@@ -40,7 +40,7 @@ def test_a_sound_stand_passes_with_the_simulators_own_figures(sound):
         (Fault("frozen_sensor", "LOX Tank"), {"Frozen"}, "LOX Tank"),
         (Fault("saturated_sensor", "Bottle"), {"Saturated"}, "Bottle"),
     ],
-    ids=str,
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else str(value),
 )
 def test_each_fault_fails_its_own_checks_and_no_other(fault, failing, named):
     sheet = Bench(faults=[fault]).run(18).sheet()
