@@ -17,10 +17,10 @@ from hotfire.cli.common import ProfileArgument, fail
 from hotfire.control.npz import from_npz, to_npz
 from hotfire.control.tables import Axes, Node, engine_nodes, policy_nodes, tabulate
 from hotfire.profile.config import CONFIG
-from hotfire.profile.controller_engine import absolute_pa, gauge_psi
 from hotfire.profile.controller_settings import Altitude, Control, Thrust
 from hotfire.profile.controller_table import MAX_TABLE_BYTES, LookupTable, TableError, from_bin, to_bin
 from hotfire.profile.load import load_profile
+from hotfire.profile.pressure import absolute_pa, gauge_psi
 
 MAX_NODES = 100_000
 _FORMATS = {".bin": (from_bin, to_bin), ".npz": (from_npz, to_npz)}

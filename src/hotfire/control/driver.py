@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from hotfire.control.controller import BlindError, Controller
-from hotfire.core.outbox import NEVER
 from hotfire.journal.commands import Command, ControllerReady, Propose
 from hotfire.journal.records import MS, SECOND, Calibrated, Entered, Moved, Pulsed, Record, Restated
 from hotfire.telemetry.decoder import Decoder, calibrations_in
@@ -34,7 +33,7 @@ class Driver:
 
     @property
     def deadline_ns(self) -> int:
-        return min(self._ready_ns, *self._steps_ns, NEVER)
+        return min([self._ready_ns, *self._steps_ns])
 
     def feed(self, records: Sequence[Record]) -> None:
         """In the journal's order, so that the controller hears of a move after the samples before it."""

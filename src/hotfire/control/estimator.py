@@ -14,8 +14,8 @@ from hotfire.control.history import Floats, History, Mask, Pulse
 from hotfire.control.model import Model, Period, State
 from hotfire.control.window import CARRIED, FACTORS, TANKS, ULLAGES, Window, factors_of
 from hotfire.journal.records import MS
-from hotfire.profile.controller_engine import AMBIENT_PA, absolute_pa
 from hotfire.profile.controller_settings import Control
+from hotfire.profile.pressure import AMBIENT_PA, absolute_pa
 
 # As fractions: the press valves, the lines, the injectors and c*.
 _FACTOR_DOUBT = (0.25, 0.25, 0.02, 0.02, 0.08, 0.08, 0.04)

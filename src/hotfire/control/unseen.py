@@ -11,8 +11,8 @@ from hotfire.control.estimator import Estimate
 from hotfire.control.history import History, Pulse
 from hotfire.control.model import Factors, Model
 from hotfire.journal.records import MS, SECOND
-from hotfire.profile.controller_engine import PA_PER_PSI, absolute_pa
 from hotfire.profile.controller_settings import STEP_MS, Control
+from hotfire.profile.pressure import PA_PER_PSI, absolute_pa
 
 TIMING_NS = 2 * STEP_MS * MS  # by how much a pulse usually comes later than its command, by a reading's clock
 _SHOWN_SHARE = 1 / 3

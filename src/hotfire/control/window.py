@@ -23,8 +23,9 @@ from hotfire.control.model import (
     regulated_pa,
 )
 from hotfire.journal.records import SECOND
-from hotfire.profile.controller_engine import AMBIENT_PA, GAS_RT, PA_PER_PSI
+from hotfire.profile.controller_engine import GAS_RT
 from hotfire.profile.controller_settings import Control
+from hotfire.profile.pressure import AMBIENT_PA, PA_PER_PSI
 
 TANKS, ULLAGES, FACTORS = slice(0, 2), slice(2, 4), slice(4, 11)
 CARRIED = FACTORS.stop  # the unknowns that pass from one window to the next

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hotfire.profile.channels import Channels
 from hotfire.profile.config import Table
-from hotfire.profile.controller_engine import AMBIENT_PA, Engine, Side, absolute_pa
+from hotfire.profile.controller_engine import Engine, Side
 from hotfire.profile.controller_files import read_curve, read_policy
 from hotfire.profile.controller_keys import SENSOR_UNITS, ControllerKeys, SensorKeys, ThrustControlKeys
 from hotfire.profile.controller_reach import check_reach
@@ -14,6 +14,7 @@ from hotfire.profile.findings import LockError, Place, listing, show
 from hotfire.profile.folder import Folder
 from hotfire.profile.model import PressFeed, Profile, Pulsing
 from hotfire.profile.plumbing import CHAMBER, FILE, Plumbing
+from hotfire.profile.pressure import AMBIENT_PA, absolute_pa
 from hotfire.profile.publishers import published_as
 from hotfire.profile.schema import ControllerServiceKeys
 from hotfire.profile.states import Draft

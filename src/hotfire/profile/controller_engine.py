@@ -4,20 +4,10 @@ from math import inf, sqrt
 
 from msgspec import Struct
 
-PA_PER_PSI = 6894.757
-AMBIENT_PA = 101_325.0
 GAS_RT = 296.8 * 293.0  # nitrogen's pressure over its density
 GRAVITY_M_S2 = 9.80665
 BOTTLE_EXPONENT = 1.2
 UNRESTRICTED_M2 = 1.0
-
-
-def absolute_pa(gauge_psi: float) -> float:
-    return gauge_psi * PA_PER_PSI + AMBIENT_PA
-
-
-def gauge_psi(pressure_pa: float) -> float:
-    return (pressure_pa - AMBIENT_PA) / PA_PER_PSI
 
 
 class Main(Struct, frozen=True):

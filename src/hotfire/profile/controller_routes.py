@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
 
-from hotfire.profile.controller_engine import UNRESTRICTED_M2, Engine, Main, Side, absolute_pa
+from hotfire.profile.controller_engine import UNRESTRICTED_M2, Engine, Main, Side
 from hotfire.profile.findings import listing, show
 from hotfire.profile.model import Move
 from hotfire.profile.paths import draw, walk
 from hotfire.profile.plumbing import CHAMBER, Link, Orifice, Plumbing, Regulator, Valve
+from hotfire.profile.pressure import absolute_pa
 
 _KINDS = ("fuel", "oxidiser")
 

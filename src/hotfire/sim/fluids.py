@@ -4,8 +4,6 @@ from math import sqrt
 
 from hotfire.profile.plumbing import Liquid
 
-PA_PER_PSI = 6894.757
-AMBIENT_PA = 101_325.0
 GAS_K = 293.0
 KELVIN = 273.15
 AMBIENT_C = GAS_K - KELVIN
@@ -19,14 +17,6 @@ _GAS_FACTOR = 2 * _GAMMA / ((_GAMMA - 1) * GAS_RT)
 _LAMINAR_PA = 200.0
 
 Fluid = Liquid | None  # None is nitrogen
-
-
-def absolute_pa(gauge_psi: float) -> float:
-    return gauge_psi * PA_PER_PSI + AMBIENT_PA
-
-
-def gauge_psi(pressure_pa: float) -> float:
-    return (pressure_pa - AMBIENT_PA) / PA_PER_PSI
 
 
 def conductance(fluid: Fluid, area_m2: float, high_pa: float, low_pa: float) -> float:

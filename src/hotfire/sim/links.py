@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from hotfire.sim.fluids import AMBIENT_PA, Fluid, conductance
+from hotfire.profile.pressure import AMBIENT_PA
+from hotfire.sim.fluids import Fluid, conductance
 from hotfire.sim.nodes import Chamber, Node
 
 _DROOP = 0.01  # a regulator is wide open when its outlet is this far under its setting

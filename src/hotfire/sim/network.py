@@ -6,7 +6,8 @@ oscillate. The links are then aimed again at that result, until their flows agre
 """
 
 from hotfire.profile.plumbing import AMBIENT, CHAMBER, Orifice, Plumbing, node_of
-from hotfire.sim.fluids import Fluid, absolute_pa
+from hotfire.profile.pressure import absolute_pa
+from hotfire.sim.fluids import Fluid
 from hotfire.sim.links import Link, Nozzle, Port, Regulator
 from hotfire.sim.nodes import Bottle, Chamber, Junction, Node, Tank
 

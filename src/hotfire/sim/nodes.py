@@ -1,7 +1,8 @@
 """The places of the plumbing, each of which has one pressure."""
 
 from hotfire.profile import plumbing
-from hotfire.sim.fluids import AMBIENT_C, AMBIENT_PA, GAS_K, GAS_RT, KELVIN, Fluid, absolute_pa
+from hotfire.profile.pressure import AMBIENT_PA, absolute_pa
+from hotfire.sim.fluids import AMBIENT_C, GAS_K, GAS_RT, KELVIN, Fluid
 
 _BOTTLE_EXPONENT = 1.2
 _JUNCTION_M3 = 5e-6  # enough to trap a pressure, and too little to delay a flow

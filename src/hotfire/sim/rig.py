@@ -6,7 +6,8 @@ from hotfire.journal.records import MS
 from hotfire.profile.datasheets import SensorType
 from hotfire.profile.model import Profile, Valve
 from hotfire.profile.plumbing import CHAMBER, Plumbing
-from hotfire.sim.fluids import AMBIENT_C, gauge_psi
+from hotfire.profile.pressure import gauge_psi
+from hotfire.sim.fluids import AMBIENT_C
 from hotfire.sim.network import STEP_MS, Network
 
 _STANDARD_GRAVITY = 9.80665

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from hotfire.journal.records import BROADCAST, MS
 from hotfire.profile.model import BoardType, Channel, Profile
 from hotfire.profile.plumbing import Firmware, Plumbing
+from hotfire.profile.pressure import gauge_psi
 from hotfire.sim.board import EnvironmentalBoard, SimBoard, Stacklight
 from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve, simulated_boards
-from hotfire.sim.fluids import gauge_psi
 from hotfire.sim.labjack import SimLabJack
 from hotfire.sim.rig import Rig
 from hotfire.sim.sensor_boards import (

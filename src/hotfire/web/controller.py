@@ -5,8 +5,8 @@ from typing import Literal, assert_never
 
 from fastapi import APIRouter, HTTPException
 
-from hotfire.profile.controller_engine import AMBIENT_PA, PA_PER_PSI
 from hotfire.profile.controller_settings import Altitude, Duties, Goal, Pressures, Thrust
+from hotfire.profile.pressure import gauge_psi
 from hotfire.services.frozen import frozen_profile
 from hotfire.web.backend import TheBackend
 
@@ -40,7 +40,7 @@ def describe_goal(goal: Goal) -> tuple[str, str]:
             span = f"{min(thrusts_n):g} to {max(thrusts_n):g} N over {points[-1][0]:g} s"
             return "Thrust curve", f"{span}, at a mixture ratio of {ratio:g}"
         case Pressures(tanks_pa):
-            fuel_psi, ox_psi = ((pa - AMBIENT_PA) / PA_PER_PSI for pa in tanks_pa)
+            fuel_psi, ox_psi = map(gauge_psi, tanks_pa)
             return "Tank pressures", f"fuel {fuel_psi:.0f} psi, oxidiser {ox_psi:.0f} psi"
         case Altitude():
             return "Altitude", f"an apogee of {goal.goal_m:g} m"

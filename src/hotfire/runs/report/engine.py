@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hotfire.profile.pressure import PA_PER_PSI
 from hotfire.runs.report.burning import (
     GRAVITY_M_S2,
     LEAST_NOISES,
@@ -16,7 +17,7 @@ from hotfire.runs.report.burning import (
     held_level,
     named,
 )
-from hotfire.runs.report.feeds import PA_PER_PSI, FeedFlow
+from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Figure, Measured, UnknownError, bridged, figure, total
 from hotfire.runs.report.setup import Setup
 from hotfire.runs.report.trace import Interval, Trace, combined

@@ -6,13 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from hotfire.profile.pressure import PA_PER_PSI
 from hotfire.runs.report.figure import Measured, UnknownError, bridged, figure
 from hotfire.runs.report.model import FeedReport, FlowArea, Lag
 from hotfire.runs.report.setup import AMBIENT, Feed, valve_name
 from hotfire.runs.report.trace import Interval, Trace, combined
 from hotfire.runs.report.window import Window
-
-PA_PER_PSI = 6894.757
 
 _NITROGEN_RT = 296.8 * 293  # pressure over density, at room temperature
 _SCALE_SETTLES_S, _WEIGHING_S = 0.3, 2.0
