@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from hotfire.accounts.book import FORMAT, AccountError, Book
+from hotfire.calibration.stamp import stamp_of
 
 _MAX_BYTES = 2 * 1024 * 1024
 
@@ -25,12 +26,7 @@ class Store:
         self._backup = self.folder / "backup.json"  # it also tells a lost file from one that never was
 
     def stamp(self) -> tuple[int, ...]:
-        """It differs once the file has changed."""
-        try:
-            found = self.file.stat()
-        except OSError:
-            return ()
-        return found.st_ino, found.st_ctime_ns, found.st_size
+        return stamp_of(self.file)
 
     def read(self) -> Book | None:
         """None where no account has ever been made."""

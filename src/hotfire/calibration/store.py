@@ -12,6 +12,7 @@ import msgspec
 
 from hotfire.calibration.book import FORMAT, Book
 from hotfire.calibration.entry import CalibrationError, Sensor
+from hotfire.calibration.stamp import stamp_of
 from hotfire.profile.model import Profile
 
 _MAX_BYTES = 64 * 1024 * 1024
@@ -52,12 +53,7 @@ class Store:
                 return descriptor
 
     def stamp(self) -> tuple[int, ...]:
-        """It differs once the file has changed."""
-        try:
-            found = self.file.stat()
-        except OSError:
-            return ()
-        return found.st_ino, found.st_ctime_ns, found.st_size
+        return stamp_of(self.file)
 
     def read(self) -> Book:
         try:

@@ -8,7 +8,6 @@ pending, which nobody was told was done.
 
 import contextlib
 import select
-import signal
 import socket
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -30,7 +29,7 @@ from hotfire.journal.commands import Answer, Calibrate, Command, Note, Report
 from hotfire.journal.records import MS, SECOND
 from hotfire.services.calibrator_link import Order
 from hotfire.services.calibrator_samples import RecentSamples
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES, CoreLink
 from hotfire.services.ring import RingFollower
@@ -194,8 +193,7 @@ def _serve(orders: socket.socket, calibrator: Calibrator) -> None:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     launch, follower = child.launch, RingFollower(child.ring())
     samples = RecentSamples(layout_of(launch.profile, launch.curves))

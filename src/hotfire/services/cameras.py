@@ -1,7 +1,6 @@
 """The cameras' process. Nothing depends on it, so it gives way to everything."""
 
 import os
-import signal
 import sys
 import threading
 import time
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from hotfire.journal.commands import Command, Report
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.recorder import Reporter
@@ -46,8 +45,7 @@ def _work(
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     child.pulse()
     video = video_folder(Path(child.launch.data))

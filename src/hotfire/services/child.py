@@ -2,6 +2,7 @@
 
 import mmap
 import select
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -16,6 +17,12 @@ def _stand_by(cue_fd: int) -> None:
         cue.send(b".")
         if not cue.recv(1):
             sys.exit()
+
+
+def ignore_stop_signals() -> None:
+    """A process ends once the stand has stopped, which may be after an abort chain."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
 
 
 class Child:

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import signal
 import time
 
 from hotfire.control.controller import Controller
@@ -11,7 +10,7 @@ from hotfire.control.driver import SENDER, Driver
 from hotfire.journal.commands import Restate
 from hotfire.journal.frames import record_of
 from hotfire.journal.records import MS, SECOND
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.frozen import frozen_profile
@@ -23,8 +22,7 @@ _CORE_WAIT_MS = 100
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     with contextlib.suppress(PermissionError):  # it takes CAP_SYS_NICE or a nice limit
         os.nice(-10)
     child = Child()

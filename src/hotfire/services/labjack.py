@@ -1,13 +1,12 @@
 """The process that streams every LabJack T7 of the profile, and says why one does not."""
 
-import signal
 import sys
 import time
 
 from hotfire.journal.commands import Note, Report
 from hotfire.profile.model import Board
 from hotfire.services.board_link import LOOPBACK
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.core_link import CoreLink
 from hotfire.services.labjack_link import Route, Streamer
 from hotfire.services.runtime import Host
@@ -59,8 +58,7 @@ def _route(child: Child, host: Host, board: Board) -> Route | None:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     profile, batches_fd = child.launch.profile, child.launch.batches_writer_fd
     streamers = [Streamer(b, profile.time_sync, batches_fd) for b in profile.boards.values() if b.scanning]

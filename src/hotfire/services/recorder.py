@@ -4,7 +4,6 @@ Records that cannot be written yet wait in the ring, where they outlive this pro
 for the core or for a sync, since the ring moves on meanwhile.
 """
 
-import signal
 import sys
 import time
 from collections import deque
@@ -17,7 +16,7 @@ from hotfire.journal.commands import Command, Report, Restate
 from hotfire.journal.file import JournalError, JournalWriter
 from hotfire.journal.records import MS, SECOND
 from hotfire.runs.store import hold_live, journal_path
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.ring import RingFollower
@@ -146,8 +145,7 @@ def _drain(child: Child, recorder: Recorder) -> None:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     run = Path(child.launch.run)
     hold_live(run)  # until this process ends, which may be after the supervisor

@@ -5,7 +5,6 @@ Nothing depends on it: whatever it has not sealed is read from the journal. So i
 
 import os
 import shutil
-import signal
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from hotfire.journal.commands import Report
 from hotfire.journal.file import JournalError, has_writer
 from hotfire.journal.records import SECOND
 from hotfire.runs.store import RunError, journal_path
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.recorder import Reporter
@@ -102,8 +101,7 @@ class Work:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     child.pulse()
     os.nice(_NICENESS)

@@ -1,13 +1,12 @@
 """The simulated boards on real sockets: supervised under `serve --sim`, and alone as `hotfire sim`."""
 
 import select
-import signal
 import socket
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from hotfire.journal.records import MS, SECOND
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.flash_link import FlashLink
 from hotfire.services.sim_labjack import Ports, publish_ports
@@ -100,8 +99,7 @@ class _Supervised:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     launch = child.launch
     wiring = Wiring(("127.0.0.1", launch.server_port))

@@ -2,7 +2,6 @@
 
 import contextlib
 import select
-import signal
 import socket
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import import_module
@@ -12,7 +11,7 @@ from hotfire.calibration.actions import Action, Outcome
 from hotfire.journal.records import MS, SECOND
 from hotfire.services.batch_link import send_batch
 from hotfire.services.calibrator_link import ask_calibrator
-from hotfire.services.child import Child
+from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.elodin.connection import Connection
@@ -181,8 +180,7 @@ class Port:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ignore_stop_signals()
     child = Child()
     if any(board.type == "ELODIN" for board in child.launch.profile.boards.values()):
         import_module("hotfire.services.elodin.feed")  # later, it would hold up a redline's rows
