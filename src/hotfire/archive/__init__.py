@@ -1,0 +1,1 @@
+"""Copying runs and their footage to and from an archive."""

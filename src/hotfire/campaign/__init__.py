@@ -1,0 +1,1 @@
+"""The figures of many runs, side by side."""
