@@ -302,6 +302,7 @@ class Pulsing(Struct, frozen=True, kw_only=True):
 class Profile(Struct, frozen=True, kw_only=True):
     name: str
     digest: str  # SHA-256 of its files, in hex
+    stand: str = ""  # [stand] name
     network: Network = Network()
     time_sync: TimeSync = TimeSync()
     boards: dict[int, Board]
