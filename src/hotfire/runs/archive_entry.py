@@ -3,24 +3,28 @@
 The entry is written last, and makes the run count. It also says which files belong to the run.
 """
 
+import hashlib
 import re
 
 import msgspec
 from msgspec import Struct
 
 from hotfire.runs.catalog import RunSummary
-from hotfire.runs.store import RunError
+from hotfire.runs.store import Manifest, RunError
 
 FORMAT = 1
 CATALOG, RUNS, RECORDINGS = "catalog", "runs", "recordings"
 MAX_ENTRY_BYTES = 32 * 2**20
-# Not hidden, and so neither . nor .., with no separator and nothing that a terminal would obey.
-_NAME = re.compile(r"(?!\.)[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
+CHUNK_BYTES = 256 * 1024
+# Neither . nor .., with no separator and nothing that a terminal would obey.
+_NAME = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
 
 
-class File(Struct, frozen=True):
+class File(Struct, frozen=True, omit_defaults=True):
     size: int
     sha256: str  # in hex
+    modified_ns: int = 0  # where it was written, by which the later of two versions is known
+    crcs: bytes = b""  # of footage, which is read in parts: each chunk's CRC-32, as a little-endian u32
 
 
 class _Versioned(Struct, frozen=True):
@@ -30,14 +34,21 @@ class _Versioned(Struct, frozen=True):
 class Entry(_Versioned, frozen=True, kw_only=True):
     """The content of catalog/<id>.json."""
 
+    identity: str = ""  # two runs of one name are the same run if this is the same
     summary: RunSummary
     files: dict[str, File]  # by path in runs/<id>/
     recordings: dict[str, File] = {}  # by path in recordings/, which is <recording>/<name>
+    problems: tuple[str, ...] = ()  # the damage that the run had before it was archived
+    # By path in the archive, what a push was about to write. Each may or may not have arrived.
+    pending: dict[str, File] = {}
 
-    @property
-    def identity(self) -> str:
-        """Two runs of one name are the same run if this is. run.json never changes."""
-        return self.files["run.json"].sha256
+
+def identity_of(manifest: Manifest) -> str:
+    """From the parts of run.json that stay when an imported run's channels are named afresh."""
+    source = manifest.source
+    start = manifest.started_ns, manifest.started_utc_ns, manifest.profile_digest, manifest.simulated
+    origin = source and (source.id, source.sound_rows, source.tare_bytes, manifest.imported_ns)
+    return hashlib.sha256(msgspec.json.encode((start, origin))).hexdigest()
 
 
 def entry_path(run_id: str) -> str:
@@ -45,11 +56,16 @@ def entry_path(run_id: str) -> str:
 
 
 def is_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
+    """Of a run or a recording. Drafts are hidden."""
+    return bool(_NAME.fullmatch(name)) and not name.startswith(".")
 
 
 def is_inside(path: str) -> bool:
-    return all(map(is_name, path.split("/")))
+    return all(map(_NAME.fullmatch, path.split("/")))
+
+
+def _is_footage(path: str) -> bool:
+    return path.count("/") == 1 and all(map(is_name, path.split("/")))
 
 
 def encode_entry(entry: Entry) -> bytes:
@@ -70,7 +86,7 @@ def decode_entry(run_id: str, text: bytes) -> Entry:
         raise RunError(f"{name} is damaged: {error}") from error
     if entry.summary.id != run_id or not is_name(run_id) or "run.json" not in entry.files:
         raise RunError(f"{name} is damaged: it does not describe that run")
-    for path in (*entry.files, *entry.recordings):
-        if not is_inside(path):
-            raise RunError(f"{name} is refused: the path {path!r} is hidden or leads out of its folder")
+    for path in (*entry.files, *entry.recordings, *entry.pending):
+        if not is_inside(path) or (path in entry.recordings and not _is_footage(path)):
+            raise RunError(f"{name} is refused: the path {path!r} leads out of its folder")
     return entry
