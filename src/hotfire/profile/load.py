@@ -1,6 +1,7 @@
 """A profile folder to a Profile and its findings."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,7 @@ from hotfire.profile.rates import with_settling
 from hotfire.profile.redlines import read_redlines
 from hotfire.profile.schema import Root
 from hotfire.profile.scripts import add_scripts
+from hotfire.profile.stand import read_stand_name
 from hotfire.profile.state_tables import StateTables, read_state_tables
 from hotfire.profile.states import fill_from_tables, freeze, read_states
 from hotfire.profile.timers import add_timers
@@ -59,6 +61,28 @@ def load_profile(folder: Path, edits: Mapping[str, bytes | None] | None = None) 
     except HopelessError:
         loaded = None
     return loaded or Loaded(None, report.findings(), source.files)
+
+
+def load_sensors(config: bytes) -> Profile | Finding:
+    """Only the boards, valves and sensors of a config.toml, or the first error in those.
+
+    That much can be had of a Diablo snapshot too, which has no tables and need not be fit to run a stand.
+    """
+    report = Report()
+    with suppress(HopelessError):
+        root = parse_config(config.decode("utf-8-sig", "replace"), report)
+        entries = read_boards(root)
+        valves = read_valves(root, entries)
+        channels = read_channels(root, entries, valves)
+        publishers = read_publishers(root, channels, read_peers(root))
+        add_computed(root, entries, channels, publishers.values())
+        if not report.error_count:
+            boards = {entry.board.id: entry.board for entry in entries if entry.board} | publishers
+            return Profile(
+                name="", digest="", boards=boards, channels=channels.by_name, valves=valves.live, states={},
+                boot_state="",
+            )  # fmt: skip
+    return report.findings()[0]
 
 
 def _load(path: Path, folder: Folder, report: Report) -> Loaded | None:
@@ -118,6 +142,7 @@ def _read_profile(
     profile = Profile(
         name=name,
         digest="",
+        stand=read_stand_name(root),
         network=network,
         time_sync=time_sync,
         boards={id_: with_settling(board, network) for id_, board in boards.items()},
