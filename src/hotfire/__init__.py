@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from hotfire.client import Stand
+    from hotfire.runs.location import AnyPath
     from hotfire.runs.run import Run
 
 
@@ -20,9 +21,12 @@ def connect(url: str, token: str, *, ca: "str | PathLike[str] | None" = None) ->
     return Stand(Link(url, token, ca))
 
 
-def open_run(run: "str | PathLike[str]", data: "str | PathLike[str] | None" = None) -> "Run":
+def open_run(
+    run: "str | PathLike[str] | AnyPath", data: "str | PathLike[str] | AnyPath | None" = None
+) -> "Run":
     """Open a run by its folder, or by its id in a data folder, which by default is the user's.
 
+    An archived run is read in place: give its URL, or the archive's as `data`.
     It has `.channels`, `.events`, `.read`, `.series` and `.statistics`.
     """
     # Imported here because the core's process imports this package, and must never load numpy.
@@ -30,8 +34,11 @@ def open_run(run: "str | PathLike[str]", data: "str | PathLike[str] | None" = No
 
     from platformdirs import user_data_path
 
+    from hotfire.runs.location import ArchivePath, data_folder, is_url
     from hotfire.runs.run import Run
     from hotfire.runs.store import find_run
 
-    folder = Path(data).expanduser() if data else user_data_path("hotfire")
-    return Run(find_run(folder, str(Path(run).expanduser())))
+    if isinstance(run, ArchivePath):
+        return Run(run)
+    text = str(run if is_url(run) else Path(run).expanduser())
+    return Run(find_run(data_folder(data or user_data_path("hotfire")), text))

@@ -12,12 +12,13 @@ from rich.console import Console
 from rich.progress import Progress
 
 from hotfire import open_run
-from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
 from hotfire.cli.runs import failing
 from hotfire.profile.findings import printable
 from hotfire.runs.blocks import Clock
 from hotfire.runs.export import Export, write_output
 from hotfire.runs.formats import Format
+from hotfire.runs.location import AnyPath
 from hotfire.runs.store import RunError, find_run, has_live_run
 
 STDOUT = Path("-")
@@ -41,7 +42,7 @@ def command(
         Format | None, typer.Option(help="Default: parquet for a .parquet file, else csv.")
     ] = None,
     clock: Annotated[Clock, typer.Option(help="When each sample was taken, or when it arrived.")] = "sample",
-    data: DataOption = DEFAULT_DATA,
+    data: ReadDataOption = DEFAULT_DATA,
 ) -> None:
     """Write a run's channels to a CSV or Parquet file."""
     format = format or ("parquet" if output.suffix.lower() == ".parquet" else "csv")
@@ -65,7 +66,7 @@ def _tracked(export: Export, bar: Progress) -> Iterator[bytes]:
         bar.update(task, completed=export.progress)
 
 
-def give_way(data: Path) -> None:
+def give_way(data: AnyPath) -> None:
     """Take the lowest priority if a stand is recording in a data folder."""
     if not has_live_run(data):
         return

@@ -6,11 +6,13 @@ import typer
 from hotfire.calibration.curve import Curve
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.cli.check import load_or_fail
-from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
 from hotfire.runs import store
+from hotfire.runs.borrowing import on_disk
+from hotfire.runs.location import AnyPath, ArchiveError
 from hotfire.runs.replay import Comparison, Difference, Gap, compare
 from hotfire.runs.what_if import WouldTrip, would_trip
 
@@ -20,18 +22,19 @@ def command(
     folder: Annotated[
         Path | None, typer.Option("--profile", metavar="PROFILE", help="By default, the run's own.")
     ] = None,
-    data: DataOption = DEFAULT_DATA,
+    data: ReadDataOption = DEFAULT_DATA,
 ) -> None:
     """Run the core again on a run's inputs: to check the record, or to try changed redlines on it."""
     try:
         path = store.find_run(data, run)
         manifest = store.read_manifest(path)
-        _, profile = load_or_fail(folder or path / "profile")
-        curves, journal = _curves(path, profile), store.journal_path(path)
-        with store.reading(path):
+        with store.reading(path), on_disk(path, "profile") as own:
+            _, profile = load_or_fail(folder or own)
+        curves = _curves(path, profile)
+        with store.reading(path), on_disk(path, "journal") as journal:
             comparison = compare(read_journal(journal), profile, curves)
             trips = would_trip((record for _, record in read_journal(journal)), profile, curves)
-    except (store.RunError, LookupError) as error:
+    except (store.RunError, ArchiveError, LookupError) as error:
         fail(str(error))
     is_own = profile.digest == manifest.profile_digest
     typer.echo(f"Run {path.name}, with {'its own' if is_own else 'a changed'} profile.\n")
@@ -41,7 +44,7 @@ def command(
         raise typer.Exit(1)
 
 
-def _curves(run: Path, profile: Profile) -> dict[str, Curve]:
+def _curves(run: AnyPath, profile: Profile) -> dict[str, Curve]:
     """The readings stay as they were recorded, where they were calibrated."""
     stored = {name: curve for name, curve in store.stored_curves(run).items() if curve.calibrated}
     return {name: stored.get(name, curve) for name, curve in datasheet_curves(profile).items()}

@@ -7,8 +7,9 @@ import msgspec
 import typer
 
 from hotfire import open_run
-from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail
 from hotfire.profile.findings import printable
+from hotfire.runs.location import AnyPath, ArchiveError
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import FeedOptions, Options
@@ -53,7 +54,7 @@ def command(
     ox_tap: Taps = None,
     ox_density: Density = None,
     ox_kg: Weighed = None,
-    data: DataOption = DEFAULT_DATA,
+    data: ReadDataOption = DEFAULT_DATA,
 ) -> None:
     """Find a run's burns and flow tests, and measure each."""
     fuel = FeedOptions(fuel_scale, fuel_valve, fuel_tap or (), fuel_density, fuel_kg)
@@ -63,7 +64,7 @@ def command(
         report = analyse(opened, Options(thrust or (), chamber, throat_mm2, ambient_psi, fuel, ox, firing))
         if output:
             _write(output, html.render(opened, report), opened.path)
-    except RunError as error:
+    except (RunError, ArchiveError) as error:
         fail(printable(str(error)))
     if json:
         typer.echo(msgspec.json.format(msgspec.json.encode(report)))
@@ -73,9 +74,9 @@ def command(
         typer.echo(f"Wrote {printable(str(output))}", err=True)
 
 
-def _write(output: Path, page: str, run: Path) -> None:
+def _write(output: Path, page: str, run: AnyPath) -> None:
     try:
-        if output.exists() and output.resolve().is_relative_to(run):
+        if isinstance(run, Path) and output.exists() and output.resolve().is_relative_to(run):
             raise RunError(f"{output} is one of the run's own files; write the report elsewhere")
         output.write_text(page, encoding="utf-8")
     except OSError as error:

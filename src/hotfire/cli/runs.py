@@ -8,22 +8,26 @@ from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, RunArgument, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail, local_folder
 from hotfire.profile.findings import printable
 from hotfire.runs import catalog, sealing, store
+from hotfire.runs.location import ArchiveError
 
 app = typer.Typer()
 
 _HEADINGS = ("ID", "STARTED (UTC)", "DURATION", "SIZE", "STATUS", "STAND", "PROFILE", "DESCRIPTION")
 
 # So that `hotfire runs --data DIR verify` means the same as `hotfire runs verify --data DIR`.
-_Data = Annotated[Path | None, typer.Option("--data", metavar="DIR", help="The folder that holds the runs.")]
+_Data = Annotated[
+    Path | None,
+    typer.Option("--data", metavar="DIR", parser=local_folder, help="The folder that holds the runs."),
+]
 
 
 @app.callback(invoke_without_command=True)
 def command(
     context: typer.Context,
-    data: DataOption = DEFAULT_DATA,
+    data: ReadDataOption = DEFAULT_DATA,
     discarded: Annotated[bool, typer.Option("--discarded", help="List the discarded runs instead.")] = False,
 ) -> None:
     """List the recorded runs, newest first; or verify, repair, describe, discard or restore one."""
@@ -47,7 +51,7 @@ def _row(run: catalog.RunSummary) -> tuple[str, ...]:
         str(timedelta(seconds=round(run.duration_s))),
         f"{run.size_bytes / 1e6:.1f} MB",
         "imported" if run.source else run.status,
-        "simulated" if run.simulated else "real",
+        f"{run.stand} (simulated)" if run.simulated else run.stand,
         run.profile_name,
         run.description,
     )
@@ -57,7 +61,7 @@ def _row(run: catalog.RunSummary) -> tuple[str, ...]:
 def verify(
     context: typer.Context,
     run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="A folder or id. Default: all.")] = None,
-    data: _Data = None,
+    data: ReadDataOption = None,
 ) -> None:
     """Check every checksum of a run. Exits with 1 if anything is damaged."""
     folder = data or context.obj
@@ -67,10 +71,11 @@ def verify(
         fail(printable(f"there are no runs in {folder / 'runs'}"))
     is_sound = True
     for path in paths:
-        try:
-            pieces, unsealed_bytes, problems = sealing.verify(path)
-        except store.RunError as error:
-            pieces, unsealed_bytes, problems = 0, 0, [str(error)]
+        with failing():
+            try:
+                pieces, unsealed_bytes, problems = sealing.verify(path)
+            except store.RunError as error:
+                pieces, unsealed_bytes, problems = 0, 0, [str(error)]
         unsealed = f", and {unsealed_bytes} bytes of journal that are not sealed" if unsealed_bytes else ""
         verdict = "DAMAGED" if problems else f"sound: {_count(pieces)}{unsealed}"
         for line in (f"{path.resolve().name}  {verdict}", *(f"  {problem}" for problem in problems)):
@@ -83,7 +88,7 @@ def verify(
 def repair(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
     """Write a run's missing or damaged pieces from its journal, for other tools to read."""
     with failing():
-        path = store.find_run(data or context.obj, run)
+        path = store.find_local_run(local_folder(data or context.obj), run)
         typer.echo(f"Wrote {_count(sealing.repair(path))}")
         if problems := sealing.verify(path).problems:
             advice = ". Import its source again" if store.read_manifest(path).source else ""
@@ -99,7 +104,7 @@ def describe(
 ) -> None:
     """Give a run a description."""
     with failing():
-        stored = catalog.describe(store.find_run(data or context.obj, run), text)
+        stored = catalog.describe(store.find_local_run(local_folder(data or context.obj), run), text)
     typer.echo(printable(f"Described as: {stored}" if stored else "The description is removed"))
 
 
@@ -107,9 +112,9 @@ def describe(
 def discard(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
     """Take a run off the list. Nothing is deleted."""
     with failing():
-        folder = data or context.obj
+        folder = local_folder(data or context.obj)
         listed = (path for path in store.list_runs(folder) if path.name == run)  # unreadable ones too
-        path = next(listed, None) or store.find_run(folder, run)
+        path = next(listed, None) or store.find_local_run(folder, run)
         catalog.discard(path)
     typer.echo(printable(f"Discarded. `hotfire runs restore {path.name}` brings it back"))
 
@@ -120,7 +125,7 @@ def restore(
 ) -> None:
     """Put a discarded run back on the list."""
     with failing():
-        typer.echo(printable(f"Restored {catalog.restore(data or context.obj, run)}"))
+        typer.echo(printable(f"Restored {catalog.restore(local_folder(data or context.obj), run)}"))
 
 
 def _count(pieces: int) -> str:
@@ -131,7 +136,7 @@ def _count(pieces: int) -> str:
 def failing() -> Iterator[None]:
     try:
         yield
-    except store.RunError as error:
+    except (store.RunError, ArchiveError) as error:
         fail(printable(str(error)))
 
 

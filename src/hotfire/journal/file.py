@@ -11,7 +11,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, Literal, NamedTuple, Protocol
 
 import msgspec
 
@@ -31,6 +31,12 @@ class JournalError(ValueError):
     """The file is not a journal that this version can read."""
 
 
+class Readable(Protocol):
+    """A Path, or a file somewhere else."""
+
+    def open(self, mode: Literal["rb"], buffering: Literal[0]) -> BinaryIO: ...
+
+
 class JournalWriter:
     """Goes on after the last sound record. Raises BlockingIOError while another writer has the file."""
 
@@ -45,8 +51,10 @@ class JournalWriter:
 
     def _resume(self) -> tuple[int, int]:
         fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        _check_header(self._descriptor, self._path)
-        if last := _last_frame(self._descriptor):
+        with open(self._descriptor, "rb", buffering=0, closefd=False) as file:
+            _check_header(file, self._path)
+            last = _last_frame(file)
+        if last:
             end, number, _ = last
             os.ftruncate(self._descriptor, end)
             return end, number + 1
@@ -86,17 +94,17 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def read_journal(path: Path) -> Iterator[tuple[int, Record]]:
+def read_journal(path: Readable) -> Iterator[tuple[int, Record]]:
     """The number and record of each sound frame that the file holds when reading starts."""
     return ((number, record) for _, number, record in read_part(path, 0, None, 0))
 
 
-def read_part(path: Path, start: int, stop: int | None, least: int) -> Iterator[tuple[int, int, Record]]:
+def read_part(path: Readable, start: int, stop: int | None, least: int) -> Iterator[tuple[int, int, Record]]:
     """The end, number and record of each sound frame between two offsets, from a number on."""
     with path.open("rb", buffering=0) as file:
-        _check_header(file.fileno(), path)
-        stop = os.fstat(file.fileno()).st_size if stop is None else stop
-        for end, number, frame in _scan(file.fileno(), start, stop):
+        _check_header(file, path)
+        stop = file.seek(0, os.SEEK_END) if stop is None else stop
+        for end, number, frame in _scan(file, start, stop):
             if number >= least and (record := _decode(frame)):
                 least = number + 1
                 yield end, number, record
@@ -109,13 +117,13 @@ class Soundness(NamedTuple):
     missing: int  # records
 
 
-def check_journal(path: Path) -> Soundness:
+def check_journal(path: Readable) -> Soundness:
     with path.open("rb", buffering=0) as file:
-        _check_header(file.fileno(), path)
-        size, header = os.fstat(file.fileno()).st_size, file.read(len(HEADER))
+        _check_header(file, path)
+        size, header = file.seek(0, os.SEEK_END), _read_at(file, 0, len(HEADER))
         end, expected, missing = len(header), 0, 0
         damaged = sum(found != wanted for found, wanted in zip(header, HEADER, strict=False))
-        for frame_end, number, frame in _scan(file.fileno(), end, size):
+        for frame_end, number, frame in _scan(file, end, size):
             damaged += frame_end - len(frame) - end
             missing += max(0, number - expected)
             end, expected = frame_end, max(expected, number + 1)
@@ -134,8 +142,8 @@ def has_writer(path: Path) -> bool:
 def last_record(path: Path) -> Record | None:
     """The last sound record, found from the file's end."""
     with path.open("rb", buffering=0) as file:
-        _check_header(file.fileno(), path)
-        last = _last_frame(file.fileno())
+        _check_header(file, path)
+        last = _last_frame(file)
     return _decode(last[2]) if last else None
 
 
@@ -150,32 +158,37 @@ def _decode(frame: bytes) -> Record | None:
         return None
 
 
-def _check_header(descriptor: int, path: Path) -> None:
-    header = os.pread(descriptor, len(HEADER), 0)
+def _read_at(file: BinaryIO, start: int, length: int) -> bytes:
+    file.seek(start)
+    return file.read(length)
+
+
+def _check_header(file: BinaryIO, path: Readable) -> None:
+    header = _read_at(file, 0, len(HEADER))
     if HEADER.startswith(header):
         return  # whole, or torn before there was any record
     if header.startswith(_MAGIC):
         version = int.from_bytes(header[len(_MAGIC) :], "little")
         raise JournalError(f"{path} has format {version}, and this hotfire reads {VERSION}: upgrade hotfire")
     # A sound frame shows that only the header is damaged. A power cut can leave zeros in place of both.
-    if next(_scan(descriptor, 0, _READ_BYTES), None) is None and any(header):
+    if next(_scan(file, 0, _READ_BYTES), None) is None and any(header):
         raise JournalError(f"{path} is not a hotfire journal")
 
 
-def _last_frame(descriptor: int) -> tuple[int, int, bytes] | None:
-    size = os.fstat(descriptor).st_size
+def _last_frame(file: BinaryIO) -> tuple[int, int, bytes] | None:
+    size = file.seek(0, os.SEEK_END)
     start, length = size, _TAIL_BYTES
     while start > 0:
         start, length = max(0, size - length), length * 4
-        if last := max(_scan(descriptor, start, size), default=None):
+        if last := max(_scan(file, start, size), default=None):
             return last
     return None
 
 
-def _scan(descriptor: int, start: int, stop: int) -> Iterator[tuple[int, int, bytes]]:
+def _scan(file: BinaryIO, start: int, stop: int) -> Iterator[tuple[int, int, bytes]]:
     """The end, number and bytes of each sound frame between two offsets."""
     while start < stop:
-        buffer = os.pread(descriptor, min(_READ_BYTES, stop - start), start)
+        buffer = _read_at(file, start, min(_READ_BYTES, stop - start))
         is_last = len(buffer) < _READ_BYTES
         # A frame that begins past this may be cut short by the buffer, and is left to the next one.
         limit = len(buffer) if is_last else len(buffer) - _LONGEST_FRAME_BYTES

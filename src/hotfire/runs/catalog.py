@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hotfire.journal.file import sync_folder
 from hotfire.runs import store
+from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.store import RunError, Source
 
@@ -22,19 +23,23 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     duration_s: float = 0.0
     size_bytes: int = 0
     simulated: bool = False
+    stand: str = ""
     profile_name: str = ""
     description: str = ""
     source: Source | None = None
+    version: str | None = None  # what it was made from, if it is one
     problem: str | None = None  # why it is unreadable
 
 
-def catalog(data: Path, discarded: bool = False) -> list[RunSummary]:
+def catalog(data: AnyPath, discarded: bool = False) -> list[RunSummary]:
     """Newest first."""
     return [summarize(run) for run in store.list_runs(data, discarded)]
 
 
-def summarize(run: Path) -> RunSummary:
+def summarize(run: AnyPath) -> RunSummary:
     try:
+        if isinstance(run, ArchivePath):
+            return run.archive.summary(run.name)
         manifest = store.read_manifest(run)
         status, duration_s = read_progress(run, manifest)
         with store.reading(run):
@@ -48,9 +53,11 @@ def summarize(run: Path) -> RunSummary:
         duration_s=duration_s,
         size_bytes=size_bytes,
         simulated=manifest.simulated,
+        stand=manifest.stand_name,
         profile_name=manifest.profile_name,
         description=description,
         source=manifest.source,
+        version=manifest.version.about if manifest.version else None,
     )
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hotfire.profile.names import fold
+from hotfire.runs.location import AnyPath
 from hotfire.runs.store import RunError, reading, replace_file
 from hotfire.telemetry.signals import FAMILY
 
@@ -162,7 +163,7 @@ class _Imported(Struct):
     tares: dict[str, list[Tare]]
 
 
-def read_channels(run: Path) -> Channels:
+def read_channels(run: AnyPath) -> Channels:
     with reading(run):
         text = (run / "channels.json").read_bytes()
     try:

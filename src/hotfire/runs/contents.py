@@ -16,6 +16,7 @@ from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.cutter import PIECE_BYTES, Cutter
+from hotfire.runs.location import AnyPath
 from hotfire.runs.parquet import metadata_of
 from hotfire.runs.pieces import (
     Block,
@@ -63,7 +64,7 @@ class _Seen(NamedTuple):
 class _Unsealed:
     """The pieces of a part of the journal. Full ones go to a scratch folder, so memory stays bounded."""
 
-    def __init__(self, run: Path, stop: int | None) -> None:
+    def __init__(self, run: AnyPath, stop: int | None) -> None:
         self._run, self._stop = run, stop
         self._lock = Lock()
         self._cutter: Cutter | None = None
@@ -134,7 +135,7 @@ class Place(NamedTuple):
 
 
 class Contents:
-    def __init__(self, run: Path, manifest: store.Manifest, damage: dict[str, None]) -> None:
+    def __init__(self, run: AnyPath, manifest: store.Manifest, damage: dict[str, None]) -> None:
         """Whatever is found damaged, now or later, is added to the keys of `damage`."""
         self._run, self._manifest, self._damage = run, manifest, damage
         self.pieces: list[Piece] = []

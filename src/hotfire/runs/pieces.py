@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 from zlib import crc32
 
 import numpy as np
@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 from hotfire.journal.published import Component
 from hotfire.journal.records import Calibrated
 from hotfire.runs.blocks import Outline, blocks_of, outline_of, views_of
+from hotfire.runs.location import AnyPath, ArchivePath, Ranges, each
 from hotfire.runs.parquet import column_of, encode_samples
 from hotfire.runs.store import RunError, replace_file
 from hotfire.runs.thinning import Points
@@ -173,7 +174,11 @@ def _add_view(views: bytearray, points: Points) -> View:
 
 
 def piece_paths(folder: Path, number: int) -> tuple[Path, Path]:
-    return folder / "samples" / f"{number:012}.parquet", folder / "index" / f"{number:012}"
+    return folder / _samples_name(number), folder / "index" / f"{number:012}"
+
+
+def _samples_name(number: int) -> str:
+    return f"samples/{number:012}.parquet"
 
 
 def write_piece(folder: Path, number: int, encoded: tuple[bytes, bytes]) -> "StoredPiece":
@@ -186,17 +191,17 @@ def write_piece(folder: Path, number: int, encoded: tuple[bytes, bytes]) -> "Sto
 class StoredPiece:
     """Raises DamagedError from whatever finds that its files are not as they were written."""
 
-    def __init__(self, index: Path) -> None:
+    def __init__(self, index: AnyPath) -> None:
         self.index = index
         with _reading(index), index.open("rb") as file:
             magic, version, crc, length = _HEAD.unpack(file.read(_HEAD.size))
-            if (magic, version) != (_MAGIC, VERSION) or length > os.fstat(file.fileno()).st_size:
+            if (magic, version) != (_MAGIC, VERSION) or length > index.stat().st_size:
                 raise ValueError("it is not a whole index of a version that this hotfire reads")
             self._contents = msgpack.decode(_checked(file.read(length), crc), type=_Contents)
         self._views_offset = _HEAD.size + length
         self._blocks: dict[str, list[Block]] = {}
         self.about = self._contents.about
-        self.path = piece_paths(index.parent.parent, self.about.number)[0]
+        self.path = index.parent.parent / _samples_name(self.about.number)
 
     def blocks(self, key: str) -> list[Block]:
         if key not in self._blocks:
@@ -210,16 +215,20 @@ class StoredPiece:
 
     def columns(self, key: str, place: int, names: Sequence[Column]) -> list[NDArray[Any]]:
         block = self.blocks(key)[place]
-        metadata = _footer(self.path, self._contents.footer)
-        _read(self.path, block.rows)
-        with _reading(self.path), pq.ParquetFile(self.path, metadata=metadata, pre_buffer=False) as file:
+        footer, base = self._contents.footer, block.rows.offset
+        metadata, rows = _footer(self.path, footer), _read(self.path, block.rows)
+        # Arrow is given the very bytes that were checked, where they lie in the file.
+        checked: Any = Ranges(
+            footer.offset + footer.length, lambda start, stop: rows[start - base : stop - base]
+        )
+        with _reading(self.path), pq.ParquetFile(checked, metadata=metadata, pre_buffer=False) as file:
             table = file.read_row_group(block.group, list(names), use_threads=False)
         return [column_of(table[name]) for name in names]
 
     def replace_events(self, events: list[LogLine]) -> None:
         """Only the index is written. Open the piece again to read it."""
         contents = replace(self._contents, about=replace(self.about, events=events))
-        replace_file(self.index, _index(contents, self.index.read_bytes()[self._views_offset :]))
+        replace_file(cast(Path, self.index), _index(contents, self.index.read_bytes()[self._views_offset :]))
 
     def check(self) -> None:
         blocks = [
@@ -243,39 +252,49 @@ class StoredPiece:
 Piece = MemoryPiece | StoredPiece
 
 
-def stored_pieces(folder: Path, expected: int = 0) -> tuple[list[StoredPiece], list[DamagedError]]:
+def stored_pieces(folder: AnyPath, expected: int = 0) -> tuple[list[StoredPiece], list[DamagedError]]:
     """Those whose index opens, in order, and what is wrong with the others."""
-    try:
-        with os.scandir(folder / "index") as entries:
-            found = sorted((e.name, e.path, e.stat()) for e in entries if e.name.isdecimal())
-    except FileNotFoundError:
-        found = []
-    pieces, damage = [], []
-    for _, path, stat in found:
+    indexes = folder / "index"
+
+    def open_one(entry: os.DirEntry[str] | ArchivePath) -> StoredPiece | DamagedError:
+        stat = entry.stat()
         try:
-            pieces.append(_opened(path, stat.st_ino, stat.st_ctime_ns, stat.st_size))
+            return _opened(indexes, entry.name, stat.st_ino, stat.st_ctime_ns, stat.st_size)
         except DamagedError as error:
-            damage.append(error)
+            return error
+
+    try:
+        entries: list[os.DirEntry[str] | ArchivePath] = list(
+            os.scandir(indexes) if isinstance(indexes, Path) else indexes.iterdir()
+        )
+    except FileNotFoundError:
+        entries = []
+    found = each(folder, open_one, sorted((e for e in entries if e.name.isdecimal()), key=lambda e: e.name))
+    pieces = [piece for piece in found if isinstance(piece, StoredPiece)]
+    damage = [error for error in found if isinstance(error, DamagedError)]
     if len(found) < expected:
         damage.append(DamagedError(f"{expected - len(found)} of its {expected} pieces cannot be found"))
     return pieces, damage
 
 
 @lru_cache(maxsize=1024)
-def _opened(index: str, *_identity: int) -> StoredPiece:
-    return StoredPiece(Path(index))
+def _opened(folder: AnyPath, name: str, *_identity: int) -> StoredPiece:
+    return StoredPiece(folder / name)
 
 
 @lru_cache(maxsize=16)
-def _footer(path: Path, footer: Range) -> pq.FileMetaData:
+def _footer(path: AnyPath, footer: Range) -> pq.FileMetaData:
     return pq.read_metadata(pa.BufferReader(b"PAR1" + _read(path, footer)))
 
 
-def _read(path: Path, part: Range, base: int = 0) -> bytes:
+def _read(path: AnyPath, part: Range, base: int = 0) -> bytes:
+    start = base + part.offset
     with _reading(path):
+        if isinstance(path, ArchivePath):
+            return _checked(path.archive.read(path.inner, start, start + part.length), part.crc)
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            return _checked(os.pread(descriptor, part.length, base + part.offset), part.crc)
+            return _checked(os.pread(descriptor, part.length, start), part.crc)
         finally:
             os.close(descriptor)
 
@@ -287,7 +306,7 @@ def _checked(data: bytes, crc: int) -> bytes:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: AnyPath) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, DecodeError, struct.error) as error:

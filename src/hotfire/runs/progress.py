@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from hotfire.journal.file import last_record
 from hotfire.journal.records import SECOND, Stopped
 from hotfire.runs import store
+from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.pieces import About, DamagedError, StoredPiece
 
 RunStatus = Literal["live", "finished", "interrupted"]
@@ -17,9 +18,12 @@ class Progress(NamedTuple):
     duration_s: float
 
 
-def read_progress(run: Path, manifest: store.Manifest) -> Progress:
+def read_progress(run: AnyPath, manifest: store.Manifest) -> Progress:
     if manifest.source:
         return Progress("finished", manifest.imported_ns / SECOND)
+    if isinstance(run, ArchivePath):
+        summary = run.archive.summary(run.name)
+        return Progress("finished" if summary.status == "finished" else "interrupted", summary.duration_s)
     journal = store.journal_path(run)
     with store.reading(run):
         # In this order, so that a run that finishes meanwhile is never called interrupted.

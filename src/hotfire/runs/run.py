@@ -1,6 +1,6 @@
 """Reading a run: live, finished, interrupted or imported. Every answer is for the run as it then stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from hotfire.runs import store
 from hotfire.runs.blocks import CLOCKS, Clock
 from hotfire.runs.channels import Channels, Tare, read_channels
 from hotfire.runs.contents import Contents
+from hotfire.runs.location import AnyPath, each
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.reader import Reader
 from hotfire.runs.recorded import calibration_history, recorded_channels
@@ -38,13 +39,16 @@ class CalibrationChange(NamedTuple):
 class Run:
     """`start` and `end` are seconds from the run's start, datetimes or ISO text, and both are included."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: AnyPath) -> None:
         self.manifest = store.read_manifest(path)
         self.path = path.resolve()
         self.id = self.path.name
+        self.stand = self.manifest.stand_name
         self.profile_name = self.manifest.profile_name
         self.simulated = self.manifest.simulated
         self.source = self.manifest.source
+        self.version = self.manifest.version
+        self.original_id = self.version.of if self.version else self.id
         self.started_utc_ns = self.manifest.started_utc_ns // 1000 * 1000
         self.started = store.utc_time(self.started_utc_ns)
         self.state_layouts = self.manifest.layout.states
@@ -56,6 +60,13 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.id}, profile {self.profile_name!r}, {len(self.channels)} channels>"
+
+    @property
+    def local_path(self) -> Path:
+        """For whatever changes it."""
+        if not isinstance(self.path, Path):
+            raise store.RunError(f"{self.path} {store.READ_ONLY}")
+        return self.path
 
     @property
     def status(self) -> RunStatus:
@@ -125,7 +136,7 @@ class Run:
         first_ns, last_ns = self._extent(contents)
         length_ns = max(0, min(span.end_ns, last_ns) - max(span.start_ns, first_ns))
         readers = self._readers(contents, names, span, clock)
-        return [series_of(reader, length_ns, points, self.started_utc_ns) for reader in readers]
+        return each(self.path, lambda one: series_of(one, length_ns, points, self.started_utc_ns), readers)
 
     def statistics(
         self,
@@ -134,9 +145,8 @@ class Run:
         end: Moment | None = None,
         clock: Clock = "sample",
     ) -> list[Statistics]:
-        return [
-            statistics_of(reader, self.started_utc_ns) for reader in self.readers(names, start, end, clock)
-        ]
+        readers = self.readers(names, start, end, clock)
+        return each(self.path, lambda one: statistics_of(one, self.started_utc_ns), readers)
 
     def calibrations(self) -> list[CalibrationChange]:
         """Each sensor's calibration at the start, and then every change."""
@@ -150,10 +160,11 @@ class Run:
         return channels.tares(channels[name])
 
     def profile_files(self) -> dict[str, bytes]:
-        folder = self.path / "profile"
         with store.reading(self.path):
-            paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-            return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+            paths = dict(_files_in(self.path / "profile"))
+            return dict(
+                zip(paths, each(self.path, lambda path: path.read_bytes(), paths.values()), strict=True)
+            )
 
     def contents(self) -> Contents:
         return Contents(self.path, self.manifest, self._damage)
@@ -197,6 +208,17 @@ class Run:
 
     def _elapsed_s(self, utc_ns: int) -> float:
         return (utc_ns - self.started_utc_ns) / SECOND
+
+
+def _files_in(folder: AnyPath, start: str = "") -> Iterator[tuple[str, AnyPath]]:
+    for name in sorted(path.name for path in folder.glob("*")):
+        path = folder / name
+        if isinstance(path, Path) and path.is_symlink():
+            continue
+        if path.is_file():
+            yield start + name, path
+        else:
+            yield from _files_in(path, f"{start}{name}/")
 
 
 def _exact(nearest: Samples, rests: Samples) -> "pa.Array[Any]":

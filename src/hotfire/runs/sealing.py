@@ -13,6 +13,7 @@ from hotfire.runs.channels import read_channels
 from hotfire.runs.checkout.kept import read_kept
 from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, stretches, style_of
 from hotfire.runs.cutter import Cutter
+from hotfire.runs.location import AnyPath
 from hotfire.runs.parquet import channels_table, encode_table, events_table
 from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, Stretch, stored_pieces, write_piece
 from hotfire.runs.progress import RunStatus, read_progress
@@ -78,7 +79,7 @@ def write_tables(
 
 
 def _tables(
-    run: Path, manifest: store.Manifest, events: Sequence[LogLine], parts: Sequence[Stretch]
+    run: AnyPath, manifest: store.Manifest, events: Sequence[LogLine], parts: Sequence[Stretch]
 ) -> dict[str, pa.Table]:
     calibrated, published = (
         [record for stretch in parts for record in stretch.calibrated],
@@ -94,7 +95,7 @@ class Verdict(NamedTuple):
     problems: list[str]
 
 
-def verify(run: Path) -> Verdict:
+def verify(run: AnyPath) -> Verdict:
     """Check every checksum of a run, and that other tools would read the same as hotfire."""
     manifest = store.read_manifest(run)
     status = read_progress(run, manifest).status
@@ -115,11 +116,11 @@ def verify(run: Path) -> Verdict:
     return Verdict(len(sealed), unsealed_bytes, problems + read_kept(run).problems)
 
 
-def _table_problem(path: Path, expected: pa.Table | None) -> str | None:
+def _table_problem(path: AnyPath, expected: pa.Table | None) -> str | None:
     if not path.exists():
         return None if expected is None else "is missing"
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(pa.BufferReader(path.read_bytes())) as file:
             found = file.read()
     except (OSError, ValueError, pa.ArrowException):
         return "cannot be read"
@@ -135,7 +136,7 @@ def _missing_pieces(sealed: list[Stretch], errors: list[DamagedError]) -> Iterat
         offset, number = stretch.end.offset, stretch.end.number
 
 
-def _check_journal(run: Path, sealed: list[StoredPiece], status: RunStatus) -> tuple[int, list[str]]:
+def _check_journal(run: AnyPath, sealed: list[StoredPiece], status: RunStatus) -> tuple[int, list[str]]:
     """Its bytes that follow the last piece, and what is wrong with it."""
     if not store.journal_path(run).exists():
         return 0, [NO_JOURNAL]
@@ -172,7 +173,7 @@ def repair(run: Path) -> int:
     contents = Contents(run, manifest, {})
     with store.writing(run):
         for number, piece in enumerate(contents.pieces):
-            if isinstance(piece, StoredPiece) and piece.index.is_relative_to(run):
+            if isinstance(piece, StoredPiece) and piece.index.parent.parent == run:
                 again = _damage(piece) and contents.made_again(number)
                 # A damaged piece may still hold more than a damaged journal does.
                 if not again or again.about.count < piece.about.count:

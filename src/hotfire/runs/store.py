@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 from zlib import crc32
 
 import msgspec
@@ -21,6 +21,8 @@ from hotfire.calibration.curve import Curve
 from hotfire.journal.file import HEADER, JournalError, sync_folder
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
+from hotfire.runs.location import AnyPath, ArchivePath, data_folder, is_url
+from hotfire.runs.version import Version
 from hotfire.telemetry.layout import Layout, layout_of
 
 if TYPE_CHECKING:
@@ -32,9 +34,11 @@ PARTS = (
     "run.json", "journal", "profile", "samples", "index", "events.parquet", "channels.parquet",
     "channels.json", "description.txt", "checkout",
 )  # fmt: skip
+READ_ONLY = "is in an archive, which is only read; `hotfire archive pull` copies runs to a folder"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _Time = TypeVar("_Time", int, "NDArray[np.int64]")
+_Path = TypeVar("_Path", bound=AnyPath)
 
 
 class RunError(ValueError):
@@ -62,6 +66,7 @@ class Manifest(_Versioned, frozen=True, kw_only=True):
 
     profile_name: str
     profile_digest: str
+    stand: str = ""  # if the profile names it
     simulated: bool
     # One instant, on the journal's clock and in UTC.
     started_ns: int
@@ -71,18 +76,24 @@ class Manifest(_Versioned, frozen=True, kw_only=True):
     source: Source | None = None
     imported_ns: int = 0  # its length
     imported_pieces: int = 0
+    version: Version | None = None
 
     def __post_init__(self) -> None:
         if max(abs(self.started_ns), abs(self.started_utc_ns)) >= 2**62:
             raise ValueError("its start time is out of range")
+
+    @property
+    def stand_name(self) -> str:
+        """An import has no profile name to stand in: it goes by its own id."""
+        return self.stand or ("imported" if self.source else self.profile_name)
 
     def to_utc(self, time_ns: _Time) -> _Time:
         """In whole microseconds, so that a time survives a trip through a datetime, a float or a CSV."""
         return self.started_utc_ns // 1000 * 1000 + (time_ns - self.started_ns) // 1000 * 1000
 
 
-def journal_path(run: Path) -> Path:
-    return run / "journal"
+def journal_path(run: _Path) -> _Path:
+    return cast(_Path, run / "journal")
 
 
 def utc_time(utc_ns: int) -> datetime:
@@ -103,6 +114,7 @@ def create_run(
         format=FORMAT,
         profile_name=profile.name,
         profile_digest=profile.digest,
+        stand=profile.stand,
         simulated=simulated,
         started_ns=started_ns,
         started_utc_ns=started_utc_ns,
@@ -145,7 +157,7 @@ def checksums_of(files: dict[str, bytes]) -> dict[str, int]:
     return {name: crc32(content) for name, content in files.items()}
 
 
-def changed_files(run: Path, manifest: Manifest) -> list[str]:
+def changed_files(run: AnyPath, manifest: Manifest) -> list[str]:
     """What is wrong with run.json and the profile's files."""
     problems = []
     for name, crc in manifest.checksums.items():
@@ -205,7 +217,9 @@ def hold_live(run: Path) -> int:
     return descriptor
 
 
-def is_live(run: Path) -> bool:
+def is_live(run: AnyPath) -> bool:
+    if isinstance(run, ArchivePath):
+        return False
     descriptor = os.open(run, os.O_RDONLY)
     try:
         with (run / "run.json").open("rb") as turn:
@@ -220,15 +234,15 @@ def is_live(run: Path) -> bool:
     return False
 
 
-def has_live_run(data: Path) -> bool:
+def has_live_run(data: AnyPath) -> bool:
     try:
-        return any(map(is_live, list_runs(data)))
+        return isinstance(data, Path) and any(map(is_live, list_runs(data)))
     except (OSError, RunError):
         return False
 
 
 @contextmanager
-def reading(run: Path) -> Iterator[None]:
+def reading(run: AnyPath) -> Iterator[None]:
     """Turns a failure to read a run's files into a RunError."""
     try:
         yield
@@ -248,7 +262,7 @@ def writing(place: Path) -> Iterator[None]:
         raise RunError(str(error)) from error
 
 
-def read_manifest(run: Path) -> Manifest:
+def read_manifest(run: AnyPath) -> Manifest:
     path = run / "run.json"
     with reading(run):
         if not path.exists():
@@ -265,23 +279,55 @@ def read_manifest(run: Path) -> Manifest:
         raise RunError(f"{path} is damaged: {error}") from error
 
 
-def stored_curves(run: Path) -> dict[str, Curve]:
+def stored_curves(run: AnyPath) -> dict[str, Curve]:
     return {channel.name: channel.curve for channel in read_manifest(run).layout.channels}
 
 
-def list_runs(data: Path, discarded: bool = False) -> list[Path]:
+def list_runs(data: _Path, discarded: bool = False) -> list[_Path]:
     """The folders of the runs, readable or not, newest first."""
     runs = data / ("discarded" if discarded else "runs")
     with reading(runs):
         try:
-            entries = sorted(runs.iterdir(), reverse=True)
+            entries: list[AnyPath] = list(runs.iterdir())
         except FileNotFoundError:
             return []
-        return [entry for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
+        if isinstance(runs, Path):
+            entries = [entry for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
+        return cast(list[_Path], sorted(entries, key=lambda entry: entry.name, reverse=True))
 
 
-def find_run(data: Path, run: str) -> Path:
-    """The folder of a run that is given by its folder or its id."""
+def find_run(data: AnyPath, run: str) -> AnyPath:
+    """The folder of a run that is given by its folder, its URL or its id. It takes `str` of what it gives."""
+    if is_url(run):
+        archive, runs, run_id = run.rstrip("/").rpartition("/runs/")
+        if not runs:
+            raise RunError(f"{run} is not a run's URL, which ends in /runs/ID")
+        return _archived_run(data_folder(archive), run_id)
+    if isinstance(data, ArchivePath) and not _is_run_folder(run):
+        return _archived_run(data, run)
+    return _local_run(data if isinstance(data, Path) else Path(), run)
+
+
+def find_local_run(data: Path, run: str) -> Path:
+    """For whatever changes it."""
+    if is_url(run):
+        raise RunError(f"{run} {READ_ONLY}")
+    return _local_run(data, run)
+
+
+def _is_run_folder(run: str) -> bool:
+    with reading(Path(run)):
+        return Path(run, "run.json").exists()
+
+
+def _archived_run(data: AnyPath, run_id: str) -> AnyPath:
+    run = data / "runs" / run_id
+    if run.name == run_id and (run / "run.json").exists():
+        return run
+    raise RunError(f"no run {run_id!r} in {data}; `hotfire runs --data {data}` lists the ids")
+
+
+def _local_run(data: Path, run: str) -> Path:
     folders = (Path(run), data / "runs" / run)
     with reading(Path(run)):
         for folder in folders:

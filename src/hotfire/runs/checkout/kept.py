@@ -7,6 +7,7 @@ from zlib import crc32
 import msgspec
 
 from hotfire.checkout.results import Entry
+from hotfire.runs.location import AnyPath
 from hotfire.runs.store import replace_file
 
 FORMAT = 1
@@ -32,7 +33,7 @@ def keep(run: Path, entry: Entry) -> None:
     replace_file(run / _name(entry.number), content + b"\n")
 
 
-def read_kept(run: Path) -> Kept:
+def read_kept(run: AnyPath) -> Kept:
     """A file that is damaged or missing costs only its own entry."""
     numbers = [int(path.stem) for path in (run / "checkout").glob("[0-9]" * 5 + ".json")]
     entries, problems, last = [], [], max(numbers, default=0)
@@ -50,7 +51,7 @@ def _name(number: int) -> str:
     return f"checkout/{number:05}.json"
 
 
-def _read(path: Path) -> Entry:
+def _read(path: AnyPath) -> Entry:
     with path.open("rb") as stream:
         file = msgspec.json.decode(stream.read(_MAX_FILE_BYTES), type=_File)
     if file.format > FORMAT:

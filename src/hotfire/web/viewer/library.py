@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from hotfire.runs import catalog
+from hotfire.runs.location import AnyPath
 from hotfire.runs.store import RunError
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.messages import Described, RunEntry
@@ -16,7 +17,7 @@ def folder_of(folders: Folders, run_id: str) -> Path:
         raise JobError(404, f"there is no run {run_id!r} here; it may have been discarded") from None
 
 
-def entry_of(run: catalog.RunSummary, shelf: Path) -> RunEntry:
+def entry_of(run: catalog.RunSummary, shelf: AnyPath) -> RunEntry:
     return RunEntry(
         id=run.id,
         status=run.status,
@@ -24,6 +25,7 @@ def entry_of(run: catalog.RunSummary, shelf: Path) -> RunEntry:
         duration_s=run.duration_s,
         size_bytes=run.size_bytes,
         simulated=run.simulated,
+        stand=run.stand,
         profile=run.profile_name,
         description=run.description,
         source=Path(run.source.path).name if run.source else None,

@@ -23,6 +23,7 @@ class RunEntry:
     duration_s: float
     size_bytes: int
     simulated: bool
+    stand: str
     profile: str
     description: str
     source: str | None  # the Elodin run that it was imported from
