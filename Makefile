@@ -3,7 +3,7 @@ PYTHON ?= python3
 CONSOLE := src/hotfire/web/static/index.html
 CONSOLE_SOURCES := $(shell find console -type f -not -path '*/node_modules/*' -not -name openapi.json -not -name schema.ts)
 
-.PHONY: demo install test lint seeds bench browser
+.PHONY: demo install test lint seeds bench wheel wheel-check browser
 
 demo: install
 	$(BIN)/hotfire demo $(ARGS)
@@ -26,8 +26,16 @@ lint: install
 seeds: install
 	HOTFIRE_SEEDS=10000 $(BIN)/pytest tests/proof/test_random_stands.py --timeout=0 -q
 
+# Every benchmark, or those named in ARGS.
 bench: install browser
-	set -e; for name in commands startup reaction recovery rehearsal conversion store viewer report importing console controller cameras video labjack elodin; do $(BIN)/python -m benchmarks.$$name; done
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The sdist, and the wheel from that, in dist/.
+wheel: $(BIN)/uv
+	$(BIN)/uv build --clear --python $(BIN)/python
+
+wheel-check: install wheel
+	$(BIN)/pytest tests/installed.py --timeout=900 $(ARGS)
 
 # Debian's Chromium where it can be installed, else Playwright's own.
 browser: .venv/installed

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from importlib import import_module
 from keyword import iskeyword
+from typing import Annotated
 
 import typer
 
@@ -28,12 +29,27 @@ COMMANDS = (
     "sql",
     "import",
     "replay",
+    "archive",
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version  # slow to import, and `hotfire abort` comes this way
+
+        typer.echo(f"hotfire {version('hotfire')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Run a liquid rocket test stand."""
 
 
 def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="Run a liquid rocket test stand.")(lambda: None)
+    app.callback()(_options)
     for name in names:
         module = import_module(f"hotfire.cli.{name}_" if iskeyword(name) else f"hotfire.cli.{name}")
         if hasattr(module, "app"):

@@ -1,0 +1,1 @@
+"""The files that make a computer a stand's server."""

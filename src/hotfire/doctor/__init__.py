@@ -1,0 +1,1 @@
+"""What would spoil a test day. Nothing here sends a packet or changes a setting."""
