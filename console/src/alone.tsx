@@ -9,6 +9,7 @@ import { useStore } from "./live/store";
 import { SignOut } from "./people/SignOut";
 import { me, signedOut, signInAddress } from "./people/session";
 import { Guard } from "./ui/Guard";
+import { useAnswer } from "./viewer/requests";
 import { Viewer } from "./viewer/Viewer";
 
 function Who() {
@@ -29,11 +30,22 @@ function Who() {
   );
 }
 
+function Shown() {
+  const archive = useAnswer<string | null>("/api/archive").value;
+  return archive ? (
+    <p className="archive">
+      Read-only archive <span className="dim">{archive}</span>
+    </p>
+  ) : (
+    <p className="dim">Run viewer, with no stand</p>
+  );
+}
+
 createRoot(document.getElementById("root") as HTMLElement).render(
   <>
     <header className="alone">
       <h1>hotfire</h1>
-      <p className="dim">Run viewer, with no stand</p>
+      <Shown />
       <Who />
     </header>
     <Guard name="The page">

@@ -13,7 +13,7 @@ DEFAULT_DATA = platformdirs.user_data_path("hotfire")
 
 def local_folder(text: str | AnyPath) -> Path:
     if is_url(text):
-        fail(f"{text} is a URL, and this command needs a folder; `hotfire archive pull` copies runs to one")
+        fail("--data is a URL, and this command needs a folder; `hotfire archive pull` copies runs to one")
     return Path(str(text))
 
 

@@ -17,7 +17,7 @@ from hotfire.runs.diablo.importer import apply_snapshot, bring_in
 from hotfire.runs.diablo.snapshot import Snapshot, read_snapshot
 from hotfire.runs.diablo.sources import read_source, source_folders
 from hotfire.runs.run import Run
-from hotfire.runs.store import RunError, find_run
+from hotfire.runs.store import RunError, find_local_run
 
 _RESULTS = {
     "imported": "imported as {}",
@@ -50,7 +50,7 @@ def command(
     try:
         snapshot = read_snapshot(config) if config else None
         if (path / "run.json").exists() or (data / "runs" / path / "run.json").exists():
-            _rename(Run(find_run(data, str(path))), snapshot)
+            _rename(Run(find_local_run(data, str(path))), snapshot)
             return
         folders = source_folders(path)
     except (RunError, OSError) as error:

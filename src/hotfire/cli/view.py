@@ -1,17 +1,20 @@
 import secrets
 import socket
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
 from hotfire.cli.greeting import address_of, sign_in_link
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
+from hotfire.runs.location import AnyPath, ArchiveError, ArchivePath
+from hotfire.runs.store import list_runs
 from hotfire.services.board_link import LOOPBACK
 
 
 def command(
-    data: DataOption = DEFAULT_DATA,
+    data: ReadDataOption = DEFAULT_DATA,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the viewer listens.")] = LOOPBACK,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, envvar="PORT", help="Its port; 0 picks a free one.")
@@ -23,13 +26,13 @@ def command(
     key: KeyOption = None,
 ) -> None:
     """Serve the run viewer, without a stand."""
-    from hotfire.web.viewer.alone import serve  # here, so that `hotfire --help` loads no web framework
+    from hotfire.web.identity import People  # here, so that `hotfire --help` loads no web framework
+    from hotfire.web.viewer.alone import serve
     from hotfire.web.viewer.service import elodin_folder
 
-    if data.exists() and not data.is_dir():
-        fail(f"{data} is not a folder")
-    if (data / "run.json").exists():
-        fail(f"{data} is one run; --data takes the folder that holds runs/")
+    _check(data)
+    is_local = isinstance(data, Path)
+    accounts = data if is_local else DEFAULT_DATA
     tls = tls_files(certificate, key)
     try:
         listener = socket.create_server((host, port), backlog=128)
@@ -37,9 +40,21 @@ def command(
         fail(f"cannot serve the viewer on {host}:{port}: {error.strerror}; see --host and --port")
     token = None if public else secrets.token_urlsafe(24)
     address = address_of(host, listener.getsockname()[1], tls)
+    shown = f"Runs:         {data.absolute() / 'runs'}\nElodin runs:  {elodin_folder()}"
     typer.echo(
-        f"Runs:         {data.absolute() / 'runs'}\n"
-        f"Elodin runs:  {elodin_folder()}\n"
-        f"Viewer:       {sign_in_link(address, data, token) if token else f'{address}/ (public)'}"
+        f"{shown if is_local else f'Archive:      {data} (read-only)'}\n"
+        f"Viewer:       {sign_in_link(address, accounts, token) if token else f'{address}/ (public)'}"
     )
-    serve(data, token, tls, listener)
+    serve(data, People(accounts, token) if token else None, tls, listener)
+
+
+def _check(data: AnyPath) -> None:
+    if isinstance(data, ArchivePath):
+        try:
+            list_runs(data)
+        except ArchiveError as error:
+            fail(str(error))
+    elif data.exists() and not data.is_dir():
+        fail(f"{data} is not a folder")
+    elif (data / "run.json").exists():
+        fail(f"{data} is one run; --data takes the folder that holds runs/")

@@ -1,13 +1,16 @@
 """An archive's files, as its catalog gives them. An entry is read once, so no run changes underfoot."""
 
 import errno
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import PurePosixPath
+from zlib import crc32
 
 from hotfire.runs import bucket
 from hotfire.runs.archive_entry import (
     CATALOG,
+    CHUNK_BYTES,
     MAX_ENTRY_BYTES,
     RECORDINGS,
     RUNS,
@@ -17,70 +20,93 @@ from hotfire.runs.archive_entry import (
     entry_path,
     is_name,
 )
-from hotfire.runs.catalog import RunSummary
+from hotfire.runs.kept_entries import KeptEntries
 from hotfire.runs.location import ArchiveError, ArchivePath, each
 from hotfire.runs.store import RunError
 
-_SMALL_BYTES = 256 * 1024
+_MISMATCH = "it does not match its checksum"
 
 
 class Archive:
     def __init__(self, url: str) -> None:
         self.url = url
-        self._texts: dict[str, bytes] = {}
+        self._stamps: dict[str, str] = {}
+        self._texts: dict[str, bytes | None] = {}
         self._entries: dict[str, Entry] = {}
-
-    def stamps(self) -> dict[str, str]:
-        """By each run's id, a text that changes whenever the run does. It asks the archive every time."""
-        found = bucket.listing(f"{self.url}/{CATALOG}")
-        ids = {
-            name.removesuffix(".json"): etag for name, (_, etag) in found.items() if name.endswith(".json")
-        }
-        if not ids:
-            raise ArchiveError(f"there is no archive at {self.url}: no run has been pushed there")
-        return {run_id: stamp for run_id, stamp in ids.items() if is_name(run_id)}
+        self._recordings: dict[str, File] | None = None
+        self._kept = KeptEntries(url)
 
     def run_ids(self) -> list[str]:
-        """With their entries, so that nothing more is asked until a file is read."""
-        ids = list(self.stamps())
-        texts = each(ArchivePath(self.url, PurePosixPath(), self), self._fetch_entry, ids)
-        self._texts, self._entries = {i: text for i, text in zip(ids, texts, strict=True) if text}, {}
-        return list(self._texts)
+        """As the archive is now. It reads no entry."""
+        found = bucket.listing(f"{self.url}/{CATALOG}")
+        stamps = {name.removesuffix(".json"): etag for name, etag in found.items() if name.endswith(".json")}
+        if not stamps:
+            raise ArchiveError(f"there is no archive at {self.url}: no run has been pushed there")
+        self._stamps = {run_id: stamp for run_id, stamp in stamps.items() if is_name(run_id)}
+        self._texts, self._entries, self._recordings = {}, {}, None
+        return list(self._stamps)
+
+    def stamp(self, run_id: str) -> str:
+        """It changes whenever the run does. Of a run that has been listed, it takes no request."""
+        return self._stamps.get(run_id) or sha256(self._text(run_id) or b"").hexdigest()
+
+    def read_ahead(self) -> None:
+        """The entries of all that has been listed: from the cache, and the rest several at once."""
+        for run_id, stamp in self._stamps.items():
+            if run_id not in self._texts and (text := self._kept.get(run_id, stamp)):
+                self._texts[run_id] = text
+        each(self._path(), self._text, [run_id for run_id in self._stamps if run_id not in self._texts])
+
+    def _text(self, run_id: str) -> bytes | None:
+        if run_id not in self._texts:
+            stamp = self._stamps.get(run_id)
+            text = self._kept.get(run_id, stamp) if stamp else None
+            if text is None and (text := self._fetch_entry(run_id)) and stamp:
+                self._kept.put(run_id, stamp, text)
+            self._texts[run_id] = text
+        return self._texts[run_id]
 
     def _fetch_entry(self, run_id: str) -> bytes | None:
-        return bucket.fetch(f"{self.url}/{entry_path(run_id)}", 0, MAX_ENTRY_BYTES + 1)
+        url = f"{self.url}/{entry_path(run_id)}"
+        return bucket.fetch(url, 0, MAX_ENTRY_BYTES + 1) if is_name(run_id) else None
 
-    def entry(self, run_id: str) -> Entry | None:
-        """Raises RunError if it is damaged."""
+    def entry(self, run_id: str) -> Entry:
+        """Raises RunError if it is missing or damaged."""
         if run_id not in self._entries:
-            text = self._texts.get(run_id) or (self._fetch_entry(run_id) if is_name(run_id) else None)
-            if text is None:
-                return None
+            if (text := self._text(run_id)) is None:
+                raise RunError(f"there is no run {run_id!r} in {self.url}")
             self._entries[run_id] = decode_entry(run_id, text)
         return self._entries[run_id]
 
-    def summary(self, run_id: str) -> RunSummary:
-        if (entry := self.entry(run_id)) is None:
-            raise RunError(f"there is no run {run_id!r} in {self.url}")
-        return entry.summary
+    def has_run(self, run_id: str) -> bool:
+        return self._text(run_id) is not None
 
-    @cached_property
-    def _recordings(self) -> dict[str, File]:
-        found: dict[str, File] = {}
-        for run_id in self.run_ids():
-            try:
-                found |= entry.recordings if (entry := self.entry(run_id)) else {}
-            except RunError:  # the list of runs reports it
-                continue
-        return found
+    def footage_of(self, run_id: str) -> ArchivePath:
+        """The video folder with only what was pushed with a run, which needs no other run's entry."""
+        narrowed = Archive(self.url)
+        narrowed._recordings = self.entry(run_id).recordings
+        return narrowed._path() / RECORDINGS
+
+    def _path(self) -> ArchivePath:
+        return ArchivePath(self.url, PurePosixPath(), self)
+
+    def _footage(self) -> dict[str, File]:
+        if self._recordings is None:
+            ids, found = self.run_ids(), dict[str, File]()
+            self.read_ahead()
+            for run_id in ids:
+                with suppress(RunError):  # the list of runs reports it
+                    found |= self.entry(run_id).recordings
+            self._recordings = found
+        return self._recordings
 
     def _beside(self, path: PurePosixPath) -> tuple[dict[str, File], str]:
         """The files of the run or of the video folder that a path is in, and its name among them."""
         match path.parts:
-            case (top, run_id, *rest) if top == RUNS and (entry := self.entry(run_id)):
-                return entry.files, "/".join(rest)
+            case (top, run_id, *rest) if top == RUNS and self.has_run(run_id):
+                return self.entry(run_id).files, "/".join(rest)
             case (top, *rest) if top == RECORDINGS:
-                return self._recordings, "/".join(rest)
+                return self._footage(), "/".join(rest)
         return {}, ""
 
     def file(self, path: PurePosixPath) -> File | None:
@@ -98,33 +124,58 @@ class Archive:
         return sorted({path[len(start) :].partition("/")[0] for path in files if path.startswith(start)})
 
     def read(self, path: PurePosixPath, start: int, stop: int) -> bytes:
-        """A whole file is checked here. The parts of pieces and journals have checksums of their own.
+        """Whole files and footage are checked here. Pieces and journals have checksums for their parts.
 
         OSError means that the file is damaged.
         """
         file, url = self.file(path), f"{self.url}/{path}"
+        if file is None:
+            raise _lost(url)
         try:
-            if file and (start, stop) == (0, file.size):
-                return (_small if stop <= _SMALL_BYTES else _whole)(url, file)
+            if (start, stop) == (0, file.size):
+                return (_small if stop <= CHUNK_BYTES else _whole)(url, file)
+            if path.parts[0] == RECORDINGS:
+                first, skipped = divmod(start, CHUNK_BYTES)
+                chunks = (_chunk(url, file, n) for n in range(first, (stop - 1) // CHUNK_BYTES + 1))
+                return b"".join(chunks)[skipped : skipped + stop - start]
             return _part(url, start, stop)
-        except FileNotFoundError:
-            if path.parts[0] == RUNS and self._fetch_entry(path.parts[1]) is None:
-                raise ArchiveError(f"run {path.parts[1]} is no longer in {self.url}") from None
+        except OSError:
+            self._check_unchanged(path, file)
             raise
+
+    def _check_unchanged(self, path: PurePosixPath, file: File) -> None:
+        """A run that is removed, or pushed again, while it is being read is not damaged."""
+        if path.parts[0] == RUNS:
+            now = Archive(self.url)
+            if now.file(path) != file or str(path) in now.entry(path.parts[1]).pending:
+                raise ArchiveError(f"{self.url}/{path} is being replaced or has been removed; try again")
+
+
+def _lost(url: str) -> OSError:
+    return OSError(errno.EIO, "it is missing from the archive, or cut short", url)
 
 
 def _part(url: str, start: int, stop: int) -> bytes:
     content = bucket.fetch(url, start, stop) if stop > start else b""
     if content is None or len(content) != stop - start:
-        raise FileNotFoundError(errno.ENOENT, "it is missing from the archive, or cut short", url)
+        raise _lost(url)
     return content
 
 
 def _whole(url: str, file: File) -> bytes:
     content = _part(url, 0, file.size)
     if sha256(content).hexdigest() != file.sha256:
-        raise OSError(errno.EIO, "it does not match its checksum", url)
+        raise OSError(errno.EIO, _MISMATCH, url)
     return content
 
 
 _small = lru_cache(maxsize=64)(_whole)
+
+
+@lru_cache(maxsize=32)
+def _chunk(url: str, file: File, number: int) -> bytes:
+    start = number * CHUNK_BYTES
+    content = _part(url, start, min(start + CHUNK_BYTES, file.size))
+    if crc32(content).to_bytes(4, "little") != file.crcs[4 * number : 4 * number + 4]:
+        raise OSError(errno.EIO, _MISMATCH, url)
+    return content

@@ -1,6 +1,7 @@
 """Requests to S3, which soon give up, and say why."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -19,13 +20,13 @@ _ABSENT = ("NoSuchKey", "InvalidRange")
 _ADVICE = "see AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
 
-def listing(url: str) -> dict[str, tuple[int, str]]:
-    """The size and ETag of each object in a folder, by name."""
+def listing(url: str) -> dict[str, str]:
+    """The ETag of each object in a folder, by name."""
     found: list[dict[str, Any]] = []
     with _asking(url):
         found = _file_system().ls(f"{url}/", detail=True)
     files = (item for item in found if item["type"] == "file")
-    return {item["name"].rpartition("/")[2]: (item["size"], item["ETag"]) for item in files}
+    return {item["name"].rpartition("/")[2]: item["ETag"] for item in files}
 
 
 def fetch(url: str, start: int, stop: int) -> bytes | None:
@@ -60,15 +61,21 @@ def _asking(url: str) -> Iterator[None]:
     except ArchiveError:
         raise
     except Exception as error:  # s3fs, botocore and aiohttp each have their own
-        answer = getattr(error.__cause__, "response", None)
-        code = answer.get("Error", {}).get("Code") if isinstance(answer, dict) else None
+        code = _code_of(error)
         if code not in _ABSENT and not (code is None and isinstance(error, FileNotFoundError)):
-            raise ArchiveError(f"cannot read {url}: {_cause(error, code)}") from error
+            raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
 
 
-def _cause(error: Exception, code: str | None) -> str:
+def _code_of(error: Exception) -> str | None:
+    answer = getattr(error.__cause__ or error, "response", None)
+    return answer.get("Error", {}).get("Code") if isinstance(answer, dict) else None
+
+
+def cause_of(error: Exception) -> str:
+    """In words for the user, and without the password that an endpoint's address may hold."""
     text = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
-    if code == "NoSuchBucket":
+    text = re.sub(r"//[^/\s]*@", "//", text)
+    if _code_of(error) == "NoSuchBucket":
         return "there is no such bucket"
     if isinstance(error, PermissionError) or "Credential" in type(error).__name__:
         return f"the credentials are missing or refused ({text}); {_ADVICE}"

@@ -33,13 +33,16 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 def catalog(data: AnyPath, discarded: bool = False) -> list[RunSummary]:
     """Newest first."""
-    return [summarize(run) for run in store.list_runs(data, discarded)]
+    runs = store.list_runs(data, discarded)
+    if runs and isinstance(data, ArchivePath):
+        data.archive.read_ahead()
+    return [summarize(run) for run in runs]
 
 
 def summarize(run: AnyPath) -> RunSummary:
     try:
         if isinstance(run, ArchivePath):
-            return run.archive.summary(run.name)
+            return run.archive.entry(run.name).summary
         manifest = store.read_manifest(run)
         status, duration_s = read_progress(run, manifest)
         with store.reading(run):
@@ -82,12 +85,12 @@ def one_line(text: str) -> str:
 
 def describe(run: Path, text: str) -> str:
     """Returns the description as it was stored: one short line. Empty text removes it."""
+    path = run / "description.txt"
     line = one_line(text).encode(errors="replace")
     with store.writing(run):
-        if line:
-            store.replace_file(run / "description.txt", line + b"\n")
-        else:
-            (run / "description.txt").unlink(missing_ok=True)
+        # An empty file and not none, since a push deletes nothing from an archive.
+        if line or path.exists():
+            store.replace_file(path, line + b"\n" if line else b"")
     return line.decode()
 
 

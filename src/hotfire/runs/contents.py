@@ -64,25 +64,25 @@ class _Seen(NamedTuple):
 class _Unsealed:
     """The pieces of a part of the journal. Full ones go to a scratch folder, so memory stays bounded."""
 
-    def __init__(self, run: AnyPath, stop: int | None) -> None:
-        self._run, self._stop = run, stop
+    def __init__(self, stop: int | None) -> None:
+        self._stop = stop
         self._lock = Lock()
         self._cutter: Cutter | None = None
         self._seen = _Seen(0, 0, 0, 0)
         self._pieces: list[Piece] = []  # the last may still be filling
 
-    def pieces(self, manifest: store.Manifest, earlier: Sequence[Piece]) -> list[Piece]:
+    def pieces(self, run: AnyPath, manifest: store.Manifest, earlier: Sequence[Piece]) -> list[Piece]:
         """Those that follow the earlier ones."""
         before = stretches(earlier)
         with self._lock:
-            stat = store.journal_path(self._run).stat()
+            stat = store.journal_path(run).stat()
             seen = _Seen(before[-1].end.offset if before else 0, stat.st_ino, stat.st_size, stat.st_ctime_ns)
             if seen != self._seen:
                 cutter, self._cutter = self._cutter, None  # one that fails midway is not used again
                 if not (
                     cutter and self._can_go_on(cutter, seen) and self._read(cutter, manifest, seen.start)
                 ):
-                    cutter, self._pieces = Cutter(self._run, manifest, before), []
+                    cutter, self._pieces = Cutter(run, manifest, before), []
                     self._read(cutter, manifest, seen.start)
                 self._cutter, self._seen = cutter, seen
             return self._pieces[:]
@@ -107,7 +107,9 @@ class _Unsealed:
         return bool(pieces) and stretches(pieces)[0].start.offset == start
 
 
-_unsealed = lru_cache(maxsize=4)(_Unsealed)
+@lru_cache(maxsize=4)
+def _unsealed(_run: str, stop: int | None) -> _Unsealed:
+    return _Unsealed(stop)
 
 
 def _set_aside(piece: MemoryPiece, style: Style) -> StoredPiece:
@@ -178,7 +180,7 @@ class Contents:
         with store.reading(self._run):
             if not store.journal_path(self._run).exists():
                 return []
-            return _unsealed(self._run, stop).pieces(self._manifest, earlier)
+            return _unsealed(str(self._run), stop).pieces(self._run, self._manifest, earlier)
 
     @property
     def events(self) -> list[LogLine]:

@@ -31,6 +31,7 @@ class ArchiveError(Exception):
 class Stat(NamedTuple):
     st_size: int
     st_ino: int  # from its checksum, so that a file that is replaced has another, as on a disk
+    st_mtime_ns: int
     st_ctime_ns: int = 0
 
 
@@ -92,7 +93,7 @@ class ArchivePath:
     def stat(self) -> Stat:
         if (file := self.archive.file(self.inner)) is None:
             raise self._missing()
-        return Stat(file.size, hash(file.sha256))
+        return Stat(file.size, hash(file.sha256), file.modified_ns)
 
     def read_bytes(self) -> bytes:
         return self.archive.read(self.inner, 0, self.stat().st_size)
@@ -143,6 +144,8 @@ def data_folder(text: str | os.PathLike[str] | ArchivePath) -> AnyPath:
         return text
     if not is_url(text):
         return Path(text).expanduser()
+    if re.search("[@?]", str(text)):
+        raise ArchiveError("an archive's URL has no @ or ?; credentials come from the usual AWS settings")
     scheme, _, rest = str(text).partition(":")
     names = [name for name in rest.split("/") if name]
     if scheme.lower() != "s3" or not names:

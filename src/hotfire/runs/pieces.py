@@ -230,22 +230,27 @@ class StoredPiece:
         contents = replace(self._contents, about=replace(self.about, events=events))
         replace_file(cast(Path, self.index), _index(contents, self.index.read_bytes()[self._views_offset :]))
 
-    def check(self) -> None:
-        blocks = [
-            block
-            for key in self._contents.blocks
-            for block in _blocks_decoder.decode(self._contents.blocks[key])
+    def _all_blocks(self) -> list[Block]:
+        return [
+            block for listed in self._contents.blocks.values() for block in _blocks_decoder.decode(listed)
         ]
+
+    def checked_bytes(self) -> bytes:
+        """The whole Parquet file."""
         footer = self._contents.footer
         with _reading(self.path):
-            parquet = memoryview(self.path.read_bytes())
+            parquet = self.path.read_bytes()
             if len(parquet) != footer.offset + footer.length:
                 raise ValueError("its length has changed")
-            for part in (footer, *(block.rows for block in blocks)):
-                _checked(parquet[part.offset : part.offset + part.length].tobytes(), part.crc)
+            for part in (footer, *(block.rows for block in self._all_blocks())):
+                _checked(parquet[part.offset : part.offset + part.length], part.crc)
+        return parquet
+
+    def check(self) -> None:
+        self.checked_bytes()
         with _reading(self.index):
             views = self.index.read_bytes()[self._views_offset :]
-            for view in (view for block in blocks for view in block.views.values()):
+            for view in (view for block in self._all_blocks() for view in block.views.values()):
                 _checked(views[view.offset : view.offset + view.length], view.crc)
 
 

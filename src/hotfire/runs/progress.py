@@ -22,7 +22,7 @@ def read_progress(run: AnyPath, manifest: store.Manifest) -> Progress:
     if manifest.source:
         return Progress("finished", manifest.imported_ns / SECOND)
     if isinstance(run, ArchivePath):
-        summary = run.archive.summary(run.name)
+        summary = run.archive.entry(run.name).summary
         return Progress("finished" if summary.status == "finished" else "interrupted", summary.duration_s)
     journal = store.journal_path(run)
     with store.reading(run):

@@ -300,6 +300,7 @@ def find_run(data: AnyPath, run: str) -> AnyPath:
     """The folder of a run that is given by its folder, its URL or its id. It takes `str` of what it gives."""
     if is_url(run):
         archive, runs, run_id = run.rstrip("/").rpartition("/runs/")
+        data_folder(run)  # which refuses what must not be repeated
         if not runs:
             raise RunError(f"{run} is not a run's URL, which ends in /runs/ID")
         return _archived_run(data_folder(archive), run_id)
@@ -311,7 +312,7 @@ def find_run(data: AnyPath, run: str) -> AnyPath:
 def find_local_run(data: Path, run: str) -> Path:
     """For whatever changes it."""
     if is_url(run):
-        raise RunError(f"{run} {READ_ONLY}")
+        raise RunError(f"that run {READ_ONLY}")
     return _local_run(data, run)
 
 
@@ -324,6 +325,7 @@ def _archived_run(data: AnyPath, run_id: str) -> AnyPath:
     run = data / "runs" / run_id
     if run.name == run_id and (run / "run.json").exists():
         return run
+    list_runs(data)  # to say so if it is the archive that is not there
     raise RunError(f"no run {run_id!r} in {data}; `hotfire runs --data {data}` lists the ids")
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from hotfire.runs.location import AnyPath
 from hotfire.video.folder import RECORDING, FootageError, named_times_s, recorded_file
 from hotfire.video.header import read_header
 from hotfire.video.timing import Timing, read_timing
@@ -52,7 +52,7 @@ def _reason(error: OSError | FootageError) -> str:
 
 @dataclass(frozen=True)
 class Search:
-    video: Path
+    video: AnyPath
     zone: ZoneInfo
     zero: float  # the run's start, in Unix time
     start_s: float

@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from hotfire.runs.location import AnyPath, ArchivePath
+
 RECORDING = re.compile(r"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6})_(?P<label>[A-Za-z0-9-]{1,32})")
 _FILE = re.compile(r"\w[\w .-]{0,99}")
 
@@ -38,10 +40,13 @@ def named_times_s(recording: str, zone: ZoneInfo) -> list[float]:
     return sorted({moment.replace(fold=fold).timestamp() for fold in (0, 1)})
 
 
-def recorded_file(video: Path, recording: str, name: str) -> Path:
+def recorded_file(video: AnyPath, recording: str, name: str) -> AnyPath:
     """The one way from names to a file, which is inside the video folder."""
     if not (RECORDING.fullmatch(recording) and _FILE.fullmatch(name)):
         raise FootageError("its name is not up to 100 letters, digits, spaces, dots and hyphens")
+    if isinstance(video, ArchivePath):
+        (video / recording / name).stat()  # to raise as a disk would
+        return video / recording / name
     path = Path(os.path.realpath(video / recording / name, strict=True))
     if not path.is_relative_to(video.resolve()):
         raise FootageError("it is a link that leads out of the video folder")

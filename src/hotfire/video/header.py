@@ -3,12 +3,13 @@
 import struct
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.video.folder import FootageError
 
 _MAX_BOXES = 100_000  # side by side; a fragmented file has two for each fragment
+_ARCHIVED_BOXES = 8  # each may take a request, and a fragmented file's lie all over it
 _UNFINISHED = "it has no complete header: it is still being written, or is damaged"
 
 _Extent = tuple[int, int]
@@ -19,11 +20,13 @@ class Header(NamedTuple):
     duration_s: float | None  # a fragmented file's header does not have it
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: AnyPath) -> Header:
     with path.open("rb") as file:
         try:
-            movie = _inside(file, (0, path.stat().st_size), b"moov")
-            return Header(_codec(file, movie), _duration_s(file, movie))
+            most = _ARCHIVED_BOXES if isinstance(path, ArchivePath) else _MAX_BOXES
+            if not (movies := _all(file, (0, path.stat().st_size), b"moov", most)):
+                raise FootageError(_UNFINISHED)
+            return Header(_codec(file, movies[0]), _duration_s(file, movies[0]))
         except struct.error:
             raise FootageError(_UNFINISHED) from None
 
@@ -42,8 +45,8 @@ def _boxes(file: BinaryIO, within: _Extent) -> Iterator[tuple[bytes, _Extent]]:
         yield kind, (content, at)
 
 
-def _all(file: BinaryIO, within: _Extent, kind: bytes) -> list[_Extent]:
-    return [extent for found, extent in islice(_boxes(file, within), _MAX_BOXES) if found == kind]
+def _all(file: BinaryIO, within: _Extent, kind: bytes, most: int = _MAX_BOXES) -> list[_Extent]:
+    return [extent for found, extent in islice(_boxes(file, within), most) if found == kind]
 
 
 def _inside(file: BinaryIO, within: _Extent, *kinds: bytes) -> _Extent:

@@ -1,11 +1,11 @@
 """`<stream>.json`, which says when each part of a clip was filmed. The format is the Diablo gateway's."""
 
 from itertools import pairwise
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from hotfire.runs.location import AnyPath
 from hotfire.video.folder import FootageError
 
 MAX_TIMING_BYTES = 1024 * 1024
@@ -27,7 +27,7 @@ class Timing(Struct, frozen=True, rename="camel", omit_defaults=True):
     simulated_run: str | None = None  # our own key: a simulated camera drew the clip, for this run
 
 
-def read_timing(path: Path) -> Timing:
+def read_timing(path: AnyPath) -> Timing:
     if path.stat().st_size > MAX_TIMING_BYTES:
         raise FootageError("it is over 1 MiB")
     try:

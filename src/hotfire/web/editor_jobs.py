@@ -34,7 +34,7 @@ def revision(folders: Folders, source: str) -> str:
 
 def view(folders: Folders, source: str, run: str, calibration: str) -> m.DraftView:
     with _draft(folders, source) as draft:
-        return _view(draft, folders.data, frozen_profile(run), Store(Path(calibration)))
+        return _view(draft, folders.local, frozen_profile(run), Store(Path(calibration)))
 
 
 def edit(
@@ -42,13 +42,13 @@ def edit(
 ) -> m.DraftView:
     with _draft(folders, source) as draft:
         change(draft, wanted, seen, author)
-        return _view(draft, folders.data, frozen_profile(run), Store(Path(calibration)))
+        return _view(draft, folders.local, frozen_profile(run), Store(Path(calibration)))
 
 
 @contextmanager
 def _draft(folders: Folders, source: str) -> Iterator[Draft]:
     try:
-        yield Draft(folders.data, Path(source))
+        yield Draft(folders.local, Path(source))
     except EditError as error:
         raise JobError(409, str(error)) from None
     except OSError as error:

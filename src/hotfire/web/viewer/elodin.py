@@ -8,10 +8,11 @@ from hotfire.profile.difference import text_of
 from hotfire.runs.diablo.importer import apply_snapshot, import_source
 from hotfire.runs.diablo.snapshot import read_snapshot
 from hotfire.runs.diablo.sources import Source, imported_as, list_sources, read_source, source_folders
+from hotfire.runs.run import Run
 from hotfire.runs.store import RunError, reading
 from hotfire.web.viewer.jobs import Folders, JobError
+from hotfire.web.viewer.library import local_folder_of
 from hotfire.web.viewer.messages import ElodinRun, ProfileFile
-from hotfire.web.viewer.reading import open_run
 
 
 def _source(folders: Folders, source_id: str) -> Source:
@@ -23,17 +24,20 @@ def _source(folders: Folders, source_id: str) -> Source:
 
 
 def waiting(folders: Folders) -> list[ElodinRun]:
+    if not isinstance(folders.data, Path):
+        return []
     return [
         ElodinRun(
             s.id, s.started.timestamp() * 1000, s.duration_s, s.size_bytes, s.simulated, s.description,
             has_config=s.config is not None,
         )
         for s in list_sources(folders.elodin)
-        if imported_as(folders.data, s) is None
+        if imported_as(folders.local, s) is None
     ]  # fmt: skip
 
 
 def check(folders: Folders, source_id: str) -> None:
+    _ = folders.local  # which an archive refuses
     _source(folders, source_id)
 
 
@@ -52,11 +56,11 @@ def files(folders: Folders, source_id: str) -> list[ProfileFile]:
 def import_run(folders: Folders, send: Callable[[bytes], None], source_id: str) -> None:
     """Each part is the share that is done."""
     send(b"0")
-    import_source(_source(folders, source_id), folders.data, lambda share: send(f"{share:.3f}".encode()))
+    import_source(_source(folders, source_id), folders.local, lambda share: send(f"{share:.3f}".encode()))
 
 
 def supply_config(folders: Folders, run_id: str, content: bytes) -> None:
-    run = open_run(folders, run_id)
+    run = Run(local_folder_of(folders, run_id))
     with NamedTemporaryFile() as file:
         file.write(content)
         file.flush()

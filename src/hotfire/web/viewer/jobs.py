@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
+from hotfire.runs.location import AnyPath
+
 HEADER = struct.Struct("!HQ")  # a frame's kind or HTTP status, and its length
 
 
@@ -15,8 +17,15 @@ class Frame(IntEnum):
 
 @dataclass(frozen=True)
 class Folders:
-    data: Path
+    data: AnyPath
     elodin: Path
+
+    @property
+    def local(self) -> Path:
+        """The data folder, for whatever changes it."""
+        if not isinstance(self.data, Path):
+            raise JobError(403, "this is an archive, which is only read")
+        return self.data
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,24 @@
 from pathlib import Path
 
 from hotfire.runs import catalog
-from hotfire.runs.location import AnyPath
+from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.store import RunError
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.messages import Described, RunEntry
 
 
-def folder_of(folders: Folders, run_id: str) -> Path:
+def folder_of(folders: Folders, run_id: str) -> AnyPath:
     """The one way from a request's run id to a path."""
+    if not isinstance(folders.data, ArchivePath):
+        return local_folder_of(folders, run_id)
+    if not folders.data.archive.has_run(run_id):
+        raise JobError(404, f"there is no run {run_id!r} in this archive")
+    return folders.data / "runs" / run_id
+
+
+def local_folder_of(folders: Folders, run_id: str) -> Path:
     try:
-        return catalog.run_by_id(folders.data, run_id)
+        return catalog.run_by_id(folders.local, run_id)
     except RunError:
         raise JobError(404, f"there is no run {run_id!r} here; it may have been discarded") from None
 
@@ -32,6 +40,7 @@ def entry_of(run: catalog.RunSummary, shelf: AnyPath) -> RunEntry:
         has_config=not run.source or (shelf / run.id / "profile" / "config.toml").exists(),
         notes=list(run.source.notes) if run.source else [],
         problem=run.problem,
+        archived=isinstance(shelf, ArchivePath),
     )
 
 
@@ -41,12 +50,12 @@ def entries(folders: Folders, discarded: bool) -> list[RunEntry]:
 
 
 def describe(folders: Folders, run_id: str, text: str) -> Described:
-    return Described(catalog.describe(folder_of(folders, run_id), text))
+    return Described(catalog.describe(local_folder_of(folders, run_id), text))
 
 
 def discard(folders: Folders, run_id: str) -> None:
-    catalog.discard(folder_of(folders, run_id))
+    catalog.discard(local_folder_of(folders, run_id))
 
 
 def restore(folders: Folders, run_id: str) -> None:
-    catalog.restore(folders.data, run_id)
+    catalog.restore(folders.local, run_id)

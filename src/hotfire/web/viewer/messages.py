@@ -30,6 +30,7 @@ class RunEntry:
     has_config: bool
     notes: list[str]  # of its import
     problem: str | None  # why it is unreadable
+    archived: bool  # so it cannot be changed
 
 
 @dataclass(slots=True)

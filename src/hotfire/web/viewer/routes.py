@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
+from hotfire.runs.location import ArchivePath
 from hotfire.web.commands import Body
 from hotfire.web.viewer import messages as m
 from hotfire.web.viewer.download import Download, attachment
@@ -42,6 +43,12 @@ Selected = Annotated[m.Selection, Depends(_selection)]
 async def runs(request: Request, viewer: TheViewer, discarded: bool = False) -> Response:
     """Newest first."""
     return await viewer.ask(request, "library.entries", discarded)
+
+
+@router.get("/archive")
+async def archive(viewer: TheViewer) -> str | None:
+    """The URL of the archive that is shown, which cannot be changed; null for a data folder."""
+    return str(viewer.folders.data) if isinstance(viewer.folders.data, ArchivePath) else None
 
 
 @router.get("/runs/{run}", response_model=m.RunInfo)

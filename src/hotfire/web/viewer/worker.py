@@ -16,6 +16,7 @@ from typing import NoReturn
 
 import msgspec
 
+from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError
 from hotfire.web.viewer.jobs import HEADER, Frame, Job, JobError
 
@@ -59,6 +60,8 @@ def _do(job: Job, parent: socket.socket) -> None:
         send(Frame.DONE, result if isinstance(result, bytes) else msgspec.json.encode(result))
     except (JobError, RunError) as error:
         send(error.status if isinstance(error, JobError) else 400, str(error).encode(errors="replace"))
+    except ArchiveError as error:
+        send(502, str(error).encode(errors="replace"))
     except Exception as error:
         traceback.print_exc()
         send(500, f"the viewer failed: {error!r}".encode(errors="replace"))
