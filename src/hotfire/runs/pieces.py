@@ -62,6 +62,7 @@ class Stretch(Struct, frozen=True, kw_only=True):
     heard_ns: dict[int, int]  # the last arrival of each kind of packet from each board
     calibrated: list[Calibrated]
     published: list[Component] = []  # those that it has rows or names of
+    missing: dict[int, int] = {}  # scans by board; below 0 if they came late for an earlier piece
 
 
 class About(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """Reading a run: live, finished, interrupted or imported. Every answer is for the run as it then stands."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from hotfire.journal.records import SECOND, Calibrated, Level
 from hotfire.runs import store
 from hotfire.runs.blocks import CLOCKS, Clock
 from hotfire.runs.channels import Channels, Tare, read_channels
-from hotfire.runs.contents import Contents
+from hotfire.runs.contents import Contents, stretches
 from hotfire.runs.location import AnyPath, each
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.reader import Reader
@@ -90,6 +91,14 @@ class Run:
     def damage(self) -> list[str]:
         """What the reading so far has found damaged. A recorded run's journal stands in where it can."""
         return list(self._damage)
+
+    @property
+    def missing(self) -> dict[str, int]:
+        """For each sensor that lacks any, how many samples its board's stamps show to be missing."""
+        scans: Counter[int] = Counter()
+        for stretch in stretches(self.contents().pieces):
+            scans.update(stretch.missing)
+        return {c.name: scans[c.board] for c in self.manifest.layout.channels if scans[c.board] > 0}
 
     @property
     def events(self) -> list[RunEvent]:
