@@ -12,7 +12,6 @@ from typing import NamedTuple, assert_never
 
 from hotfire.calibration.curve import Curve
 from hotfire.profile import datasheets, model
-from hotfire.profile.labjack_inputs import is_nominal
 from hotfire.script.formula import Formula
 
 _ADC_SPAN = 2**31  # the code of an input equal to the reference
@@ -55,7 +54,9 @@ def datasheet_curve(channel: model.Channel) -> Curve:
         low_code=max(table.valid[0], table.limits[0]),
         high_code=min(table.valid[1], table.limits[1]),
         zero_is_failure=table.zero_is_failure,
-        calibrated=channel.model == "physics" and not lacks_junction and not is_nominal(channel.datasheet),
+        calibrated=channel.model == "physics"
+        and not lacks_junction
+        and not datasheets.is_nominal(channel.datasheet),
     )
 
 

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from hotfire.calibration.curve import IDEAL_DRIVE_UA
 from hotfire.calibration.datasheet import datasheet_curve
-from hotfire.profile.datasheets import BallPosition
-from hotfire.profile.labjack_inputs import is_nominal
+from hotfire.profile.datasheets import BallPosition, is_nominal
 from hotfire.profile.model import Channel, Profile
 from hotfire.profile.names import fold
 from hotfire.wire.packets import MAX_DRIVE_UA, MIN_DRIVE_UA

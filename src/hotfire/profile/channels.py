@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from hotfire.profile import datasheets, model, schema
 from hotfire.profile.boards import BoardEntry
 from hotfire.profile.config import Table
-from hotfire.profile.datasheets import Datasheet
+from hotfire.profile.datasheets import Datasheet, is_nominal
 from hotfire.profile.findings import Place, show
-from hotfire.profile.labjack_inputs import is_nominal, roles_of
+from hotfire.profile.labjack_inputs import roles_of
 from hotfire.profile.lookup import Namespace, closest, near_miss
 from hotfire.profile.model import Board, Channel, Valve
 from hotfire.profile.names import fold

@@ -141,3 +141,7 @@ def span_of(sheet: Datasheet) -> tuple[float, float]:
         case SensorType(valid=valid) | AnalogInput(span=valid):
             return valid
     return _FIXED_SPANS[type(sheet)]
+
+
+def is_nominal(sheet: Datasheet) -> bool:
+    return isinstance(sheet, AnalogInput) and sheet.is_nominal

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator
 
 from hotfire.profile.config import Table
-from hotfire.profile.datasheets import AnalogInput, Datasheet
+from hotfire.profile.datasheets import AnalogInput
 from hotfire.profile.findings import show
 from hotfire.profile.schema import DiabloTable, Flag, Name, Positive, wanted, whole
 from hotfire.wire.labjack import JUNCTION_AIN, RANGES_V
@@ -69,10 +69,6 @@ class Declared(NamedTuple):
 
 def junction_input(board: Table) -> Declared:
     return Declared(board, None, AnalogInput(ain=JUNCTION_AIN, kind="CJC", span=(-73.15, 126.85)))
-
-
-def is_nominal(sheet: Datasheet) -> bool:
-    return isinstance(sheet, AnalogInput) and sheet.is_nominal
 
 
 def roles_of(board: Table) -> list[str]:
