@@ -74,8 +74,10 @@ class Export:
         silent = [c.name for c in channels if not c.discrete and not self._counts[c.name]]
         split = [c.name for c in channels if c.family == PUBLISHED and c.key.endswith(".rest")]
         gaps = sum(event.kind == "gap" for event in self._run.events)
+        version = self._run.version
         warnings = {
             "this run is simulated": self._run.simulated,
+            version.about if version else "": version,
             f"uncalibrated, so given by the datasheet alone: {', '.join(never)}": never,
             f"uncalibrated for a part of the run: {', '.join(partly)}": partly,
             f"no samples from: {', '.join(silent)}": silent,
@@ -115,7 +117,7 @@ def _check_span(run: Run, start: Moment | None, end: Moment | None) -> None:
 
 def write_output(output: Path, chunks: Iterator[bytes]) -> None:
     try:
-        target = _target(output)
+        target = check_output(output)
         with TemporaryDirectory(prefix=".hotfire-export-", dir=target.parent) as scratch:
             with (draft := Path(scratch, "draft")).open("wb") as file:
                 file.writelines(chunks)
@@ -126,7 +128,7 @@ def write_output(output: Path, chunks: Iterator[bytes]) -> None:
         raise RunError(f"cannot write {output}: {error.strerror or error}") from error
 
 
-def _target(output: Path) -> Path:
+def check_output(output: Path) -> Path:
     """The file to replace, which is the one that a link points to."""
     target = Path(os.path.realpath(output))
     if output.exists() and not output.is_file():

@@ -82,6 +82,8 @@ class Sink(io.RawIOBase):
 
 def parquet(run: Run, columns: list[Column]) -> Iterator[bytes]:
     about = {"format": PARQUET_FORMAT, "run": run.id, "simulated": str(run.simulated).lower()}
+    if run.version:
+        about |= {"version_of": run.version.of, "calibration": run.version.calibration}
     schema = _parquet_table(columns[0].channel, NO_SAMPLES).schema
     schema = schema.with_metadata({f"hotfire.{key}": str(value) for key, value in about.items()})
     sink = Sink()

@@ -1,8 +1,10 @@
 """What makes a run a version: another run's recording, read with a corrected calibration."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hotfire.calibration.curve import Curve
+from hotfire.telemetry.layout import Layout
 
 
 class Version(Struct, frozen=True, kw_only=True):
@@ -19,3 +21,9 @@ class Version(Struct, frozen=True, kw_only=True):
             f"A version of run {self.of}, with {', '.join(self.curves)} read by {self.calibration}. "
             "Its events are as they happened, with the readings of that day."
         )
+
+
+def with_curves(layout: Layout, curves: dict[str, Curve]) -> Layout:
+    return replace(
+        layout, channels=tuple(replace(c, curve=curves.get(c.name, c.curve)) for c in layout.channels)
+    )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from hotfire.calibration.curve import Curve
+from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.core import calibrations
 from hotfire.core.parts import Parts
 from hotfire.core.redlines import RedlineWatch
@@ -15,6 +16,7 @@ from hotfire.journal import records
 from hotfire.journal.records import Record
 from hotfire.profile.model import Profile
 from hotfire.profile.names import fold
+from hotfire.telemetry.layout import Layout
 
 
 class WouldTrip(NamedTuple):
@@ -22,6 +24,12 @@ class WouldTrip(NamedTuple):
     state: str
     outcome: str
     cause: str
+
+
+def curves_for(profile: Profile, recorded: Layout) -> dict[str, Curve]:
+    """The readings stay as they were recorded, where they were calibrated."""
+    stored = {channel.name: channel.curve for channel in recorded.channels if channel.curve.calibrated}
+    return {name: stored.get(name, curve) for name, curve in datasheet_curves(profile).items()}
 
 
 def would_trip(journal: Iterable[Record], profile: Profile, curves: Mapping[str, Curve]) -> list[WouldTrip]:

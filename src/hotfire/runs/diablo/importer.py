@@ -87,15 +87,17 @@ def _name(path: Path, source: Source, given: Snapshot | None) -> Outcome:
     kept = run.profile_files().get(CONFIG)
     snapshot = given or (None if kept else _own_snapshot(source)[0])
     if snapshot is None or snapshot.text is None or snapshot.text == kept:
-        return Outcome(run.path, "present")
+        return Outcome(run.local_path, "present")
     apply_snapshot(run, snapshot)
-    return Outcome(run.path, "renamed")
+    return Outcome(run.local_path, "renamed")
 
 
 def apply_snapshot(run: Run, snapshot: Snapshot) -> None:
     """Name an imported run's channels, states and events afresh. Its source is not needed."""
     if run.source is None or snapshot.text is None:
         raise store.RunError(f"{run.id} was not imported, and keeps the profile that it was recorded with")
+    if run.version:
+        raise store.RunError(f"{run.id} is a version, and keeps the names by which it was calibrated")
     channels = snapshot.named(run.channels.stored)
     events: list[LogLine] = []
     for channel in channels:
@@ -105,7 +107,7 @@ def apply_snapshot(run: Run, snapshot: Snapshot) -> None:
         events += tare_events(channel, run.channels.tares(channel))
     notes = [note for note in run.source.notes if not note.startswith((_NO_SNAPSHOT, _NO_STATES))]
     relabel(
-        run.path,
+        run.local_path,
         channels,
         states=snapshot.states,
         events=events,

@@ -121,7 +121,7 @@ def earlier_imports(data: Path, source: Source) -> Iterator[Earlier]:
 
 
 def _origin(run: Path) -> store.Source | None:
-    """None for a run that was not imported, or is unreadable and so may be imported again."""
+    """None for a run that was not itself imported, or is unreadable and so may be imported again."""
     try:
         return _stored_origin(run, (run / "run.json").stat().st_ctime_ns)
     except (OSError, store.RunError):
@@ -130,7 +130,8 @@ def _origin(run: Path) -> store.Source | None:
 
 @lru_cache(maxsize=4096)  # a list of sources asks of every run once for each source
 def _stored_origin(run: Path, _changed_ns: int) -> store.Source | None:
-    return store.read_manifest(run).source
+    manifest = store.read_manifest(run)
+    return None if manifest.version else manifest.source
 
 
 def _is_same_recording(source: Source, name: str, first_us: int) -> bool:

@@ -54,6 +54,7 @@ def analyse(run: Run, options: Options | None = None) -> Report:
         status=run.status,
         simulated=run.simulated,
         imported=run.source is not None,
+        version_of=run.version.of if run.version else None,
         damage=list(dict.fromkeys([*run.damage, *changed_files(run.path, run.manifest), *kept.problems])),
         notes=list(analysis.notes()),
         setup=analysis.setup,
@@ -87,6 +88,8 @@ class _Analysis:
         return event.kind == "redline" or (event.kind == "command" and during)
 
     def notes(self) -> Iterator[str]:
+        if self._run.version:
+            yield self._run.version.about
         yield from self._stored.problems
         yield from self._rise_notes
         if unread_s := self._decisions.unread_s:

@@ -108,6 +108,7 @@ class Report(Struct, kw_only=True):
     status: str
     simulated: bool
     imported: bool
+    version_of: str | None = None  # the run that it was reprocessed from
     damage: list[str]  # to the run's files, as far as they were read
     notes: list[str]
     setup: Setup
