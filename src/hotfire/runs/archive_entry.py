@@ -16,6 +16,7 @@ FORMAT = 1
 CATALOG, RUNS, RECORDINGS = "catalog", "runs", "recordings"
 MAX_ENTRY_BYTES = 32 * 2**20
 CHUNK_BYTES = 256 * 1024
+NO_FIGURES = msgspec.Raw(b"null")
 # Neither . nor .., with no separator and nothing that a terminal would obey.
 _NAME = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
 
@@ -39,8 +40,8 @@ class Entry(_Versioned, frozen=True, kw_only=True):
     files: dict[str, File]  # by path in runs/<id>/
     recordings: dict[str, File] = {}  # by path in recordings/, which is <recording>/<name>
     problems: tuple[str, ...] = ()  # the damage that the run had before it was archived
-    # By path in the archive, what a push was about to write. Each may or may not have arrived.
-    pending: dict[str, File] = {}
+    pending: dict[str, File] = {}  # what a push was about to put among `files`; each may have arrived
+    figures: msgspec.Raw = NO_FIGURES  # for the campaign's tables, so that they need read nothing else
 
 
 def identity_of(manifest: Manifest) -> str:
