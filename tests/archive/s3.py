@@ -72,6 +72,7 @@ def s3_server(folder: Path):
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_CONFIG_FILE": str(folder / "config"),
         "AWS_SHARED_CREDENTIALS_FILE": str(folder / "credentials"),
+        "XDG_CACHE_HOME": str(folder / "cache"),
         "NO_PROXY": "127.0.0.1",
         "no_proxy": "127.0.0.1",
     }
