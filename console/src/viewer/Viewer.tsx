@@ -10,7 +10,9 @@ import type { Session } from "./types";
 export function Viewer() {
   const { pathname, search } = useStore(place);
   const [, , id, tab = ""] = pathname.split("/");
-  const mayChange = useAnswer<Session>("/api/session").value?.role === "operator";
+  const isOperator = useAnswer<Session>("/api/session").value?.role === "operator";
+  const archive = useAnswer<string | null>("/api/archive");
+  const mayChange = isOperator && !archive.value;
   return id ? (
     <RunPage key={id} id={decodeURIComponent(id)} tab={tab} search={search} mayChange={mayChange} />
   ) : (

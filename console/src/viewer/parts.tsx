@@ -102,6 +102,7 @@ export function Description({ run }: { run: RunEntry }) {
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ text }),
     });
+  if (run.archived) return <p className="description">{run.description}</p>;
   return (
     <div className="description">
       <input
