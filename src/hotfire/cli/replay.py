@@ -3,18 +3,17 @@ from typing import Annotated
 
 import typer
 
-from hotfire.calibration.curve import Curve
-from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import SECOND
-from hotfire.profile.model import Profile
+from hotfire.profile.findings import printable
 from hotfire.runs import store
 from hotfire.runs.borrowing import on_disk
-from hotfire.runs.location import AnyPath, ArchiveError
+from hotfire.runs.location import ArchiveError
 from hotfire.runs.replay import Comparison, Difference, Gap, compare
-from hotfire.runs.what_if import WouldTrip, would_trip
+from hotfire.runs.version import with_curves
+from hotfire.runs.what_if import WouldTrip, curves_for, would_trip
 
 
 def command(
@@ -30,24 +29,23 @@ def command(
         manifest = store.read_manifest(path)
         with store.reading(path), on_disk(path, "profile") as own:
             _, profile = load_or_fail(folder or own)
-        curves = _curves(path, profile)
+        curves = curves_for(profile, manifest.layout)
+        # A version's decisions were made with the curves that the stand had.
+        replaced = manifest.version.replaced if manifest.version else {}
+        had = curves_for(profile, with_curves(manifest.layout, replaced))
         with store.reading(path), on_disk(path, "journal") as journal:
-            comparison = compare(read_journal(journal), profile, curves)
+            comparison = compare(read_journal(journal), profile, had)
             trips = would_trip((record for _, record in read_journal(journal)), profile, curves)
     except (store.RunError, ArchiveError, LookupError) as error:
         fail(str(error))
     is_own = profile.digest == manifest.profile_digest
     typer.echo(f"Run {path.name}, with {'its own' if is_own else 'a changed'} profile.\n")
+    if manifest.version:
+        typer.echo(printable(manifest.version.about) + "\n")
     typer.echo(_verdict(comparison, manifest.started_ns))
     typer.echo(_trips(trips, manifest.started_ns))
     if isinstance(comparison.end, Gap) or (is_own and comparison.end):
         raise typer.Exit(1)
-
-
-def _curves(run: AnyPath, profile: Profile) -> dict[str, Curve]:
-    """The readings stay as they were recorded, where they were calibrated."""
-    stored = {name: curve for name, curve in store.stored_curves(run).items() if curve.calibrated}
-    return {name: stored.get(name, curve) for name, curve in datasheet_curves(profile).items()}
 
 
 def _verdict(comparison: Comparison, started_ns: int) -> str:

@@ -53,7 +53,7 @@ def _row(run: catalog.RunSummary) -> tuple[str, ...]:
         "imported" if run.source else run.status,
         f"{run.stand} (simulated)" if run.simulated else run.stand,
         run.profile_name,
-        run.description,
+        " ".join(filter(None, [run.version, run.description])),
     )
 
 

@@ -37,6 +37,7 @@ def entry_of(run: catalog.RunSummary, shelf: AnyPath) -> RunEntry:
         profile=run.profile_name,
         description=run.description,
         source=Path(run.source.path).name if run.source else None,
+        version=run.version,
         has_config=not run.source or (shelf / run.id / "profile" / "config.toml").exists(),
         notes=list(run.source.notes) if run.source else [],
         problem=run.problem,

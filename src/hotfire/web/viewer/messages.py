@@ -27,6 +27,7 @@ class RunEntry:
     profile: str
     description: str
     source: str | None  # the Elodin run that it was imported from
+    version: str | None  # what it was reprocessed from, and with which calibration
     has_config: bool
     notes: list[str]  # of its import
     problem: str | None  # why it is unreadable
