@@ -8,7 +8,7 @@ import typer
 from hotfire.cli.common import DEFAULT_DATA, fail
 from hotfire.journal.commands import Abort
 from hotfire.services.core_link import CoreLink
-from hotfire.services.running import is_running, running_beside
+from hotfire.services.running import is_running, other_accounts_beside, running_beside
 from hotfire.services.runtime import Runtime
 
 
@@ -21,13 +21,21 @@ def command(
     runtime = Runtime.of(data or DEFAULT_DATA)
     stands = list(filter(is_running, [runtime])) if data else running_beside(runtime)
     if not stands:
-        fail(
-            "NOT ABORTED: no stand is running " + (f"with the data folder {data}" if data else "as this user")
-        )
+        where = f"with the data folder {data}" if data else "as this user"
+        fail("\n".join([f"NOT ABORTED: no stand is running {where}", *_elsewhere(runtime)]))
     with ThreadPoolExecutor(len(stands)) as pool:  # so that a silent core holds up no other
         problems = [problem for problem in pool.map(_abort, stands) if problem]
+    for line in [] if data else _elsewhere(runtime):
+        typer.echo(line, err=True)
     if problems:
         fail("\n".join(problems))
+
+
+def _elsewhere(runtime: Runtime) -> list[str]:
+    return [
+        f"A stand may be running as {name}. To abort it: sudo -u {name} hotfire abort"
+        for name in other_accounts_beside(runtime)
+    ]
 
 
 def _abort(runtime: Runtime) -> str | None:

@@ -30,6 +30,8 @@ COMMANDS = (
     "import",
     "replay",
     "archive",
+    "deploy",
+    "doctor",
 )
 
 

@@ -10,9 +10,12 @@ from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.editor.files import EditError, finish_commit
 from hotfire.services.board_link import LOOPBACK
 from hotfire.services.launch import prepare
+from hotfire.services.notify import Notifier, keep_watchdog_from_children
 from hotfire.services.runtime import StartError
 from hotfire.services.supervisor import Supervisor
 from hotfire.services.terminal import Terminal, hold_signals
+
+CONSOLE_PORT = 3000
 
 HostOption = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the console listens.")]
 PortOption = Annotated[
@@ -25,11 +28,12 @@ def command(
     sim: Annotated[bool, typer.Option("--sim", help="Use simulated boards, on loopback only.")] = False,
     data: DataOption = DEFAULT_DATA,
     host: HostOption = LOOPBACK,
-    port: PortOption = 3000,
+    port: PortOption = CONSOLE_PORT,
     certificate: CertificateOption = None,
     key: KeyOption = None,
 ) -> None:
     """Run a stand: record it, sequence its valves and serve its console."""
+    notifier = Notifier()
     try:
         finish_commit(folder)
     except (OSError, EditError) as error:
@@ -42,8 +46,9 @@ def command(
     except StartError as error:
         fail(str(error))
     hold_signals()
+    keep_watchdog_from_children()
     terminal = Terminal()
-    supervisor = Supervisor(server, terminal)
+    supervisor = Supervisor(server, terminal, notifier)
     doubt = supervisor.run(greeting(server))
     terminal.say(f"Stopped. The run is in {supervisor.server.launch.run}")
     terminal.close()

@@ -19,6 +19,7 @@ from hotfire.services.core_link import CoreLink
 from hotfire.services.handover import EXIT_WAIT_S, Handover
 from hotfire.services.interface import NoInterfaceError, find_interface, machine_addresses
 from hotfire.services.launch import Server
+from hotfire.services.notify import Notifier
 from hotfire.services.process import Process
 from hotfire.services.runtime import FOLDER_LOST, SHUTDOWNS, STOP, Host, Interface
 from hotfire.services.succession import Succession
@@ -31,8 +32,8 @@ _SIMULATED = Interface("loopback", LOOPBACK, "127.0.0.0/8", LOOPBACK)
 
 
 class Supervisor:
-    def __init__(self, server: Server, terminal: Terminal) -> None:
-        self._terminal = terminal
+    def __init__(self, server: Server, terminal: Terminal, notifier: Notifier) -> None:
+        self._terminal, self._notifier = terminal, notifier
         self._errands = ThreadPoolExecutor(1)  # for talk with the core, which may be the one that is down
         self._asking = False
         self._shutdown: bytes | None = None
@@ -73,9 +74,17 @@ class Supervisor:
                 news_ns = turn_ns + _NEWS_NS
                 self._publish_host()
                 self._print_news()
+                self._notify()
                 if not (self._shutdown or self._has_runtime()):
                     self._stop(FOLDER_LOST)
             time.sleep(_TURN_S)
+
+    def _notify(self) -> None:
+        self._notifier.pet()
+        if self._shutdown:
+            self._notifier.stopping()
+        elif self._core.is_ready:  # alone, or systemd would stop the stand for a camera that cannot start
+            self._notifier.ready()
 
     def _check_processes(self) -> None:
         self._core.may_finish = bool(self._shutdown or self._succession)
@@ -206,6 +215,7 @@ class Supervisor:
         self._told = news
 
     def _finish(self) -> str | None:
+        self._notify()
         if self._succession:
             self._end_succession(self._succession)
         self._print_news()
@@ -214,6 +224,7 @@ class Supervisor:
         self._core.end(0)
         os.close(self.server.control_writer_fd)  # the others' cue to finish
         for process in self._others:
+            self._notify()
             process.end(EXIT_WAIT_S)
         if doubt is None:
             release(self.server.runtime, self.server.launch.simulated)

@@ -1,0 +1,61 @@
+"""Room for the day's runs."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from hotfire.doctor.result import Level, Result
+from hotfire.profile.cameras import Cameras
+from hotfire.profile.model import Profile
+from hotfire.profile.rates import chunks_per_packet, packet_period_ms
+from hotfire.services.ring import RING_BYTES
+from hotfire.services.sealer import LOW_BYTES
+
+_GB = 1e9
+_DAY_H = 12
+# A little over what is measured, for the journal and the Parquet files together.
+_SAMPLE_BYTES, _PACKET_BYTES, _IDLE_BYTES_PER_S = 12, 60, 3000
+_CAMERA_BYTES_PER_H = 2 * _GB  # at 1080p, recording without a break
+
+
+def bytes_per_hour(profile: Profile, cameras: Cameras) -> float:
+    per_s = sum(
+        (_PACKET_BYTES + _SAMPLE_BYTES * len(board.connectors) * chunks_per_packet(board))
+        * 1000
+        / max(1, packet_period_ms(board))
+        for board in profile.boards.values()
+    )
+    return (per_s + _IDLE_BYTES_PER_S) * 3600 + len(cameras.names) * _CAMERA_BYTES_PER_H
+
+
+def check_disk(data: Path, per_hour_bytes: float | None) -> list[Result]:
+    runs = data.absolute() / "runs"
+    try:
+        folder = next(path for path in (runs, *runs.parents) if path.is_symlink() or path.exists())
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b".")
+        free_bytes = shutil.disk_usage(folder).free
+    except OSError as error:
+        fix = "Mount its disk, make room, give this account the folder, or choose another with --data."
+        return [Result("problem", f"No run can be written in {runs}: {error.strerror}.", fix)]
+    return [check_space(runs, free_bytes, per_hour_bytes)]
+
+
+def check_space(runs: Path, free_bytes: int, per_hour_bytes: float | None) -> Result:
+    message, hours = f"{free_bytes / _GB:.1f} GB are free for {runs}", float("inf")
+    if per_hour_bytes:
+        hours = free_bytes / per_hour_bytes
+        message += f": about {hours:,.{int(hours < 100)}f} h at {per_hour_bytes / _GB:.2f} GB an hour"
+    if free_bytes >= LOW_BYTES and hours >= _DAY_H:
+        return Result("ok", f"{message}.")
+    fix = "Archive old runs and remove them, or choose a larger disk with --data."
+    return Result("problem" if free_bytes < LOW_BYTES or hours < 1 else "warning", f"{message}.", fix)
+
+
+def check_shared_memory(folder: Path, free_bytes: int, is_serving: bool) -> list[Result]:
+    needed_bytes = RING_BYTES * (1 if is_serving else 2)  # a second ring, while a profile is applied
+    if free_bytes >= needed_bytes:
+        return []
+    message = f"{folder} has {free_bytes >> 20} MiB free, and the server needs {needed_bytes >> 20} more."
+    level: Level = "problem" if free_bytes < needed_bytes - RING_BYTES else "warning"
+    return [Result(level, message, "Make room there; in a container, raise --shm-size.")]

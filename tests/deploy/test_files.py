@@ -1,0 +1,165 @@
+import os
+import pwd
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from ipaddress import IPv4Interface
+
+import pytest
+from typer.testing import CliRunner
+
+from hotfire.cli.main import build_app
+from hotfire.deploy.system import DeployError, Service, server_files
+from tests.stands.small import write_small
+
+UNIT, DHCP_UNIT = "etc/systemd/system/hotfire.service", "etc/systemd/system/hotfire-dhcp.service"
+DHCP = "etc/hotfire/dnsmasq.conf"
+ODD = 'my 100%h $HOME ${USER} "é\\; stand'
+DNSMASQ = shutil.which("dnsmasq", path="/usr/sbin")
+needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    def run(*options, macs=None, extra="", name="stand", subnet="192.168.2"):
+        macs = {21: "4A-27-E2-3A-D5-49 ", 12: "da:3b:da:4c:fb:6d", 71: ""} | (macs or {})
+        edits = [
+            (f'ip = "127.0.0.{id_}"', f'ip = "{subnet}.{id_}"\nmac = "{mac}"') for id_, mac in macs.items()
+        ]
+        edits += [("127.255.255.255", f"{subnet}.255"), ('bind_ip = "127.0.0.1"', 'bind_ip = "0.0.0.0"')]
+        folder = write_small(tmp_path / name, extra, edits)
+        arguments = [folder, "-o", tmp_path / "out", "--data", tmp_path / f"{name} data", *options]
+        return CliRunner().invoke(
+            build_app(["deploy"]), ["deploy", *map(str, arguments)], catch_exceptions=False
+        )
+
+    return run
+
+
+def hosts(tmp_path):
+    return re.findall(r"^dhcp-host=(.+)", (tmp_path / "out" / DHCP).read_text(), re.MULTILINE)
+
+
+def spare(key, last, mac):
+    return f'[boards.{key}]\ntype = "TC"\nboard_id = {last}\nenabled = false\nmac = "{mac}"\n'
+
+
+def test_boards_get_their_addresses_and_an_enabled_one_comes_before_a_spare(deploy, tmp_path):
+    spares = [
+        spare("later", 51, "02:00:00:00:00:51"),
+        spare("same_address", 21, "02:00:00:00:00:21"),
+        spare("same_mac", 52, "da:3b:da:4c:fb:6d"),
+    ]
+    result = deploy("--interface", "enp3s0", extra="".join(spares))
+    assert hosts(tmp_path) == [
+        "da:3b:da:4c:fb:6d,192.168.2.12",
+        "4a:27:e2:3a:d5:49,192.168.2.21",
+        "02:00:00:00:00:51,192.168.2.51",
+    ]
+    assert re.search(r'with no `mac`.*: "balls"\n', result.output)
+    assert {"interface=enp3s0", "bind-dynamic", "port=0"} <= set(
+        (tmp_path / "out" / DHCP).read_text().split()
+    )
+
+
+def test_it_writes_only_to_its_folder_and_the_steps_install_every_file(deploy, tmp_path):
+    steps = deploy("--interface", "eth1", name=ODD).stdout
+    assert {path.name for path in tmp_path.iterdir()} == {ODD, "out"}
+    written = {
+        str(path.relative_to(tmp_path / "out")) for path in tmp_path.glob("out/**/*") if path.is_file()
+    }
+    commands = [shlex.split(line) for line in steps.splitlines() if line.startswith("    ")]
+    assert {(each[-2], each[-1]) for each in commands if each[:2] == ["sudo", "install"]} == {
+        (path, f"/{path}") for path in written
+    }
+    assert ["hotfire", "doctor", str(tmp_path / ODD)] in [each[:3] for each in commands]
+
+
+@pytest.mark.parametrize(
+    "mac",
+    [
+        "4a:27",
+        "01:00:5e:00:00:01",
+        "00:00:00:00:00:00",
+        r"02:00:00:00:00:01\ndhcp-script=x",
+        "DA:3B:DA:4C:FB:6D",
+    ],
+)
+def test_a_wrong_or_repeated_mac_is_refused_with_its_line(deploy, tmp_path, mac):
+    result = deploy("--interface", "eth1", macs={71: mac})
+    line = (tmp_path / "stand/config.toml").read_text().splitlines().index(f'mac = "{mac}"') + 1
+    assert (result.exit_code, (tmp_path / "out").exists()) == (1, False)
+    assert f"config.toml:{line}: error" in result.output
+
+
+def test_the_interface_is_the_one_on_the_subnet_and_is_never_guessed(deploy, tmp_path, monkeypatch):
+    addresses = [("wlan0", IPv4Interface("10.0.0.5/24"))]
+    monkeypatch.setattr("hotfire.cli.deploy.machine_addresses", lambda: addresses)
+    assert "name the boards' interface with --interface" in deploy().output
+    assert [deploy("--interface", name).exit_code for name in ("eth*", "eth0,wlan0", "eth0\n")] == [1, 1, 1]
+    assert not (tmp_path / "out").exists()
+    addresses.append(("enp3s0", IPv4Interface("192.168.2.20/24")))
+    deploy()
+    assert "\ninterface=enp3s0\n" in (tmp_path / "out" / DHCP).read_text()
+
+
+def test_boards_on_loopback_get_no_dhcp(deploy, tmp_path):
+    result = deploy(subnet="127.0.0")
+    assert ((tmp_path / "out" / UNIT).exists(), (tmp_path / "out" / DHCP).exists()) == (True, False)
+    assert "dhcp" not in result.stdout
+
+
+def test_a_python_that_systemd_would_not_run_is_refused():
+    with pytest.raises(DeployError, match="quote"):
+        server_files(Service("pad", "/home/o'pad/bin/python", []))
+
+
+@pytest.mark.skipif(not DNSMASQ, reason="needs dnsmasq")
+def test_dnsmasq_accepts_the_file_and_the_units_options(deploy, tmp_path):
+    deploy("--interface", "eth1")
+    options = re.search(r"ExecStart=\S+ (.+)", (tmp_path / "out" / DHCP_UNIT).read_text())[1]
+    options = options.replace("=/etc", f"={tmp_path}/out/etc").split()
+    result = subprocess.run([DNSMASQ, "--test", *options], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "dnsmasq: syntax check OK.\n")
+
+
+@needs_systemd
+def test_systemd_reads_the_unit_as_it_is_meant(deploy, tmp_path, monkeypatch):
+    (python := tmp_path / "a 5%n $b python").symlink_to(sys.executable)
+    monkeypatch.setattr(sys, "executable", str(python))
+    deploy("--interface", "eth1", name=ODD)
+    verify = ["systemd-analyze", "verify", "--man=no", tmp_path / "out" / UNIT]
+    result = subprocess.run(
+        [*verify, *([tmp_path / "out" / DHCP_UNIT] if DNSMASQ else [])], capture_output=True, text=True
+    )
+    assert (result.returncode, "hotfire" in result.stderr) == (0, False), result.stderr
+
+    dump = subprocess.run(
+        verify, capture_output=True, text=True, env=os.environ | {"SYSTEMD_LOG_LEVEL": "debug"}
+    ).stdout
+    words = [word.replace("\\$", "$") for word in shlex.split(re.search(r"Command Line: (.+)", dump)[1])]
+    assert words[:8] == [
+        str(python),
+        "-P",
+        "-m",
+        "hotfire",
+        "serve",
+        str(tmp_path / ODD),
+        "--data",
+        f"{tmp_path / ODD} data",
+    ]
+    settings = {line.strip() for line in dump.splitlines()}
+    assert settings >= {
+        *("Type: notify", "NotifyAccess: main", "WatchdogSec: 20s", "Restart: always", "OOMPolicy: continue"),
+        *("KillMode: control-group", "TimeoutStopSec: infinity", "LimitRTPRIO: 10"),
+        f"User: {pwd.getpwuid(os.getuid()).pw_name}",
+    }
+
+
+def test_cal_stars_profile(shared, tmp_path):
+    arguments = ["deploy", str(shared / "profiles/le4"), "-o", str(tmp_path / "out"), "--interface", "eth1"]
+    assert CliRunner().invoke(build_app(["deploy"]), [*arguments, "--data", str(tmp_path)]).exit_code == 0
+    assert len(hosts(tmp_path)) == 10
+    assert {"22:6e:f1:e0:70:fd,192.168.2.71", "90:2e:87:01:24:f1,192.168.2.81"} < set(hosts(tmp_path))

@@ -1,0 +1,141 @@
+"""Each finding on both sides, for machines that a test cannot make of this one."""
+
+import os
+import socket
+import subprocess
+import sys
+from ipaddress import IPv4Interface
+from pathlib import Path
+
+import pytest
+
+from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.deploy.system import Service, server_files
+from hotfire.doctor import computer, disk, network
+from hotfire.profile.cameras import Cameras
+from hotfire.runs.store import create_run
+from tests.stands.small import SMALL, load, write_small
+
+GB, MIB = 10**9, 2**20
+AIR = '[boards.air]\ntype = "ENVIRONMENTAL"\nboard_id = 25'
+CORE = """
+from hotfire.services import core_loop
+input("\\n")
+core_loop._go_ahead_of_other_work()
+core_loop._stay_in_memory()
+input("\\n")
+"""
+
+
+def levels(results):
+    return [result.level for result in results]
+
+
+def stock(folder, extra=""):
+    edits = [(f"127.0.0.{id_}", f"192.168.2.{id_}") for id_ in (21, 12, 71)]
+    edits += [("127.255.255.255", "192.168.2.255"), ('bind_ip = "127.0.0.1"', 'bind_ip = "0.0.0.0"')]
+    return load(write_small(folder, extra, edits))
+
+
+@pytest.mark.parametrize(
+    ("addresses", "extra", "level", "words"),
+    [
+        ({"eth0": "192.168.2.20/24", "wlan0": "10.0.0.5/24"}, AIR, "ok", "eth0 has 192.168.2.20"),
+        ({}, "", "problem", "With a link: none. Without: eth9."),
+        ({"eth0": "192.168.1.20/24"}, "", "problem", "With a link: eth0 192.168.1.20/24."),
+        ({"eth0": "192.168.2.20/24", "wlan0": "192.168.2.7/24"}, "", "problem", "eth0 and wlan0 are both"),
+        ({"eth0": "192.168.2.7/24"}, "", "warning", "older firmware can send only to 192.168.2.20"),
+        ({"eth0": "192.168.2.7/24"}, AIR, "problem", '"air" can send only to 192.168.2.20'),
+    ],
+)
+def test_interface(tmp_path, addresses, extra, level, words):
+    addresses = [(name, IPv4Interface(address)) for name, address in addresses.items()]
+    result = network.check_interface(stock(tmp_path, extra), addresses, ["eth9"])[-1]
+    assert (result.level, words in result.message) == (level, True)
+
+
+def test_a_connection_that_has_just_closed_does_not_count_as_a_taken_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        ports = [network.Port("the console", *listener.getsockname(), "choose another")]
+        assert levels(network.check_ports(ports, None)) == ["problem"]
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+    assert levels(network.check_ports(ports, None)) == ["ok"]
+
+
+def test_buffer():
+    assert network.granted_buffer_bytes() == min(
+        network.RECEIVE_BUFFER_BYTES, int(Path("/proc/sys/net/core/rmem_max").read_text())
+    )
+    assert levels(network.check_buffer(network.RECEIVE_BUFFER_BYTES, 0)) == ["ok"]
+    assert levels(network.check_buffer(212_992, None)) == ["warning"]
+    assert levels(network.check_buffer(network.RECEIVE_BUFFER_BYTES, 3)) == ["ok", "warning"]
+
+
+@pytest.mark.parametrize(
+    ("free_gb", "hourly_gb", "level"),
+    [(24, 2, "ok"), (23, 2, "warning"), (1.9, 2, "problem"), (0.9, 0.001, "problem"), (1, 0, "ok")],
+)
+def test_space(free_gb, hourly_gb, level):
+    assert disk.check_space(Path("runs"), free_gb * GB, hourly_gb * GB).level == level
+
+
+def test_hours_follow_the_samples_rate():
+    # Three sensors at 75 Hz and five valves at 10 Hz, at 12 bytes a sample, besides packets and heartbeats.
+    samples_bytes = (3 * 75 + 5 * 10) * 12 * 3600
+    assert samples_bytes < disk.bytes_per_hour(load(SMALL), Cameras()) < 4 * samples_bytes
+
+
+def test_a_data_folder_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "unmounted").symlink_to(tmp_path / "no disk")
+    for name in ("file", "unmounted"):
+        assert "No run can be written" in disk.check_disk(tmp_path / name / "data", None)[0].message
+    assert "GB are free" in disk.check_disk(tmp_path / "new/data", None)[0].message
+
+
+def test_shared_memory():
+    ring = disk.RING_BYTES
+    cases = [(2 * ring, False), (ring, False), (ring - MIB, False), (ring, True), (0, True)]
+    found = [levels(disk.check_shared_memory(Path("/dev/shm"), *case)) for case in cases]
+    assert found == [[], ["warning"], ["problem"], [], ["warning"]]
+
+
+def test_clock(tmp_path):
+    start_ns, profile = 1_800_000_000 * GB, load(SMALL)
+    for utc_ns in (start_ns - 100 * GB, start_ns):
+        run = create_run(tmp_path, profile, {}, datasheet_curves(profile), False, 0, utc_ns)
+    (tmp_path / "runs/unreadable").mkdir()
+    found = [computer.check_clock(tmp_path, start_ns + 1, state)[0].level for state in (True, False, None)]
+    assert found == ["ok", "warning", "unknown"]
+    [early] = computer.check_clock(tmp_path, start_ns - GB, True)
+    assert (early.level, run.name in early.message) == ("problem", True)
+
+
+def test_a_core_with_and_without_its_privileges():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    foreseen = computer.check_realtime(None)
+    assert os.sched_getscheduler(0) == os.SCHED_OTHER
+    with subprocess.Popen([sys.executable, "-c", CORE], **pipes) as core:
+        core.stdout.readline()
+        assert levels(computer.check_realtime(core.pid)) == ["warning", "warning"]
+        core.stdin.write(b"\n")
+        core.stdout.readline()
+        assert levels(computer.check_realtime(core.pid)) == levels(foreseen)
+        core.stdin.write(b"\n")
+
+
+def test_battery():
+    found = [computer.check_battery(*state)[0].level for state in ((10, True), (80, False), (10, False))]
+    assert found == ["ok", "warning", "problem"]
+
+
+def test_deploys_files_clear_the_findings_on_sleep_and_logging_out(tmp_path):
+    assert levels(computer.check_systemd(tmp_path)) == ["unknown"]
+    (tmp_path / "run/systemd/system").mkdir(parents=True)
+    assert levels(computer.check_systemd(tmp_path)) == ["warning", "warning"]
+    for path, text in server_files(Service("pad", "/bin/python", [])).items():
+        (copy := tmp_path / path.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(text)
+    (tmp_path / "etc/systemd/logind.conf").write_text("[Login]\n#KillUserProcesses=no\nRemoveIPC=yes\n")
+    assert levels(computer.check_systemd(tmp_path)) == ["ok"]
