@@ -38,15 +38,15 @@ def receive_stamped(sock):
 class FakeBoards:
     """Writes the profile, with ports of its own, to `folder`. Call `pump`, or `start` a thread that does."""
 
-    def __init__(self, folder, extra="", edits=()):
-        self.sockets = {PT: stamping_socket(f"127.0.0.{PT}", 0)}
+    def __init__(self, folder, extra="", edits=(), subnet="127.0.0", broadcast="127.255.255.255"):
+        self.sockets = {PT: stamping_socket(f"{subnet}.{PT}", 0)}
         port, self.server = self.sockets[PT].getsockname()[1], ("127.0.0.1", free_port())
-        self.sockets |= {id_: stamping_socket(f"127.0.0.{id_}", port) for id_ in (SOLENOIDS, BALLS)}
-        self.sockets[0] = stamping_socket("127.255.255.255", port)
+        self.sockets |= {id_: stamping_socket(f"{subnet}.{id_}", port) for id_ in (SOLENOIDS, BALLS)}
+        self.sockets[0] = stamping_socket(broadcast, port)
         ports = {5005: port, 5006: self.server[1], 9998: free_port(socket.SOCK_STREAM)}
-        self.folder = write_small(
-            folder, extra, [*edits, *((f"= {old}\n", f"= {new}\n") for old, new in ports.items())]
-        )
+        edits = [*edits, *((f"= {old}\n", f"= {new}\n") for old, new in ports.items())]
+        addresses = [('\nip = "127.0.0.', f'\nip = "{subnet}.'), ("127.255.255.255", broadcast)]
+        self.folder = write_small(folder, extra, [*edits, *addresses])
         self.heard = []
         self.levels = {(board, channel): 0 for board, channel, _ in WIRING.values()}
         self.tank_psi = 0

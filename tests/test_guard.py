@@ -1,5 +1,6 @@
 """The guard that keeps tests on loopback. It is shown audit events only; no socket is ever aimed outside."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -23,4 +24,12 @@ def test_child_processes_have_it_too(escapes):
     program = f"import socket, sys; sys.audit('socket.sendto', socket.socket(), {OUTSIDE})"
     assert subprocess.run([sys.executable, "-P", "-c", program], capture_output=True).returncode == 1
     assert "socket.sendto" in escapes.read_text()
+    escapes.write_text("")
+
+
+@pytest.mark.parametrize("listed", ["net:[1]", os.readlink("/proc/self/ns/net")], ids=["another", "its own"])  # noqa: PTH115
+def test_listing_a_network_does_not_open_the_real_one(escapes, monkeypatch, listed):
+    monkeypatch.setenv("HOTFIRE_TEST_NETWORKS", listed)
+    with socket.socket() as sock, pytest.raises(RuntimeError, match="tried to reach"):
+        sys.audit("socket.sendto", sock, OUTSIDE)
     escapes.write_text("")
