@@ -52,3 +52,19 @@ def test_an_import_that_is_cut_short_leaves_nothing(tmp_path):
         asyncio.run(Pool("imports", size=1, queue=0, limit_s=None, reuse=False).do(job, leave_once_begun))
     wait_for(lambda: set(workers()) <= others)
     assert list((tmp_path / "runs").glob(".*")) == []
+
+
+def test_idle_workers_end_and_the_next_job_has_a_new_one(tmp_path):
+    job = Job("library.entries", Folders(tmp_path, tmp_path), (True,))
+    others = set(workers())
+
+    async def work():
+        pool = Pool("queries", size=1, queue=0, limit_s=None, reuse=True, idle_s=0.1)
+        for _ in range(2):
+            assert await pool.do(job) == b"[]"
+            (used,) = set(workers()) - others
+            assert await pool.do(job) == b"[]"
+            assert set(workers()) - others == {used}
+            await asyncio.to_thread(wait_for, lambda: set(workers()) <= others)
+
+    asyncio.run(work())

@@ -14,6 +14,7 @@ from hotfire.web.viewer.jobs import HEADER, Frame, Job, JobError
 
 NICENESS = 10
 BUSY = 429
+IDLE_S = 30
 _COMMAND = ("nice", "-n", str(NICENESS), sys.executable, "-P", "-m", "hotfire.web.viewer.worker")
 
 OnPart = Callable[[bytes], Awaitable[None]]
@@ -65,22 +66,45 @@ class Pool:
     """Does `size` jobs at once and lets `queue` more wait. Any further one is refused."""
 
     def __init__(
-        self, what: str, size: int, queue: int, limit_s: float | None, reuse: bool, preload: str = "reading"
+        self,
+        what: str,
+        size: int,
+        queue: int,
+        limit_s: float | None,
+        reuse: bool,
+        preload: str = "reading",
+        idle_s: float = IDLE_S,
     ) -> None:
-        """Without `reuse` each job has a new process, whose memory goes back to the system with it."""
+        """Without `reuse` each job has a new process, whose memory goes back to the system with it.
+
+        With it, the processes end once there has been no job for `idle_s`.
+        """
         self._what, self._room, self._limit_s, self._reuse = what, size + queue, limit_s, reuse
-        self._preload = preload
+        self._preload, self._idle_s = preload, idle_s
+        self._resting: asyncio.TimerHandle | None = None
         self._turns = asyncio.Semaphore(size)
         self._idle: list[_Worker] = []
         self._cold = size if reuse else 0
         self._warming = threading.Lock()
 
     def warm_up(self) -> None:
-        """Start the workers that are reused, once. It waits for the disk, so it is not for the event loop."""
+        """Start the workers that are reused. It waits for the disk, so it is not for the event loop."""
         with self._warming, contextlib.suppress(OSError):  # which the first job will meet, and report
             while self._cold:
                 self._idle.append(_Worker(self._preload))
                 self._cold -= 1
+
+    def _rest(self) -> None:
+        if self._warming.acquire(blocking=False):  # or they are about to be used
+            while self._idle:
+                self._idle.pop().end()
+                self._cold += 1
+            self._warming.release()
+
+    def _put_off_rest(self) -> None:
+        if self._resting:
+            self._resting.cancel()
+        self._resting = asyncio.get_running_loop().call_later(self._idle_s, self._rest)
 
     def check_room(self) -> None:
         if not self._room:
@@ -116,4 +140,5 @@ class Pool:
             if self._reuse:
                 ending.pop_all()
                 self._idle.append(worker)
+                self._put_off_rest()
             return answer

@@ -12,15 +12,17 @@ from typing import Annotated
 
 from fastapi import Depends, Request, Response
 
+from hotfire.runs.location import AnyPath
 from hotfire.web.viewer.jobs import Folders, Job, JobError
 from hotfire.web.viewer.messages import ImportProgress
-from hotfire.web.viewer.pool import BUSY, Pool
+from hotfire.web.viewer.pool import BUSY, IDLE_S, Pool
 
 DEFAULT_DOWNLOAD_BPS = 10_000_000
 # A browser opens six connections to a server, for all of its tabs. On a stand two are for commands, one for
 # an export and these for the rest of the viewer, so that one is always free for Abort.
 MAX_REQUESTS_ON_A_STAND = 2
 MAX_WAITING_IMPORTS = 200
+_IDLE_ALONE_S = 3600  # with no stand to leave memory to, what the workers have read is worth keeping
 
 
 def elodin_folder() -> Path:
@@ -52,10 +54,11 @@ class Pace:
 
 
 class Viewer:
-    def __init__(self, data: Path, on_a_stand: bool) -> None:
+    def __init__(self, data: AnyPath, on_a_stand: bool) -> None:
         self.folders = Folders(data.absolute(), elodin_folder())
         self.pace = Pace(download_bps())
-        self.queries = Pool("queries", size=2, queue=32, limit_s=120, reuse=True)
+        idle_s = IDLE_S if on_a_stand else _IDLE_ALONE_S
+        self.queries = Pool("queries", size=2, queue=32, limit_s=120, reuse=True, idle_s=idle_s)
         self.reports = Pool("reports", size=1, queue=4, limit_s=600, reuse=False)
         self.exports = Pool("exports", size=1 if on_a_stand else 4, queue=0, limit_s=None, reuse=False)
         self._importer = Pool("imports", size=1, queue=MAX_WAITING_IMPORTS, limit_s=None, reuse=False)
