@@ -70,7 +70,7 @@ class Hardware(Struct, frozen=True, omit_defaults=True):
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     role: str
     hardware: Hardware
-    stand: str = ""  # the profile under which it was last measured
+    stand: str = ""  # on which it was last measured: its name, or else its profile's
     points: tuple[Point, ...] = ()
     formula: Inherited | None = None
     shift: Number = 0  # how far zeroing has found the sensor's codes to have moved
@@ -109,7 +109,7 @@ class Sensor:
         codes = tuple(float(f"{self.datasheet.codes[end]:.9g}") for end in (0, -1))
         reference = profile.boards[channel.board].reference
         hardware = Hardware(channel.unit, channel.span, codes, reference, is_nominal(channel.datasheet))
-        self.blank = Entry(role=channel.name, hardware=hardware, stand=profile.name)
+        self.blank = Entry(role=channel.name, hardware=hardware, stand=profile.stand or profile.name)
 
     @classmethod
     def all_of(cls, profile: Profile) -> dict[str, Self]:
