@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotfire.calibration.curve import Calibration, Curve
+from hotfire.checkout.sieve import Sieve
 from hotfire.checkout.slope import Slope, slope_of
 from hotfire.journal.records import MS, SECOND, Calibrated, Entered, Moved, Pulsed, Received, Record
 from hotfire.profile.model import Profile
@@ -50,6 +51,7 @@ class Recent:
         self._samples = dict.fromkeys(self._channels, NO_SAMPLES)
         self.silence_ns = {name: silence_ms(profile, c) * MS for name, c in self._channels.items()}
         self._keep_ns = {name: self.span_ns(name, keep_ms) + self.silence_ns[name] for name in self._channels}
+        self.sieve = Sieve(profile)
         self.curves = dict(curves)
         self.stays: dict[str, Stay] = {}
         self.moved_ns: int | None = None  # when a valve was last commanded, or may have been
@@ -104,6 +106,10 @@ class Recent:
         start_ns = samples.time_ns[-1] - self.span_ns(name, span_ms)
         first = max(0, int(np.searchsorted(samples.time_ns, start_ns, "right")) - 1)
         return samples.take(slice(first, None))
+
+    def is_sieved(self, name: str, now_ns: int) -> bool:
+        """Whether its board has lately sent too fast for every sample to be kept."""
+        return self.sieve.has_dropped(self._channels[name].board, now_ns - self._keep_ns[name])
 
     def is_whole(self, name: str, samples: Samples, span_ms: int) -> bool:
         """Whether what `last` gave reaches all the way back."""

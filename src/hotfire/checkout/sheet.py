@@ -8,6 +8,7 @@ import numpy as np
 
 from hotfire.checkout.recent import Recent, valid
 from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
+from hotfire.checkout.sieve import MOST_PACKETS
 from hotfire.core.status import BoardStatus, Reading, Status
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
@@ -34,6 +35,7 @@ _PASSED = {
 }
 _NOT_APPLICABLE = Cell("-")
 _TOO_FEW = Cell("too few samples yet", "unknown")
+_TOO_FAST = Cell(f"over {MOST_PACKETS} packets a second, too many to check every sample", "unknown")
 _NO_DATA = Cell("no data", "unknown")
 
 
@@ -120,6 +122,8 @@ class _Judge:
     def _window(self, name: str) -> tuple[Samples, Cell | None]:
         """And what to say if there are too few samples for anything to pass."""
         samples = self._recent.last(name, SHEET_MS, self._now_ns)
+        if self._recent.is_sieved(name, self._now_ns):
+            return samples, _TOO_FAST
         if self._recent.is_whole(name, samples, SHEET_MS):
             return samples, None
         return samples, _TOO_FEW if len(samples) else _NO_DATA

@@ -29,6 +29,11 @@ class Alarms:
             if alarm.acknowledged:
                 del self.latched[key]
 
+    def is_at_rest(self, key: str) -> bool:
+        """Whether saying that its condition has ended would change nothing."""
+        alarm = self.latched.get(key)
+        return alarm is None or not (alarm.active or alarm.acknowledged)
+
     def acknowledge(self, key: str | None, seen_ns: int) -> None:
         """Acknowledge one alarm or all. Those raised after the operator last looked are left to be seen."""
         if key is not None and key not in self.latched:

@@ -12,6 +12,8 @@ from hotfire.profile.rates import packet_period_ms, stale_after_ms
 from hotfire.wire.packets import BoardHeartbeat, BoardState
 
 _LOST_NS = 3 * SECOND  # boards beat once a second, and a slow load cell board every two
+_FAST_PERIOD_MS = 10
+_ACTIVE = int(BoardState.ACTIVE)
 _SETTING_UP = (None, BoardState.SETUP, BoardState.SELF_TEST)
 _STATE_NAMES = {int(state): state.name.lower().replace("_", " ") for state in BoardState}
 
@@ -33,10 +35,10 @@ class BoardWatch:
         self._heartbeat_due_ns = NEVER
         self._stamp_ms: int | None = None
         self._periods_ms = deque([packet_period_ms(board)], maxlen=8)
-        self.fresh_for_ns = self._fresh_for_ns()
+        self._follow_period()
 
     def heard(self, now_ns: int) -> None:
-        if self.heard_ns is None or now_ns >= self._lost_ns(self.heard_ns):
+        if self.heard_ns is None or now_ns >= self.heard_ns + self._lost_after_ns:
             # Anything may have happened to it meanwhile.
             self.state, self._heartbeat_due_ns = None, now_ns + _LOST_NS
         self.heard_ns = now_ns
@@ -64,9 +66,11 @@ class BoardWatch:
         if self.state in _SETTING_UP and self.board.type != "BALL_VALVE":
             self.state = BoardState.ACTIVE  # only a ball valve board sends data before then
             self._stamp_ms = None
-        if self._stamp_ms is not None and (period_ms := step_ms(stamp_ms, self._stamp_ms)) > 0:
+        last_ms = self._stamp_ms
+        if last_ms is not None and last_ms != stamp_ms and (period_ms := step_ms(stamp_ms, last_ms)) > 0:
             self._periods_ms.append(period_ms)
-            self.fresh_for_ns = self._fresh_for_ns()
+            if period_ms != self._period_ms:
+                self._follow_period()
         self._stamp_ms = stamp_ms
 
     def presume_active(self, now_ns: int) -> None:
@@ -77,12 +81,10 @@ class BoardWatch:
     def link(self, now_ns: int) -> BoardLink:
         if self.heard_ns is None:
             return "missing"
-        if now_ns >= self._lost_ns(self.heard_ns):
+        if now_ns >= self.heard_ns + self._lost_after_ns:
             return "lost"
-        if self.state in _SETTING_UP:
-            return "setup"
-        if self.state != BoardState.ACTIVE:
-            return "fault"
+        if self.state != _ACTIVE:
+            return "setup" if self.state in _SETTING_UP else "fault"
         return "no heartbeat" if self.heard_ns >= self._heartbeat_due_ns else "active"
 
     def trouble(self, now_ns: int) -> str | None:
@@ -101,15 +103,14 @@ class BoardWatch:
         """When it will count as lost, if it stays silent."""
         if self.heard_ns is None:
             return NEVER
-        return lost_ns if (lost_ns := self._lost_ns(self.heard_ns)) > now_ns else NEVER
+        return lost_ns if (lost_ns := self.heard_ns + self._lost_after_ns) > now_ns else NEVER
 
-    def _lost_ns(self, heard_ns: int) -> int:
+    def _follow_period(self) -> None:
+        self._period_ms = min(self._periods_ms)  # so that lost packets do not stretch the limits
+        self.is_fast = self._period_ms < _FAST_PERIOD_MS
+        self.fresh_for_ns = stale_after_ms(self.board, self._period_ms) * MS
         # Valves cannot wait for a generous `stale_ms`.
-        return heard_ns + (_LOST_NS if self.board.has_valves else max(_LOST_NS, self.fresh_for_ns))
-
-    def _fresh_for_ns(self) -> int:
-        # The shortest recent period, so that lost packets do not stretch the limit.
-        return stale_after_ms(self.board, min(self._periods_ms)) * MS
+        self._lost_after_ns = _LOST_NS if self.board.has_valves else max(_LOST_NS, self.fresh_for_ns)
 
 
 def obeys(link: BoardLink) -> bool:

@@ -14,7 +14,7 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import TimeSync
 
 _LONGEST_BOOT_NS = 15 * SECOND
-_TICK_NS = 1000  # keeps a board's samples apart and in order when the offset falls
+TICK_NS = 1000  # keeps a board's samples apart and in order when the offset falls
 
 
 class Placement(NamedTuple):
@@ -40,12 +40,12 @@ class BoardClock:
         self._sync = sync
         self._window_ns = int(sync.window_s * SECOND)
         self._late_ns = int(sync.resync_threshold_ms * MS)
-        self._gap_ms = int(sync.max_plausible_gap_s * 1000)
+        self.gap_ms = int(sync.max_plausible_gap_s * 1000)
         self._newest_ms: int | None = None  # the counter, unwrapped
         self._offsets: deque[tuple[int, int]] = deque()  # (arrival, offset), rising, so the first is least
         self._arrival_ns = 0
         self._late_since_ns: int | None = None
-        self._last_ns = -(2**62)
+        self.last_ns = -(2**62)  # the time of the newest sample
 
     def restart(self) -> None:
         self._newest_ms = None
@@ -60,9 +60,38 @@ class BoardClock:
             return Placement([arrival_ns] * len(stamps_ms), overtaken, rebooted)
         times_ns = self._spread(stamps_ms, board_ms * MS + self._offsets[0][1])
         if not overtaken:
+            last_ns = self.last_ns
             for chunk, time_ns in enumerate(times_ns):
-                self._last_ns = times_ns[chunk] = max(time_ns, self._last_ns + _TICK_NS)
+                last_ns += TICK_NS
+                last_ns = times_ns[chunk] = time_ns if time_ns > last_ns else last_ns
+            self.last_ns = last_ns
         return Placement(times_ns, overtaken, rebooted)
+
+    def steady(self, stamp_ms: int, arrival_ns: int) -> int | None:
+        """The first half of `place`, for a packet that is in order and on time; None leaves any other to it.
+
+        Returns the time of its last stamp. The caller then spreads the chunks, and moves `last_ns`.
+        """
+        if self._newest_ms is None or (step := (stamp_ms - self._newest_ms) % 2**32) >= 2**31:
+            return None
+        board_ms = self._newest_ms + step
+        offset_ns = arrival_ns - board_ms * MS
+        if offset_ns - self._offsets[0][1] > self._late_ns:
+            return None
+        self._newest_ms, self._arrival_ns = board_ms, arrival_ns
+        self._remember(arrival_ns, offset_ns)
+        return arrival_ns - offset_ns + self._offsets[0][1]
+
+    def place_last(self, stamps_ms: Sequence[int], newest_ns: int) -> int:
+        """The second half, for a caller that needs the time of the last chunk only."""
+        last_ms, time_ns = stamps_ms[-1], newest_ns - TICK_NS
+        for stamp_ms in reversed(stamps_ms):  # those that share its time each put it off by a tick
+            if stamp_ms != last_ms and (last_ms - stamp_ms) % 2**32 <= self.gap_ms:
+                break
+            time_ns += TICK_NS
+        earliest_ns = self.last_ns + len(stamps_ms) * TICK_NS
+        self.last_ns = time_ns if time_ns > earliest_ns else earliest_ns
+        return self.last_ns
 
     def _follow(self, stamp_ms: int, arrival_ns: int) -> tuple[int, bool]:
         """Update the offset. Returns the stamp, unwrapped, and whether the board has rebooted."""
@@ -104,7 +133,7 @@ class BoardClock:
         later_ms = 0
         for chunk in range(len(stamps_ms) - 2, -1, -1):
             age_ms = (stamps_ms[-1] - stamps_ms[chunk]) % 2**32
-            if 0 <= age_ms - later_ms <= self._gap_ms:
+            if 0 <= age_ms - later_ms <= self.gap_ms:
                 later_ms = age_ms
             times_ns[chunk] = newest_ns - later_ms * MS
         return times_ns

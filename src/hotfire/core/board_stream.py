@@ -3,7 +3,7 @@
 The core and the telemetry each pass every packet of a board through one of these, so they agree.
 """
 
-from collections import OrderedDict
+from collections import deque
 from collections.abc import Sequence
 from typing import Literal
 from zlib import crc32
@@ -22,8 +22,9 @@ class BoardStream:
         self._sync = sync
         self._settle_ns = settle_ms * MS
         self._backlog_rate = backlog_rate
-        self._clock = BoardClock(sync)
-        self._seen: OrderedDict[tuple[int, int], None] = OrderedDict()
+        self.clock = BoardClock(sync)
+        self._seen: set[int] = set()
+        self._seen_in_order: deque[int] = deque()
         self._heartbeat: BoardHeartbeat | None = None
         self._heartbeat_ns = 0
         self._in_setup = False
@@ -41,9 +42,9 @@ class BoardStream:
         if packet == last or (back_ms > 0 and not rebooted):
             return "old"
         if rebooted or (in_setup and last and last.board_state != BoardState.SETUP):
-            self._clock.restart()
+            self.clock.restart()
         if rebooted:
-            self._seen.clear()
+            self._forget_packets()
         if not in_setup and (rebooted or self._in_setup):
             self._missed_self_test(arrival_ns, packet.timestamp_ms, rebooted)
         self._heartbeat, self._heartbeat_ns, self._in_setup = packet, arrival_ns, in_setup
@@ -63,21 +64,39 @@ class BoardStream:
 
     def samples(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> Placement | None:
         """Place a datagram of one or more chunks in time. Returns None for a double."""
-        key = (stamps_ms[-1], crc32(data))
+        key = stamps_ms[-1] << 32 | crc32(data)
         if key in self._seen:
             return None
-        placement = self._clock.place(stamps_ms, arrival_ns)
+        placement = self.clock.place(stamps_ms, arrival_ns)
         if placement.rebooted:
             self._heartbeat = None
-            self._seen.clear()
-        self._seen[key] = None
-        if len(self._seen) > _REMEMBERED_PACKETS:
-            self._seen.popitem(last=False)
+            self._forget_packets()
+        self._remember(key)
         if self._in_setup or placement.rebooted:
             self._missed_self_test(arrival_ns, stamps_ms[-1], placement.rebooted)
         if not self._sync.use_board_clock:
             self._settle_whole_packet(stamps_ms, arrival_ns)
         return placement
+
+    def steady(self, data: bytes, stamp_ms: int, arrival_ns: int) -> int | None:
+        """As `BoardClock.steady`, for a new packet of a board that has settled; others go to `samples`."""
+        key, is_settled = stamp_ms << 32 | crc32(data), self.clock.last_ns >= self.settled_ns
+        if key in self._seen or self._in_setup or not (is_settled and self._sync.use_board_clock):
+            return None
+        newest_ns = self.clock.steady(stamp_ms, arrival_ns)
+        if newest_ns is not None:
+            self._remember(key)
+        return newest_ns
+
+    def _remember(self, key: int) -> None:
+        self._seen.add(key)
+        self._seen_in_order.append(key)
+        if len(self._seen) > _REMEMBERED_PACKETS:
+            self._seen.remove(self._seen_in_order.popleft())
+
+    def _forget_packets(self) -> None:
+        self._seen.clear()
+        self._seen_in_order.clear()
 
     def _settle_whole_packet(self, stamps_ms: Sequence[int], arrival_ns: int) -> None:
         """Where every chunk is given its packet's arrival time, that time hides when the first was read."""

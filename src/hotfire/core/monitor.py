@@ -7,6 +7,7 @@ from hotfire.core.alarms import Alarms
 from hotfire.core.beacon import Beacon
 from hotfire.core.board import BoardWatch, obeys
 from hotfire.core.board_news import BoardNews
+from hotfire.core.calm import Calm, calm_after
 from hotfire.core.derived import Derived
 from hotfire.core.feedback import Feedback
 from hotfire.core.outbox import NEVER, Outbox
@@ -51,6 +52,7 @@ class Monitor:
         }
         self._abort_states = {name for name, state in profile.states.items() if state.is_abort}
         self._trips: list[Trip] = []
+        self._calm: dict[int, Calm] = {}  # by board
         self.derived = derived
         self._sequencer = sequencer
         self._redlines = redlines
@@ -86,8 +88,23 @@ class Monitor:
 
     def receive(self, board: int, data: bytes) -> None:
         watch, now_ns = self._boards[board], self._out.now_ns
-        if watch.board.is_served:
-            return self._take_batch(watch, data)
+        calm = self._calm.get(board)
+        if (
+            calm
+            and calm.edition == self._redlines.edition
+            and (stale_ns := calm.take(data, now_ns)) is not None
+        ):
+            if now_ns < stale_ns < self.deadline_ns:
+                self.deadline_ns = stale_ns
+            watch.packets += 1
+            self._check_board(watch)
+        elif watch.board.is_served:
+            self._take_batch(watch, data)
+        else:
+            self._take_packet(watch, data)
+
+    def _take_packet(self, watch: BoardWatch, data: bytes) -> None:
+        board, now_ns = watch.board.id, self._out.now_ns
         encoding, losses = watch.board.encoding, watch.stream.reference_losses
         is_air = not encoding and watch.board.type == "ENVIRONMENTAL" and data[:1] == _AIR_TYPE
         try:
@@ -118,6 +135,7 @@ class Monitor:
     def tick(self) -> None:
         now_ns = self._out.now_ns
         self.deadline_ns = NEVER
+        self._calm.clear()
         for watch in self._boards.values():
             self._check_board(watch)
             self._check_sensors(self._sensors[watch.board.id].values(), watch.heard_ns is not None)
@@ -170,7 +188,18 @@ class Monitor:
         if not placement.overtaken:
             watch.data(packet.stamps_ms[-1])
         columns = zip(packet.connectors, packet.columns, strict=True)
-        return self._take_samples(watch, columns, placement.times_ns, placement.overtaken)
+        self._take_samples(watch, columns, placement.times_ns, placement.overtaken)
+        self._calm.pop(watch.board.id, None)
+        if watch.is_fast and not self._out.records:  # or an abort's datagrams would wait for it
+            self._look_for_calm(watch, packet)
+        return None
+
+    def _look_for_calm(self, watch: BoardWatch, packet: packets.SensorData) -> None:
+        known, inputs = self._sensors[watch.board.id], self.derived.inputs
+        sensors = [known[c] for c in packet.connectors if c in known and known[c].name not in inputs]
+        is_plain = packet.encoding != "f" and len(sensors) == len(packet.connectors)
+        if is_plain and (calm := calm_after(packet, watch, sensors, self._redlines)):
+            self._calm[watch.board.id] = calm
 
     def _take_samples(
         self, watch: BoardWatch, columns: Columns, times_ns: list[int], overtaken: bool

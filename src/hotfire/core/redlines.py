@@ -63,9 +63,11 @@ class Redlines:
             if limits.meop is not None
         }
         self.watched = self._by_sensor.keys() | self._meop.keys()
+        self.edition = 0  # it rises whenever what is armed, or where a limit lies, may have changed
 
     def enter(self, state: State, entered_ns: int) -> None:
         self._state = state
+        self.edition += 1
         for watch in self.watches:
             redline = watch.redline
             if state.name not in redline.states:
@@ -76,6 +78,7 @@ class Redlines:
                 watch.threshold.reset()
 
     def recalibrate(self, sensor: str) -> None:
+        self.edition += 1
         for watch in self._by_sensor.get(sensor, ()):
             watch.threshold.recalibrate()
         if sensor in self._meop:
@@ -118,6 +121,19 @@ class Redlines:
                 self._alarms.hold(watch.over_key, None)
         if sensor.name in self._meop:
             self._scan_meop(sensor, times_ns, codes, overtaken)
+
+    def calm_codes(self, sensor: Sensor, after_ns: int) -> tuple[float, float] | None:
+        """The sound codes for which `scan` would do nothing after a time. None while a limit is in play."""
+        watches = self._by_sensor.get(sensor.name, ()) if sensor.curve.calibrated else ()
+        limits = [(watch.over_key, watch.threshold) for watch in watches if watch.until_ns > after_ns]
+        if sensor.name in self._meop:
+            limits.append((f"meop {sensor.name}", self._meop[sensor.name][0]))
+        least, most = sensor.sound_codes
+        for key, threshold in limits:
+            if threshold.is_passed or not self._alarms.is_at_rest(key):
+                return None
+            least, most = max(least, threshold.least), min(most, threshold.most)
+        return least, most
 
     def blind_trips(self) -> Iterator[Trip]:
         for watch in self.watches:

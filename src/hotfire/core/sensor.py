@@ -25,8 +25,8 @@ class Sensor:
         self.stale_ns = 0  # when that sample gets too old
         self.was_stale = False  # as last announced
         self.fault: str | None = None  # what was wrong with the last packet, if it had no valid sample
-        self._code = 0.0
-        self._smoothing_ns = smoothing_ms * MS
+        self.code = 0.0  # of its last valid sample
+        self.smoothing_ns = smoothing_ms * MS
         self._smooth: tuple[int, float] | None = None  # a time and a code, so that it outlasts a new curve
 
     def calibrate(self, calibration: Calibration) -> None:
@@ -38,12 +38,12 @@ class Sensor:
 
     def take(self, times_ns: Sequence[int], codes: Sequence[float], fresh_for_ns: int) -> None:
         least, most = self.sound_codes
-        if self._smoothing_ns:
+        if self.smoothing_ns:
             self._smooth_over(times_ns, codes)
         for chunk in range(len(codes) - 1, -1, -1):
             code = codes[chunk]
             if least <= code <= most and code != self.failed_code:  # false for NaN too
-                self._code, self.fault, self.sampled_ns = code, None, times_ns[chunk]
+                self.code, self.fault, self.sampled_ns = code, None, times_ns[chunk]
                 self.stale_ns = times_ns[chunk] + fresh_for_ns
                 return
         broken = codes[-1] != self.failed_code and not math.isnan(codes[-1])
@@ -54,7 +54,7 @@ class Sensor:
             if self.curve.low_code <= code <= self.curve.high_code and code != self.failed_code:
                 # After a silence that made it stale, what came before says nothing.
                 then_ns, old = self._smooth if self._smooth and time_ns < self.stale_ns else (time_ns, code)
-                kept = math.exp(min(0, then_ns - time_ns) / self._smoothing_ns)
+                kept = math.exp(min(0, then_ns - time_ns) / self.smoothing_ns)
                 self._smooth = time_ns, code + (old - code) * kept
 
     def settling(self) -> None:
@@ -67,7 +67,7 @@ class Sensor:
     @property
     def value(self) -> float:
         """Of the last valid sample. Ask `problem` or `blind` first."""
-        return self.value_of(self._code)
+        return self.value_of(self.code)
 
     @property
     def smoothed(self) -> float:
@@ -78,7 +78,7 @@ class Sensor:
     @property
     def is_extrapolated(self) -> bool:
         if fitted := self.curve.fitted:
-            return not fitted[0] <= self._code <= fitted[1]
+            return not fitted[0] <= self.code <= fitted[1]
         return any(source.is_extrapolated for source in self.sources)
 
     def value_of(self, code: float) -> float:

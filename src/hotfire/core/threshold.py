@@ -20,20 +20,23 @@ class Threshold:
         """Find the codes between which the limit is kept."""
         curve = self._sensor.curve
         if curve.rises:
-            self._least = (
+            self.least = (
                 -math.inf if self._below is None else min(curve.code_at(self._below), curve.high_code)
             )
-            self._most = math.inf if self._above is None else min(curve.code_at(self._above), curve.high_code)
+            self.most = math.inf if self._above is None else min(curve.code_at(self._above), curve.high_code)
         else:
-            self._least = (
-                -math.inf if self._above is None else max(curve.code_at(self._above), curve.low_code)
-            )
-            self._most = math.inf if self._below is None else max(curve.code_at(self._below), curve.low_code)
+            self.least = -math.inf if self._above is None else max(curve.code_at(self._above), curve.low_code)
+            self.most = math.inf if self._below is None else max(curve.code_at(self._below), curve.low_code)
         if self._sensor.is_derived:  # an input that is over its range may have taken it either way
-            self._most = min(self._most, curve.high_code)
+            self.most = min(self.most, curve.high_code)
 
     def reset(self) -> None:
         self._since_ns, self.holding = None, False
+
+    @property
+    def is_passed(self) -> bool:
+        """By the newest sample, for however short a time."""
+        return self._since_ns is not None
 
     def is_over(self, value: float) -> bool:
         if self._sensor.is_derived and value == math.inf:
@@ -47,11 +50,11 @@ class Threshold:
         (least, most), failed_code = self._sensor.sound_codes, self._sensor.failed_code
         # A packet that was overtaken is judged alone, and leaves the run of newer samples as it is.
         since_ns, holding = (None, False) if overtaken else (self._since_ns, self.holding)
-        found = None
+        found, low, high = None, self.least, self.most
         for time_ns, code in zip(times_ns, codes, strict=True):
             if not least <= code <= most or code == failed_code:  # written so as to skip NaN too
                 continue
-            if self._least <= code <= self._most:
+            if low <= code <= high:
                 since_ns, holding = None, False
                 continue
             if since_ns is None:

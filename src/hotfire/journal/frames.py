@@ -19,7 +19,7 @@ MAX_BODY_BYTES = 256 * 1024
 _GUARD = struct.Struct("<2sI")
 _LABEL = struct.Struct("<IQ")
 _HEAD = struct.Struct("<2sIIQ")
-HEAD_BYTES = _HEAD.size
+HEAD_BYTES, _GUARD_BYTES = _HEAD.size, _GUARD.size
 
 encode_record = msgpack.Encoder().encode
 _decoder: msgpack.Decoder[Record] = msgpack.Decoder(Record)
@@ -42,7 +42,29 @@ def unpack(
         return None
     # Copied before it is checked, since another process may be writing over it.
     frame = head + buffer[offset + HEAD_BYTES : offset + HEAD_BYTES + length]
-    return (number, frame) if crc32(frame[_GUARD.size :]) == checksum else None
+    return (number, frame) if crc32(frame[_GUARD_BYTES:]) == checksum else None
+
+
+def consecutive(buffer: bytes | mmap, offset: int, stop: int, number: int) -> list[bytes]:
+    """The sound frames that start from one offset to before another, while their numbers count up."""
+    found: list[bytes] = []
+    size, head_of = HEAD_BYTES, _HEAD.unpack_from
+    while offset < stop:
+        frame = buffer[offset : offset + size]  # most are as long as the one before
+        if len(frame) < HEAD_BYTES:
+            break
+        mark, checksum, length, its_number = head_of(frame)
+        if its_number != number or mark != MARK or length > MAX_BODY_BYTES:
+            break
+        if HEAD_BYTES + length != size:
+            size = HEAD_BYTES + length
+            continue
+        if crc32(frame[_GUARD_BYTES:]) != checksum:
+            break
+        found.append(frame)
+        offset += size
+        number += 1
+    return found
 
 
 def record_of(frame: bytes) -> Record:

@@ -48,13 +48,15 @@ class Cutter:
         """Read on to an offset, or to the journal's end."""
         batch: list[Record] = []
         offset, expected, time_ns = self.position.offset, self.position.number, self.position.time_ns
+        full_offset, full_ns = self._full_at()
         for end, number, record in read_part(self._journal, offset, stop, expected):
             # Only before an input, which keeps a request with its answer.
-            if self._is_full(offset, time_ns) and isinstance(record, Input):
+            if (offset >= full_offset or time_ns >= full_ns) and isinstance(record, Input):
                 self._take(batch, Mark(offset, expected, time_ns))
                 if piece := self.rest():
                     self._log = EventLog()
                     self._begin_piece()
+                    full_offset, full_ns = self._full_at()
                     yield piece
             if number > expected:
                 batch.append(_gap(number - expected, time_ns, record.time_ns))
@@ -63,6 +65,7 @@ class Cutter:
                 learn(self._published, record.rows.components)
                 width = sum(len(component.elements) for component in record.rows.components)
                 self._published_samples += width * len(record.rows.times_ns) // 8
+                full_offset, full_ns = self._full_at()
             offset, expected, time_ns = end, number + 1, record.time_ns
             if len(batch) >= _BATCH_RECORDS:
                 self._take(batch, Mark(offset, expected, time_ns))
@@ -88,11 +91,10 @@ class Cutter:
             ),
         )
 
-    def _is_full(self, offset: int, time_ns: int) -> bool:
-        is_large = (
-            offset - self._start.offset >= PIECE_BYTES or self._published_samples >= _PIECE_PUBLISHED_SAMPLES
-        )
-        return is_large or time_ns - self._start.time_ns >= PIECE_NS
+    def _full_at(self) -> tuple[int, int]:
+        """The offset and the time, at either of which the piece is full."""
+        room = PIECE_BYTES if self._published_samples < _PIECE_PUBLISHED_SAMPLES else 0
+        return self._start.offset + room, self._start.time_ns + PIECE_NS
 
     def _take(self, batch: list[Record], position: Mark) -> None:
         if not batch:

@@ -1,6 +1,7 @@
 """The core's side of the boards' network: board ids to endpoints, and the socket that sends."""
 
 import socket
+import struct
 import sys
 
 from hotfire.journal.records import BROADCAST
@@ -11,6 +12,7 @@ Endpoint = tuple[str, int]
 
 LOOPBACK = "127.0.0.1"
 _SEND_BUFFER_BYTES = 1024 * 1024  # datagrams to a dead board wait here for an ARP reply
+_SO_MEMINFO, _MEMINFO = 55, struct.Struct("9I")  # Linux; the last field counts dropped datagrams
 
 
 class BoardLink:
@@ -54,6 +56,13 @@ class BoardLink:
             return [(interface.broadcast_ip, network.broadcast_port)]
         target = self._profile.boards[board]
         return [(target.ip, network.valve_port if data[0] in VALVE_COMMAND_TYPES else target.listen_port)]
+
+
+def kernel_drops(sock: socket.socket) -> int | None:
+    """How many datagrams have found the socket full. None where the system does not tell."""
+    if sys.platform != "linux":
+        return None
+    return int(_MEMINFO.unpack(sock.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size))[-1])
 
 
 def keep_to(sock: socket.socket, interface: Interface) -> None:

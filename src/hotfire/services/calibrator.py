@@ -204,7 +204,7 @@ def main() -> None:
         while not child.stand_has_stopped():
             child.pulse()
             has_order = select.select([orders], [], [], _TURN_S)[0]
-            while (batch := follower.read()).frames or batch.lost:
+            for batch in follower.catch_up():
                 samples.feed(map(frames.record_of, batch.frames), after_gap=batch.lost > 0)
                 child.pulse()
             if has_order:

@@ -95,7 +95,7 @@ class Studio:
         return self._us(now_ns())
 
     def _follow(self) -> None:
-        while any(batch := self._follower.read()):
+        for batch in self._follower.catch_up():
             first = self._follower.next_number - len(batch.frames)
             if batch.lost and (status := self._child.runtime.status()):
                 entry = Entered(status.entered_ns, status.state, 0, "", "")  # it may be among the lost

@@ -34,7 +34,7 @@ def main() -> None:
     in_doubt = False  # a gap may have hidden a calibration or a move
     with CoreLink(child.runtime, _CORE_WAIT_MS) as link:
         while not child.stand_has_stopped():
-            while (batch := follower.read()).frames or batch.lost:
+            for batch in follower.catch_up():
                 driver.feed([record_of(frame) for frame in batch.frames])
                 in_doubt = in_doubt or batch.lost > 0
                 child.pulse()

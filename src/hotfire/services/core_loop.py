@@ -10,6 +10,7 @@ import os
 import select
 import socket
 import sys
+import time
 
 from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ from hotfire.services.board_link import BoardLink
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES
+from hotfire.services.overload import DROPS_ALARM, Drops, Pacer
 from hotfire.services.ring import RingWriter
 from hotfire.services.runtime import SHUTDOWNS, Host, checkpoint_name
 from hotfire.wire import batch
@@ -35,7 +37,7 @@ _SUPERVISOR_SILENT_NS = 5 * SECOND
 _DATAGRAM_BYTES = 2048
 _STRAY_BYTES = 64
 _MCL_CURRENT = 1
-_BATCH, _BATCH_AFTER_STALL = 8, 1024  # board packets between two looks at timers and commands
+_BATCH, _BATCH_AFTER_STALL = 16, 1024  # board packets between two looks at timers and commands
 
 _requests = msgpack.Decoder(Request)
 _rows = msgpack.Decoder(Rows)
@@ -58,6 +60,7 @@ class CoreLoop:
         self._watched = [*descriptors, launch.supervisor_fd]
         self._message = bytearray(MAX_MESSAGE_BYTES)
         self._send_error: str | None = None
+        self._drops = Drops(self._boards, child.runtime.slot("drops"), self._journal.has_records)
         self._start()
 
     def _start(self) -> None:
@@ -74,8 +77,11 @@ class CoreLoop:
         self._set_problem(problem)
 
     def run(self) -> None:
+        pacer = Pacer(now_ns(), time.thread_time_ns)
         while not self._core.stopped:
             wake_ns = min(self._core.deadline_ns, self._next_chores_ns())
+            if rest_ns := pacer.rest_ns(now_ns(), wake_ns):
+                select.select([self._aborts], [], [], rest_ns / SECOND)
             ready = select.select(self._watched, [], [], max(0, wake_ns - now_ns()) / SECOND)[0]
             self._turn(ready, now_ns() - wake_ns)
 
@@ -85,6 +91,8 @@ class CoreLoop:
             word = os.read(launch.supervisor_fd, 1)
             if not word:
                 self._watched.remove(launch.supervisor_fd)
+            self._drops.hurry()
+            self._report_drops()
             self._ask("the supervisor", SHUTDOWNS[word])
         if launch.aborts_fd in ready:
             self._take_request(self._aborts)
@@ -195,8 +203,13 @@ class CoreLoop:
                 self._report("supervisor", "the supervisor has stopped responding" if silent else None)
         self._report("send", self._send_error)
         self._send_error = None
+        self._report_drops()
         self._publish()
         self._child.pulse()
+
+    def _report_drops(self) -> None:
+        if news := self._drops.news(now_ns()):
+            self._ask("the core", Report(DROPS_ALARM, news))
 
     def _open_link(self, host: Host) -> str | None:
         """Follow the supervisor's choice of interface. Returns why nothing can be sent, if so."""

@@ -64,6 +64,10 @@ class Recorder:
             self._report(Report(DISK_ALARM, text, lasts=True))
         return wrote
 
+    @property
+    def is_behind(self) -> bool:
+        return self._journal is not None and self._journal[1].is_behind
+
     def finish(self) -> None:
         self._syncer.shutdown()
         if self._journal:
@@ -156,7 +160,7 @@ def main() -> None:
             more = recorder.step(now_ns())
             child.pulse()
             reporter.step(now_ns())
-            if not more:
+            if not (more and recorder.is_behind):
                 time.sleep(_WRITE_EVERY_S)
     _drain(child, recorder)
     recorder.finish()

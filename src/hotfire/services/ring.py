@@ -27,12 +27,9 @@ def _first_numbers(memory: mmap) -> dict[int, int]:
     return {found[0]: start for start in starts if (found := frames.unpack(memory, start))}
 
 
-def _walk(memory: mmap, offset: int, number: int) -> Iterator[bytes]:
-    """Consecutive frames. Those of an earlier lap have other numbers, and end the walk."""
-    while (found := frames.unpack(memory, offset)) and found[0] == number:
-        yield found[1]
-        offset += len(found[1])
-        number += 1
+def _walk(memory: mmap, segment: int, offset: int, number: int) -> list[bytes]:
+    """To the segment's end. Frames of an earlier lap have other numbers, and end the walk."""
+    return frames.consecutive(memory, offset, segment + SEGMENT_BYTES, number)
 
 
 class RingWriter:
@@ -42,7 +39,7 @@ class RingWriter:
         self._memory = memory
         self._number, self._segment = max(_first_numbers(memory).items(), default=(0, 0))
         self._offset = self._segment
-        for frame in _walk(memory, self._offset, self._number):
+        for frame in _walk(memory, self._segment, self._offset, self._number):
             self._offset += len(frame)
             self._number += 1
 
@@ -52,10 +49,12 @@ class RingWriter:
 
     def append(self, record: Record) -> None:
         frame = frames.pack(self._number, frames.encode_record(record))
-        if self._offset + len(frame) > self._segment + SEGMENT_BYTES:
+        end = self._offset + len(frame)
+        if end > self._segment + SEGMENT_BYTES:
             self._offset = self._segment = (self._segment + SEGMENT_BYTES) % len(self._memory)
-        self._memory[self._offset : self._offset + len(frame)] = frame
-        self._offset += len(frame)
+            end = self._offset + len(frame)
+        self._memory[self._offset : end] = frame
+        self._offset = end
         self._number += 1
 
 
@@ -76,15 +75,27 @@ class RingFollower:
         lost = self._seek()
         return Batch(lost, self._take())
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether a later segment waits. To read until a batch is empty would chase a busy core for ever."""
+        return self._segment is not None and not self._is_newest(*self._segment)
+
+    def catch_up(self) -> Iterator[Batch]:
+        """Batches, up to one from the segment that is being written. A flood has no end, so one lap at most."""
+        for _ in range(len(self._memory) // SEGMENT_BYTES + 1):
+            if not any(batch := self.read()):
+                return
+            is_last = not self.is_behind
+            yield batch
+            if is_last:
+                return
+
     def _take(self) -> list[bytes]:
-        found: list[bytes] = []
-        if self._segment:
-            for frame in _walk(self._memory, self._offset, self.next_number):
-                if self._offset >= self._segment[0] + SEGMENT_BYTES:
-                    break
-                found.append(frame)
-                self._offset += len(frame)
-                self.next_number += 1
+        if not self._segment:
+            return []
+        found = _walk(self._memory, self._segment[0], self._offset, self.next_number)
+        self._offset += sum(map(len, found))
+        self.next_number += len(found)
         return found
 
     def _is_newest(self, start: int, first: int) -> bool:
@@ -100,6 +111,7 @@ class RingFollower:
         lost = max(0, first - self.next_number)
         self.next_number += lost
         self._segment, self._offset = (segments[first], first), segments[first]
-        earlier = zip(range(first, self.next_number), _walk(self._memory, self._offset, first), strict=False)
-        self._offset += sum(len(frame) for _, frame in earlier)
+        if self.next_number > first:
+            earlier = _walk(self._memory, self._offset, self._offset, first)[: self.next_number - first]
+            self._offset += sum(map(len, earlier))
         return lost

@@ -2,7 +2,6 @@
 
 import errno
 import socket
-import struct
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,11 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hotfire.profile.model import Profile
-from hotfire.services.board_link import LOOPBACK
+from hotfire.services.board_link import LOOPBACK, kernel_drops
 from hotfire.services.runtime import Runtime, StartError
 
 _RECEIVE_BUFFER_BYTES = 4 * 1024 * 1024
-_SO_MEMINFO, _MEMINFO = 55, struct.Struct("9I")  # Linux; the last field counts dropped datagrams
 
 
 @dataclass
@@ -40,9 +38,7 @@ class Sockets:
 
     @property
     def kernel_drops(self) -> int | None:
-        if sys.platform != "linux":
-            return None
-        return int(_MEMINFO.unpack(self.boards.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size))[-1])
+        return kernel_drops(self.boards)
 
 
 def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str, port: int) -> Sockets:

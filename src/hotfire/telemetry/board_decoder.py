@@ -1,26 +1,33 @@
 """One board's packets to its channels' samples.
 
-Each packet is placed in time by itself, exactly as the core places it. Its samples are left as bytes until
-the end of the batch, and are then converted with those of the board's other packets.
+Each packet is placed in time exactly as the core places it. Its samples are left as bytes until the end of
+the batch, and are then converted with those of the board's other packets.
 """
 
 import struct
+from array import array
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
 from hotfire.core.board_clock import Placement
 from hotfire.core.board_stream import BoardStream
 from hotfire.core.sensor import Columns
+from hotfire.journal.records import Received
 from hotfire.profile.model import TimeSync
 from hotfire.telemetry.computed import Computed
 from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout
 from hotfire.telemetry.samples import Measured, Samples
+from hotfire.telemetry.train import Train, train_of
 from hotfire.wire import codec, packets
 from hotfire.wire.batch import decode_batch
+from hotfire.wire.bounds import stamps_layout
+
+_LEAST_TRAIN = 8  # fewer packets are quicker one by one
 
 
 @dataclass(slots=True)
@@ -28,15 +35,10 @@ class _Chunks:
     """The chunks of packets that hold the same connectors."""
 
     data: bytearray = field(default_factory=bytearray)
-    times_ns: list[int] = field(default_factory=list)
-    arrivals_ns: list[int] = field(default_factory=list)
-    settled_ns: list[int] = field(default_factory=list)
+    times_ns: "array[int]" = field(default_factory=lambda: array("q"))
+    arrivals_ns: "array[int]" = field(default_factory=lambda: array("q"))
+    unsettled: list[int] = field(default_factory=list)  # by their places
     junction_c: list[float] = field(default_factory=list)
-
-
-@lru_cache(maxsize=64)
-def _stamps_layout(chunks: int, sensors: int) -> struct.Struct:
-    return struct.Struct("<" + f"I{5 * sensors}x" * chunks)
 
 
 _AIR_CHUNK = struct.Struct("<I" + "xd" * 3)  # laid out like any other, with room for a 32-bit pressure
@@ -56,8 +58,42 @@ class BoardDecoder:
         self._sensors = {c.connector: computed.sensors[c.name] for c in channels}
         self._junction = next((sensor.junction for sensor in self._sensors.values()), None)
         self._waiting: defaultdict[bytes, _Chunks] = defaultdict(_Chunks)
+        # Where no other board's packets bear on these, nor these on others, they can wait to go in trains.
+        stands_alone = not (self._is_air or self._junction or board.id in computed.followed)
+        self._unplaced: list[Received] = []
+        self.receive: Callable[[Received], None] = self._unplaced.append if stands_alone else self._take
 
-    def receive(self, data: bytes, arrival_ns: int) -> None:
+    def _place(self) -> None:
+        for _, group in groupby(self._unplaced, lambda record: len(record.data)):
+            records = list(group)
+            if len(records) >= _LEAST_TRAIN and (train := train_of(records, self._stream.clock.gap_ms)):
+                self._take_train(train, records)
+            else:
+                for record in records:
+                    self._take(record)
+        self._unplaced.clear()
+
+    def _take_train(self, train: Train, records: Sequence[Received]) -> None:
+        steady, start = self._stream.steady, 0
+        newest_ns: list[int] = []
+        for record, stamp_ms in zip(records, train.last_stamps_ms, strict=True):
+            if (time_ns := steady(record.data, stamp_ms, record.time_ns)) is not None:
+                newest_ns.append(time_ns)
+            else:
+                self._keep_train(train, start, newest_ns)
+                self._take(record)
+                start, newest_ns = start + len(newest_ns) + 1, []
+        self._keep_train(train, start, newest_ns)
+
+    def _keep_train(self, train: Train, start: int, newest_ns: list[int]) -> None:
+        if newest_ns:
+            chunks, rows = self._waiting[train.connectors], slice(start, start + len(newest_ns))
+            chunks.data += train.bodies(rows)
+            chunks.times_ns.frombytes(train.place(rows, newest_ns, self._stream.clock).tobytes())
+            chunks.arrivals_ns.frombytes(train.arrivals_ns(rows).tobytes())
+
+    def _take(self, record: Received) -> None:
+        data, arrival_ns = record.data, record.time_ns
         kind = data[0] if data else None
         try:
             if kind == codec.SENSOR_DATA and not self._is_air:
@@ -75,9 +111,9 @@ class BoardDecoder:
         connectors = codec.sensor_connectors(data)
         if not connectors:
             return
-        layout = _stamps_layout(data[codec.CHUNKS_OFFSET - 2], len(connectors))
-        if placement := self._stream.samples(data, layout.unpack_from(data, codec.CHUNKS_OFFSET), arrival_ns):
-            body = data[codec.CHUNKS_OFFSET : codec.CHUNKS_OFFSET + layout.size]
+        layout = stamps_layout(data[codec.CHUNKS_OFFSET - 2], len(connectors))
+        if placement := self._stream.samples(data, layout.unpack_from(data), arrival_ns):
+            body = data[codec.CHUNKS_OFFSET : layout.size]
             self._keep(connectors, body, placement, arrival_ns)
             if self._id in self._computed.followed:
                 packet = codec.decode(data, self._encoding)
@@ -98,9 +134,11 @@ class BoardDecoder:
     def _keep(self, connectors: bytes, body: bytes, placement: Placement, arrival_ns: int) -> None:
         chunks, count = self._waiting[connectors], len(placement.times_ns)
         chunks.data += body
-        chunks.times_ns += placement.times_ns
-        chunks.arrivals_ns += [arrival_ns] * count
-        chunks.settled_ns += [self._stream.settled_ns] * count
+        if placement.times_ns[0] < (settled_ns := self._stream.settled_ns):
+            numbered = enumerate(placement.times_ns, len(chunks.times_ns))
+            chunks.unsettled += [place for place, time_ns in numbered if time_ns < settled_ns]
+        chunks.times_ns.fromlist(placement.times_ns)
+        chunks.arrivals_ns.fromlist([arrival_ns] * count)
         if self._junction:
             chunks.junction_c += [self._junction.celsius(arrival_ns)] * count
 
@@ -108,19 +146,21 @@ class BoardDecoder:
         return any(sensor.name == name for sensor in self._sensors.values())
 
     def convert(self, into: defaultdict[str, list[Samples]]) -> None:
+        self._place()
         for connectors, chunks in self._waiting.items():
             chunk = np.dtype([("stamp_ms", "<u4"), ("samples", self._sample, (len(connectors),))])
             rows = np.frombuffer(chunks.data, chunk)
             with np.errstate(invalid="ignore"):  # a float channel can carry any bits
-                codes = rows["samples"]["code"].astype(np.float64)
-            times_ns, arrivals_ns = np.array([chunks.times_ns, chunks.arrivals_ns], np.int64)
-            unsettled = times_ns < np.array(chunks.settled_ns, np.int64)
-            for connector, raw in zip(connectors, codes.T, strict=True):
+                codes = rows["samples"]["code"].T.astype(np.float64, order="C")
+            times_ns = np.frombuffer(chunks.times_ns, np.int64)
+            arrivals_ns = np.frombuffer(chunks.arrivals_ns, np.int64)
+            for connector, raw in zip(connectors, codes, strict=True):
                 if sensor := self._sensors.get(connector):
                     curve = sensor.curve
                     referred = compensate(curve, raw, np.array(chunks.junction_c)) if self._junction else raw
                     values = convert(curve, referred)
-                    values[unsettled] = np.nan
+                    if chunks.unsettled:
+                        values[chunks.unsettled] = np.nan
                     samples = Measured(times_ns, raw, values, arrivals_ns, curve.calibrated, rows["stamp_ms"])
                     into[sensor.name].append(samples)
         self._waiting.clear()
@@ -134,10 +174,12 @@ class ServedBoardDecoder(BoardDecoder):
     ) -> None:
         super().__init__(board, sync, channels, computed)
         self._converted: defaultdict[str, list[Samples]] = defaultdict(list)
+        self.receive = self._take
 
-    def receive(self, data: bytes, arrival_ns: int) -> None:
+    def _take(self, record: Received) -> None:
+        arrival_ns = record.time_ns
         try:
-            batch = decode_batch(data, arrival_ns)
+            batch = decode_batch(record.data, arrival_ns)
         except codec.MalformedError:
             return  # the core counts these
         if not batch.times_ns:

@@ -1,7 +1,7 @@
 """Records to timed, calibrated columns: the one path for the live console and for stored runs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import asdict
@@ -24,7 +24,7 @@ from hotfire.telemetry.board_decoder import BoardDecoder, ServedBoardDecoder
 from hotfire.telemetry.computed import Computed, with_sources
 from hotfire.telemetry.layout import Layout
 from hotfire.telemetry.published import columns_in
-from hotfire.telemetry.samples import Samples, merged
+from hotfire.telemetry.samples import Samples, in_order
 from hotfire.telemetry.signals import signals_in
 
 
@@ -35,6 +35,8 @@ class Decoder:
         self._layout, self._names = layout, names
         self._valves = {valve.name: valve.channel for valve in layout.valves}
         self._boards: dict[int, BoardDecoder] = {}
+        self._parts: defaultdict[str, list[Samples]] = defaultdict(list)
+        self._levels: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         sync = TimeSync(**asdict(layout.clock))
         wanted = [channel for channel in layout.channels if self._wants(channel.name)]
         self._computed = computed = Computed(with_sources(layout.channels, wanted))
@@ -46,31 +48,38 @@ class Decoder:
 
     def feed(self, records: Iterable[Record]) -> dict[str, Samples]:
         """The samples in these records, for each channel that has any. A published one goes by its key."""
-        return {name: merged(samples) for name, samples in self.parts(records).items()}
+        return {name: in_order(samples) for name, samples in self.parts(records).items()}
 
     def parts(self, records: Iterable[Record]) -> dict[str, list[Samples]]:
         """The same, before they are joined and sorted."""
-        steps: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-        parts: defaultdict[str, list[Samples]] = defaultdict(list)
+        self.take(records)
+        for board in self._boards.values():
+            board.convert(self._parts)
+        return self._rest()
+
+    def take(self, records: Iterable[Record]) -> None:
+        """`feed` in two halves, for a caller that has other things to do between them. See `drain`."""
+        boards = self._boards
         for record in records:
             if isinstance(record, Received):
-                if board := self._boards.get(record.board):
-                    board.receive(record.data, record.time_ns)
+                if board := boards.get(record.board):
+                    board.receive(record)
                 continue
             if isinstance(record, Published):
-                self._take_rows(record, parts)
+                self._take_rows(record, self._parts)
                 continue
             for calibration in calibrations_in(record):
-                self._calibrate(calibration, parts)
+                self._calibrate(calibration, self._parts)
             for name, level in self._steps(record):
                 if self._wants(name):
-                    steps[name].append((record.time_ns, level))
-        self._convert(parts)
-        for name, rows in steps.items():
-            times, values = zip(*rows, strict=True)
-            times_ns, levels = np.array(times, np.int64), np.array(values, np.float64)
-            parts[name].append(Samples(times_ns, levels, levels, times_ns))
-        return parts
+                    self._levels[name].append((record.time_ns, level))
+
+    def drain(self) -> Iterator[tuple[str, Samples]]:
+        """The samples of what has been taken, worked out a board at a time. A channel may come twice."""
+        yield from ((name, in_order(parts)) for name, parts in self._rest().items())
+        for board in self._boards.values():
+            board.convert(self._parts)
+            yield from ((name, in_order(parts)) for name, parts in self._rest().items())
 
     def _take_rows(self, record: Published, into: defaultdict[str, list[Samples]]) -> None:
         rows = record.rows
@@ -87,14 +96,20 @@ class Decoder:
                 board.convert(into)  # what has come so far keeps the old curve
         self._computed.calibrate(calibration)
 
-    def _convert(self, into: defaultdict[str, list[Samples]]) -> None:
-        for board in self._boards.values():
-            board.convert(into)
+    def _rest(self) -> dict[str, list[Samples]]:
+        """Hands over what has been converted, with the channels that are no board's."""
+        into, self._parts = self._parts, defaultdict(list)
         for name, rows in self._computed.rows.items():
             times_ns, results, arrivals_ns = zip(*rows, strict=True)
             values = np.where(np.isfinite(results), results, np.nan)
             into[name].append(Samples(np.array(times_ns), values, values, np.array(arrivals_ns)))
         self._computed.rows.clear()
+        for name, steps in self._levels.items():
+            times, levels = zip(*steps, strict=True)
+            steps_ns, values = np.array(times, np.int64), np.array(levels, np.float64)
+            into[name].append(Samples(steps_ns, values, values, steps_ns))
+        self._levels.clear()
+        return into
 
     def _wants(self, name: str) -> bool:
         return self._names is None or name in self._names

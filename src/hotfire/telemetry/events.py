@@ -36,7 +36,7 @@ class EventLog:
                     lines[asked_at:asked_at] = self._close(None)
             if isinstance(record, r.Requested):
                 self._asked, asked_at = record, len(lines)
-            elif line := _line(record):
+            elif type(record) is not r.Received and (line := _line(record)):
                 lines.append(line)
         return lines
 

@@ -1,6 +1,6 @@
 """One channel's samples, as columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,13 @@ class Measured(Samples):
 
 
 NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64))
+
+
+def in_order(parts: Sequence[Samples]) -> Samples:
+    """As `merged`, but it may share its columns with a part."""
+    if len(parts) == 1 and (parts[0].time_ns[:-1] <= parts[0].time_ns[1:]).all():
+        return parts[0]
+    return merged(parts)
 
 
 def merged(parts: Iterable[Samples]) -> Samples:

@@ -15,7 +15,7 @@ from hotfire.checkout.watch import ALARM_PREFIX, FRESH_NS, Approach, Trend, Watc
 from hotfire.core.status import Status
 from hotfire.journal.commands import Report
 from hotfire.journal.frames import record_of
-from hotfire.journal.records import MS, SECOND
+from hotfire.journal.records import MS, SECOND, Record
 from hotfire.profile.checks import Checks
 from hotfire.runs.store import journal_path
 from hotfire.services.camera_link import video_status
@@ -74,19 +74,23 @@ class Follower:
         return status if status and now_ns() - status.time_ns <= FRESH_NS else None
 
     def _catch_up(self) -> None:
-        while True:
-            lost, frames = self._ring.read()
+        recent = self._watch.recent
+        kept: list[Record] = []
+        for lost, frames in self._ring.catch_up():
             if lost:
-                self._watch.recent.missed(self._runtime.calibrations(), now_ns())
-            for start in range(0, len(frames), _SLICE_RECORDS):
-                self._watch.recent.take(
-                    list(map(record_of, frames[start : start + _SLICE_RECORDS])), now_ns()
-                )
-                time.sleep(_SLICE_PAUSE_S)
-            if len(frames) < _SLICE_RECORDS and (
-                not frames or now_ns() - record_of(frames[-1]).time_ns < FRESH_NS
-            ):
-                return
+                self._take(kept)
+                recent.missed(self._runtime.calibrations(), now_ns())
+            kept += recent.sieve.sift(map(record_of, frames))
+            if len(kept) >= _SLICE_RECORDS:
+                self._take(kept)
+            time.sleep(_SLICE_PAUSE_S)
+        self._take(kept)
+
+    def _take(self, records: list[Record]) -> None:
+        for start in range(0, len(records), _SLICE_RECORDS):
+            self._watch.recent.take(records[start : start + _SLICE_RECORDS], now_ns())
+            time.sleep(_SLICE_PAUSE_S)
+        records.clear()
 
     def _sound_alarms(self, status: Status) -> None:
         """The core's own list says what is left to do, so a lost report is simply sent again."""

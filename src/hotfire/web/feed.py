@@ -1,9 +1,11 @@
 """Follows the journal and the core's status, once for all browsers."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from mmap import mmap
 
 from hotfire.calibration.curve import Calibration, Curve
@@ -16,7 +18,7 @@ from hotfire.profile.rates import silence_ms
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.recorded import published_channels, taken_names
 from hotfire.services.clock import now_ns
-from hotfire.services.ring import RingFollower
+from hotfire.services.ring import Batch, RingFollower
 from hotfire.services.runtime import Runtime
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.events import EventLog, LogLine
@@ -27,9 +29,20 @@ from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 _TICK_NS = 50 * MS
 _ANGLE_BUCKET_NS = 20 * MS  # 100 points a second, to time a valve by its encoder
-# After a restart the whole ring is waiting. It is taken in slices, with room for requests between them.
-_SLICE_RECORDS, _SLICE_BYTES = 250, 128 * 1024
-_SLICE_PAUSE_S = 0.002
+# A stand that is so fast as to keep this busy is plotted less often, since larger batches cost less.
+_REST_PER_WORK, _LONGEST_TICK_NS = 8, 250 * MS
+_TICK_SEGMENTS = 20  # of the ring; after a restart all of it is waiting
+# The work is done in slices, with room for requests between them.
+_SLICE_RECORDS, _SLICE_BYTES, _SLICE_NS = 250, 128 * 1024, 3 * MS
+_SLICE_PAUSE_S = 0.001
+
+
+async def _in_slices(work: Iterator[None]) -> None:
+    pause_ns = now_ns() + _SLICE_NS
+    for _ in work:
+        if now_ns() >= pause_ns:
+            await asyncio.sleep(_SLICE_PAUSE_S)
+            pause_ns = now_ns() + _SLICE_NS
 
 
 class Feed:
@@ -66,11 +79,14 @@ class Feed:
             self.outboxes.remove(outbox)
 
     async def follow(self, ring: mmap, runtime: Runtime) -> None:
-        follower = RingFollower(ring)
+        follower, read_ns = RingFollower(ring), 0
         while True:
-            tick_ns = now_ns() + _TICK_NS
-            while now_ns() < tick_ns and await self._read(follower, runtime):
-                pass
+            start_ns, work_ns = now_ns(), time.thread_time_ns()
+            tick_ns = start_ns + _TICK_NS
+            if start_ns >= read_ns:
+                await _in_slices(self._read(follower, runtime))
+                rest_ns = _REST_PER_WORK * (time.thread_time_ns() - work_ns)
+                read_ns = 0 if follower.is_behind else start_ns + min(rest_ns, _LONGEST_TICK_NS) - _TICK_NS
             status = runtime.status()
             if status != self.status:
                 self.status = status
@@ -79,30 +95,36 @@ class Feed:
                 outbox.ready.set()
             await asyncio.sleep(max(0, tick_ns - now_ns()) / 1e9)
 
-    async def _read(self, follower: RingFollower, runtime: Runtime) -> bool:
-        """Take one batch, and return whether it was so large that more may be waiting."""
-        lost, frames = follower.read()
-        if lost:
-            text = f"the live view has missed {lost} records; see the run for them"
-            self._note(
-                [LogLine(record_of(frames[0]).time_ns if frames else now_ns(), "gap", "warning", text)]
-            )
-            self.assume(runtime.calibrations(), now_ns())
-        # A publisher's rows make few records, but large ones.
-        slices = max(len(frames) // _SLICE_RECORDS, sum(map(len, frames)) // _SLICE_BYTES) + 1
-        for number in range(slices):
-            if number:
-                await asyncio.sleep(_SLICE_PAUSE_S)
-            part = frames[len(frames) * number // slices : len(frames) * (number + 1) // slices]
-            self.take(list(map(record_of, part)))
-        return slices > 1
+    def _read(self, follower: RingFollower, runtime: Runtime) -> Iterator[None]:
+        """Take what is waiting. It yields wherever the work may pause."""
+        for batch in islice(follower.catch_up(), _TICK_SEGMENTS):
+            if batch.lost:
+                self._note_gap(batch)
+                self.assume(runtime.calibrations(), now_ns())
+            frames = batch.frames
+            # A publisher's rows make few records, but large ones.
+            slices = max(len(frames) // _SLICE_RECORDS, sum(map(len, frames)) // _SLICE_BYTES) + 1
+            for number in range(slices):
+                part = frames[len(frames) * number // slices : len(frames) * (number + 1) // slices]
+                self._gather(list(map(record_of, part)))
+                yield
+        yield from self._plot()
+
+    def _note_gap(self, batch: Batch) -> None:
+        time_ns = record_of(batch.frames[0]).time_ns if batch.frames else now_ns()
+        text = f"the live view has missed {batch.lost} records; see the run for them"
+        self._note([LogLine(time_ns, "gap", "warning", text)])
 
     def assume(self, calibrations: Sequence[Calibration], time_ns: int) -> None:
         """A gap may have hidden changes of calibration, so go on with those that the core has now."""
-        self._decoder.feed([Calibrated(time_ns, calibration) for calibration in calibrations])
+        self._decoder.take([Calibrated(time_ns, calibration) for calibration in calibrations])
         self._assumed_ns = {calibration.channel: time_ns for calibration in calibrations}
 
     def take(self, records: Sequence[Record]) -> None:
+        self._gather(records)
+        deque(self._plot(), maxlen=0)
+
+    def _gather(self, records: Sequence[Record]) -> None:
         self._note(self._log.feed(records))
         start = 0
         for end, record in enumerate(records if self._assumed_ns else ()):
@@ -110,10 +132,11 @@ class Feed:
                 name = record.calibration.channel
                 if record.time_ns <= self._assumed_ns.pop(name, -1):
                     # The curve that was assumed came later still, so what it gave is wrong.
-                    self._plot(records[start:end])
+                    self._decode(records[start:end])
+                    deque(self._plot(), maxlen=0)
                     self._forget(name)
                     start = end
-        self._plot(records[start:])
+        self._decode(records[start:])
 
     def _forget(self, name: str) -> None:
         self._histories[name].clear()
@@ -123,19 +146,23 @@ class Feed:
             if name in channel.sources:
                 self._forget(channel.name)
 
-    def _plot(self, records: Sequence[Record]) -> None:
+    def _decode(self, records: Sequence[Record]) -> None:
         components = (
             c for record in records if isinstance(record, Published) for c in record.rows.components
         )
         if learn(self._components, components):
             self._name_published()
-        for key, samples in self._decoder.feed(records).items():
+        self._decoder.take(records)
+
+    def _plot(self) -> Iterator[None]:
+        for key, samples in self._decoder.drain():
             channel = self.published[key].name if key in self.published else key
             if meter := self.meters.get(channel):
                 meter.add(samples)
             from_ns = self._histories[channel].add(Points(samples.time_ns, samples.value))
             for outbox in self.outboxes:
                 outbox.mark(channel, from_ns)
+            yield
 
     def _name_published(self) -> None:
         """A name may come late, and then takes over its channel's history."""

@@ -9,6 +9,7 @@ from hotfire.journal.records import MS, SECOND
 
 SPAN_NS = 300 * SECOND
 BUCKET_NS = 50 * MS
+_FULL_BUCKET = 100  # samples
 
 
 class Points(NamedTuple):
@@ -44,6 +45,18 @@ def envelope(points: Points, bucket_ns: int) -> Points:
     return points.take(kept[points.time_ns[kept].argsort(kind="stable")])
 
 
+def _candidates(points: Points, bucket_ns: int) -> Points:
+    """Sorted points, less most of those that `envelope` would drop. It is far quicker for full buckets."""
+    times_ns, values = points
+    first, last = int(times_ns[0]) // bucket_ns, int(times_ns[-1]) // bucket_ns
+    if len(times_ns) < _FULL_BUCKET * (last - first + 1):
+        return points
+    starts = np.unique(times_ns.searchsorted(np.arange(first, last + 1) * bucket_ns))
+    sizes = np.diff(starts, append=len(values))
+    lows, highs = (extreme.reduceat(values, starts).repeat(sizes) for extreme in (np.fmin, np.fmax))
+    return points.take(np.flatnonzero(~((values > lows) & (values < highs))))
+
+
 class History:
     def __init__(self, silence_ns: int, bucket_ns: int = BUCKET_NS) -> None:
         self._bucket_ns = bucket_ns
@@ -56,7 +69,8 @@ class History:
         self._last_asked: tuple[int, Points] | None = None  # every browser that keeps up asks the same
 
     def add(self, samples: Points) -> int:
-        """Take samples, late ones too. Returns the time from which the history has changed."""
+        """Take a batch of samples, which may be late. Returns the time from which the history has changed."""
+        samples = _candidates(samples, self._bucket_ns)
         from_ns = int(samples.time_ns.min()) // self._bucket_ns * self._bucket_ns
         settled, changed = self._points.split(from_ns)
         points = join(settled, envelope(join(changed, samples), self._bucket_ns))
