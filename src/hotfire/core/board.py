@@ -25,6 +25,7 @@ class BoardWatch:
         self.stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
         self.packets = self.heartbeats = 0
         self.lost = 0  # samples, by its batches' own word
+        self.gaps_due_ns = 0  # when its gaps are next spoken of
         self.heard_ns: int | None = None
         self.state: int | None = None
         self.last_heartbeat: BoardHeartbeat | None = None

@@ -9,6 +9,7 @@ from typing import Literal
 from zlib import crc32
 
 from hotfire.core.board_clock import BoardClock, Placement, has_rebooted, step_ms
+from hotfire.core.board_gaps import Gaps
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.model import TimeSync
 from hotfire.wire.packets import BoardHeartbeat, BoardState
@@ -23,6 +24,7 @@ class BoardStream:
         self._settle_ns = settle_ms * MS
         self._backlog_rate = backlog_rate
         self.clock = BoardClock(sync)
+        self.gaps = Gaps()
         self._seen: set[int] = set()
         self._seen_in_order: deque[int] = deque()
         self._heartbeat: BoardHeartbeat | None = None
@@ -43,6 +45,7 @@ class BoardStream:
             return "old"
         if rebooted or (in_setup and last and last.board_state != BoardState.SETUP):
             self.clock.restart()
+            self.gaps.restart()
         if rebooted:
             self._forget_packets()
         if not in_setup and (rebooted or self._in_setup):
@@ -71,24 +74,26 @@ class BoardStream:
         if placement.rebooted:
             self._heartbeat = None
             self._forget_packets()
-        self._remember(key)
+            self.gaps.restart()
+        self._remember(key, stamps_ms, arrival_ns)
         if self._in_setup or placement.rebooted:
             self._missed_self_test(arrival_ns, stamps_ms[-1], placement.rebooted)
         if not self._sync.use_board_clock:
             self._settle_whole_packet(stamps_ms, arrival_ns)
         return placement
 
-    def steady(self, data: bytes, stamp_ms: int, arrival_ns: int) -> int | None:
+    def steady(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> int | None:
         """As `BoardClock.steady`, for a new packet of a board that has settled; others go to `samples`."""
-        key, is_settled = stamp_ms << 32 | crc32(data), self.clock.last_ns >= self.settled_ns
+        key, is_settled = stamps_ms[-1] << 32 | crc32(data), self.clock.last_ns >= self.settled_ns
         if key in self._seen or self._in_setup or not (is_settled and self._sync.use_board_clock):
             return None
-        newest_ns = self.clock.steady(stamp_ms, arrival_ns)
+        newest_ns = self.clock.steady(stamps_ms[-1], arrival_ns)
         if newest_ns is not None:
-            self._remember(key)
+            self._remember(key, stamps_ms, arrival_ns)
         return newest_ns
 
-    def _remember(self, key: int) -> None:
+    def _remember(self, key: int, stamps_ms: Sequence[int], arrival_ns: int) -> None:
+        self.gaps.take(stamps_ms[0], stamps_ms[-1], len(stamps_ms), arrival_ns)
         self._seen.add(key)
         self._seen_in_order.append(key)
         if len(self._seen) > _REMEMBERED_PACKETS:

@@ -30,7 +30,7 @@ class Calm:
         if not bounds.admit(data) or 0 in (codes := bounds.last_codes(data)):  # 0 may be a failed read
             return None
         stamps_ms = bounds.stamps_ms(data)
-        newest_ns = watch.stream.steady(data, stamps_ms[-1], now_ns)
+        newest_ns = watch.stream.steady(data, stamps_ms, now_ns)
         if newest_ns is None:
             return None
         time_ns = watch.stream.clock.place_last(stamps_ms, newest_ns)

@@ -16,7 +16,7 @@ from hotfire.core.sensor import Columns, Sensor
 from hotfire.core.sequencer import Sequencer
 from hotfire.core.status import Rejects
 from hotfire.core.valves import Valves
-from hotfire.journal.records import Level
+from hotfire.journal.records import SECOND, Level
 from hotfire.profile.model import NO_BOARD, Profile
 from hotfire.wire import packets
 from hotfire.wire.batch import decode_batch
@@ -26,6 +26,7 @@ _MAX_UNKNOWN_SENDERS = 32  # further addresses are counted together
 # These boards send every connector, whichever are active.
 _ALWAYS_SENT = {"ENCODER": range(1, 3), "BALL_VALVE": range(1, 3), "ACTUATOR": range(1, 11)}
 _AIR_TYPE = bytes([ENVIRONMENTAL_DATA])
+_GAPS_EVERY_NS, _ALARMING_GAPS = 5 * SECOND, 3
 
 
 class Monitor:
@@ -138,6 +139,7 @@ class Monitor:
         self._calm.clear()
         for watch in self._boards.values():
             self._check_board(watch)
+            self._check_gaps(watch)
             self._check_sensors(self._sensors[watch.board.id].values(), watch.heard_ns is not None)
             self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
         derived = self._sensors[NO_BOARD].values()
@@ -279,6 +281,19 @@ class Monitor:
             self.deadline_ns = min(self.deadline_ns, watch.lost_at_ns(now_ns))
         if watch.board.has_valves:
             self.deadline_ns = min(self.deadline_ns, self.feedback.check(watch, now_ns))
+
+    def _check_gaps(self, watch: BoardWatch) -> None:
+        """One gap is worth a line, and a long one makes sensors stale. Gap after gap is a failing link."""
+        now_ns = self._out.now_ns
+        if watch.board.is_served or now_ns < watch.gaps_due_ns:
+            return
+        watch.gaps_due_ns = now_ns + _GAPS_EVERY_NS
+        if gaps := watch.stream.gaps.news(now_ns):
+            self._out.event("loss", "warning", f"{watch.label}: missing samples per channel: {sum(gaps)}")
+        is_failing = len(gaps) >= _ALARMING_GAPS
+        self._alarms.hold(
+            f"loss {watch.board.id}", f"{watch.label} is losing packets" if is_failing else None
+        )
 
     def _check_sensors(self, sensors: Iterable[Sensor], ever_heard: bool) -> None:
         now_ns = self._out.now_ns

@@ -104,6 +104,7 @@ def _board(watch: BoardWatch, news: BoardNews, now_ns: int) -> status.BoardStatu
         watch.heartbeats,
         news.tested_ns,
         news.passed,
+        watch.stream.gaps.missing + watch.lost // max(1, len(watch.board.connectors)),
     )
 
 

@@ -68,6 +68,7 @@ class BoardStatus:
     heartbeats: int
     self_test_ns: int | None  # when it was heard
     self_test_passed: list[int]  # connectors
+    missing: int  # samples of each channel
 
 
 @dataclass(slots=True)

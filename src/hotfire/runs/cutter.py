@@ -1,16 +1,16 @@
 """Cutting a journal into pieces. The sealer and every reader do it this one way, so they agree."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from hotfire.journal.file import read_part
 from hotfire.journal.published import Component, learn
 from hotfire.journal.records import SECOND, Calibrated, Event, Input, Published, Received, Record
+from hotfire.runs.location import AnyPath
 from hotfire.runs.pieces import Mark, MemoryPiece, Stretch
 from hotfire.runs.store import Manifest, journal_path
 from hotfire.telemetry.decoder import Decoder, calibrations_in, memory_ns
@@ -27,7 +27,7 @@ _BATCH_RECORDS = 8192
 class Cutter:
     """Goes on from the end of the earlier pieces. `advance` yields those that fill up."""
 
-    def __init__(self, run: Path, manifest: Manifest, earlier: Sequence[Stretch]) -> None:
+    def __init__(self, run: AnyPath, manifest: Manifest, earlier: Sequence[Stretch]) -> None:
         self._journal, self._manifest = journal_path(run), manifest
         self._earlier = list(earlier)
         self._decoder: Decoder | None = None
@@ -43,6 +43,7 @@ class Cutter:
         self._calibrated: list[Calibrated] = []
         self._published: dict[str, Component] = {}
         self._published_samples = 0
+        self._missing: Counter[int] = Counter()
 
     def advance(self, stop: int | None = None) -> Iterator[MemoryPiece]:
         """Read on to an offset, or to the journal's end."""
@@ -88,6 +89,7 @@ class Cutter:
                 heard_ns=dict(self._heard_ns),
                 calibrated=self._calibrated[:],
                 published=list(self._published.values()),
+                missing={board: scans for board, scans in sorted(self._missing.items()) if scans},
             ),
         )
 
@@ -103,6 +105,7 @@ class Cutter:
         for name, samples in self._decoder.feed(batch).items():
             if samples:
                 self._parts[name].append(self._as_stored(samples))
+        self._missing.update(self._decoder.take_missing())
         others = []
         for record in batch:
             if isinstance(record, Received):
@@ -138,6 +141,7 @@ class Cutter:
             if boards:
                 self._feed_again(decoder, stretch, boards)
             decoder.feed(stretch.calibrated)  # which the journal may since have lost
+        decoder.take_missing()  # the earlier pieces have counted those
         return decoder
 
     def _feed_again(self, decoder: Decoder, stretch: Stretch, boards: set[int]) -> None:

@@ -76,8 +76,8 @@ class BoardDecoder:
     def _take_train(self, train: Train, records: Sequence[Received]) -> None:
         steady, start = self._stream.steady, 0
         newest_ns: list[int] = []
-        for record, stamp_ms in zip(records, train.last_stamps_ms, strict=True):
-            if (time_ns := steady(record.data, stamp_ms, record.time_ns)) is not None:
+        for record, stamps_ms in zip(records, train.stamps_ms, strict=True):
+            if (time_ns := steady(record.data, stamps_ms, record.time_ns)) is not None:
                 newest_ns.append(time_ns)
             else:
                 self._keep_train(train, start, newest_ns)
@@ -142,6 +142,11 @@ class BoardDecoder:
         if self._junction:
             chunks.junction_c += [self._junction.celsius(arrival_ns)] * count
 
+    def take_missing(self) -> int:
+        """The scans found missing since it was last asked, less those that have come late."""
+        missing, self._stream.gaps.missing = self._stream.gaps.missing, 0
+        return missing
+
     def has(self, name: str) -> bool:
         return any(sensor.name == name for sensor in self._sensors.values())
 
@@ -182,6 +187,7 @@ class ServedBoardDecoder(BoardDecoder):
             batch = decode_batch(record.data, arrival_ns)
         except codec.MalformedError:
             return  # the core counts these
+        self._stream.gaps.missing += batch.lost // max(1, len(batch.connectors))
         if not batch.times_ns:
             return
         times_ns, arrivals_ns = np.array(batch.times_ns), np.full(len(batch.times_ns), arrival_ns)

@@ -81,6 +81,10 @@ class Decoder:
             board.convert(self._parts)
             yield from ((name, in_order(parts)) for name, parts in self._rest().items())
 
+    def take_missing(self) -> dict[int, int]:
+        """By board, the change in its count of missing scans since this was last asked."""
+        return {id_: missing for id_, board in self._boards.items() if (missing := board.take_missing())}
+
     def _take_rows(self, record: Published, into: defaultdict[str, list[Samples]]) -> None:
         rows = record.rows
         if any(self._wants(key) for component in rows.components for key, _ in component.channels()):

@@ -14,7 +14,7 @@ from hotfire.wire import codec
 @dataclass(frozen=True, slots=True)
 class Train:
     connectors: bytes
-    last_stamps_ms: list[int]
+    stamps_ms: list[list[int]]  # by packet and chunk
     _chunks: NDArray[np.uint8]  # by packet, chunk and byte
     _ages_ms: NDArray[np.int64]  # of each chunk, when its packet's last was read
     _arrivals_ns: NDArray[np.int64]
@@ -55,4 +55,4 @@ def train_of(records: Sequence[Received], gap_ms: int) -> Train | None:
     if (ages_ms[:, 1:] > ages_ms[:, :-1]).any() or ages_ms.max() > gap_ms:
         return None
     arrivals_ns = np.array([record.time_ns for record in records], np.int64)
-    return Train(connectors, stamps_ms[:, -1].tolist(), chunks, ages_ms, arrivals_ns)
+    return Train(connectors, stamps_ms.tolist(), chunks, ages_ms, arrivals_ns)
