@@ -77,7 +77,7 @@ class Wild:
 
     def __init__(self, profile, seed):
         self.rig, self.chance = Rig(profile), random.Random(seed)
-        self.rig.no_data.add(PT)
+        self.rig.silence(PT)
         self.levels, self.sent, self.held = [code(100)] * 3, [], []
         self.chunks, self.scan_ms = self.chance.choice([1, 4, 9]), self.chance.choice([0.04, 0.25, 1])
 
@@ -86,6 +86,9 @@ class Wild:
         for _ in range(count):
             if chance.random() < self.chunks * self.scan_ms:
                 rig.run(math.ceil(self.chunks * self.scan_ms))
+            if chance.random() < 0.01:
+                state, now_ms = chance.choice([2] * 9 + [1]), self._uptime_ms() % 2**32
+                rig.hear(PT, packets.BoardHeartbeat(bytes(32), PT, 0, state, timestamp_ms=now_ms))
             data = self._packet()
             if chance.random() < 0.02:
                 data = chance.choice(self._troubles())(data)
@@ -94,8 +97,11 @@ class Wild:
                 rig.feed(records.Received(rig.now_ms * MS, PT, data))
         return rig.journal
 
+    def _uptime_ms(self):
+        return self.rig.now_ms - self.rig.booted_ms[PT]
+
     def _packet(self, connectors=(1, 2, 3)):
-        now_ms = self.rig.now_ms - self.rig.booted_ms[PT]
+        now_ms = self._uptime_ms()
         stamps_ms = tuple(int(now_ms - n * self.scan_ms) % 2**32 for n in reversed(range(self.chunks)))
         columns = [tuple(level + self.chance.randint(-9, 0) for _ in stamps_ms) for level in self.levels]
         return encode(packets.SensorData("i", connectors, stamps_ms, tuple(columns)))
@@ -193,13 +199,14 @@ def test_the_core_decides_and_reports_the_same(profile, journals, monkeypatch):
 
 
 def test_the_decoder_gives_the_same_samples(profile, journals, monkeypatch):
-    def decoded(journal, size):
+    def decoded(journal):
         one = decoder(profile, ["Tank", "Line"])
-        batches = [one.feed(journal[start : start + size]) for start in range(0, len(journal), size)]
+        batches = [one.feed(journal[start : start + 40]) for start in range(0, len(journal), 40)]
         found = [merged(batch[name] for batch in batches if name in batch) for name in ("Tank", "Line")]
         return [(s.time_ns, s.raw, s.value, s.arrival_ns) for s in found], one.take_missing()
 
     trains = counting(monkeypatch, board_decoder, "train_of")
-    for journal in journals:
-        np.testing.assert_equal(decoded(journal, 40), decoded(journal, 1))
+    short = [decoded(journal) for journal in journals]
     assert sum(train is not None for train in trains) > 200
+    monkeypatch.setattr(board_decoder, "train_of", lambda *_: None)
+    np.testing.assert_equal(short, [decoded(journal) for journal in journals])

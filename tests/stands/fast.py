@@ -1,9 +1,12 @@
 """Pressure boards that send as fast as they are told to, for the small stand."""
 
 import contextlib
+import select
 import socket
+import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -16,8 +19,8 @@ NOISE_PSI = 0.05
 _CHUNK = np.dtype([("stamp_ms", "<u4"), ("samples", [("connector", "u1"), ("code", "<i4")], CONNECTORS)])
 _PACKET = np.dtype([("head", "u1", codec.CHUNKS_OFFSET), ("chunks", _CHUNK, CHUNKS)])
 _UDP_SEGMENT, _MOST_SEGMENTS = 103, 64  # Linux cuts one send into so many datagrams
-_BURST_S = 0.002
-_CYCLE = 8192  # packets, after which the signals repeat
+_BURST_S, _LONGEST_S = 0.002, 120
+CYCLE = 8192  # packets, after which the signals repeat
 
 _TYPE = f"""
 [sensor_types.{{kind}}]
@@ -77,9 +80,33 @@ def heartbeat(id_, uptime_ms):
     return codec.encode(packets.BoardHeartbeat(bytes(32), id_, 0, 2, timestamp_ms=uptime_ms))
 
 
-def send(port, boards, board_hz, seconds):
-    """In bursts, to loopback. Prints a line as it starts, and at the end how many data packets each sent."""
-    made, sent, beat_s = signals(boards, _CYCLE), 0, 0
+class Sender:
+    """A process that sends to a port of loopback until `stop`, and for two minutes at most."""
+
+    def __init__(self, port, boards, board_hz):
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", __name__, *map(str, (port, boards, board_hz))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=Path(__file__).parents[2],
+        )
+        assert self.process.stdout.readline()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.__exit__(None, None, None)
+
+    def stop(self):
+        """Returns how many data packets and heartbeats each board sent, and in how many seconds."""
+        sent, beats, seconds = self.process.communicate()[0].split()
+        return int(sent), int(beats), float(seconds)
+
+
+def _send(port, boards, board_hz):
+    made, sent, beat_s = signals(boards, CYCLE), 0, 0
     with contextlib.ExitStack() as stack:
         sockets = [stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(boards)]
         for id_, sock in enumerate(sockets, FIRST_ID):
@@ -87,23 +114,23 @@ def send(port, boards, board_hz, seconds):
             sock.bind((f"127.0.0.{id_}", 0))
         print("sending", flush=True)
         start_s, address = time.monotonic(), ("127.0.0.1", port)
-        start_ms, total = int(start_s * 1000), round(board_hz * seconds)
-        while sent < total:
-            elapsed_s = time.monotonic() - start_s
+        start_ms, pause_s = int(start_s * 1000), 0
+        while not select.select([sys.stdin], [], [], pause_s)[0]:
+            if (elapsed_s := time.monotonic() - start_s) > _LONGEST_S:
+                break
             if elapsed_s >= beat_s:
                 beat_s += 1
                 for id_, sock in enumerate(sockets, FIRST_ID):
-                    sock.sendto(heartbeat(id_, start_ms + int(elapsed_s * 1000)), address)
-            due = min(int(elapsed_s * board_hz), total) - sent
-            burst = made[:, sent % _CYCLE :][:, : min(due, _MOST_SEGMENTS)]
+                    sock.sendto(heartbeat(id_, (start_ms + int(elapsed_s * 1000)) % 2**32), address)
+            due = int(elapsed_s * board_hz) - sent
+            burst = made[:, sent % CYCLE :][:, : min(due, _MOST_SEGMENTS)]
             stamp(burst, sent, board_hz, start_ms)
             for sock, datagrams in zip(sockets, burst.view(np.uint8) if due else (), strict=False):
                 sock.sendto(datagrams, address)
             sent += burst.shape[1]
-            if burst.shape[1] == due:
-                time.sleep(_BURST_S)
-    print(sent, time.monotonic() - start_s, flush=True)
+            pause_s = _BURST_S * (burst.shape[1] == due)
+    print(sent, beat_s, time.monotonic() - start_s, flush=True)
 
 
 if __name__ == "__main__":
-    send(int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]), float(sys.argv[4]))
+    _send(int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]))

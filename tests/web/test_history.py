@@ -2,12 +2,13 @@ import math
 from collections import defaultdict, deque
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hotfire.journal.records import MS, SECOND
 from hotfire.telemetry.events import LogLine
-from hotfire.web.history import History, Points
+from hotfire.web.history import History, Points, envelope
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 
@@ -86,3 +87,14 @@ def test_unsent_event_lines_are_bounded():
     while lines := outbox.take(None, 0).events:
         sent += [line.time_ns for line in lines]
     assert sent == [*range(2 * MAX_EVENTS, 3 * MAX_EVENTS)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_full_buckets_are_thinned_like_any_others(seed):
+    chance = np.random.default_rng(seed)
+    times_ns = np.sort(chance.choice([0, 1, 4], 900) * BUCKET_NS + chance.integers(0, BUCKET_NS, 900))
+    values = chance.integers(0, 50, 900).astype(float)  # with ties
+    values[chance.random(900) < chance.choice([0, 0.01, 1])] = np.nan
+    history = History(10 * BUCKET_NS)
+    history.add(Points(times_ns, values))
+    np.testing.assert_equal(tuple(history.since(0)), tuple(envelope(Points(times_ns, values), BUCKET_NS)))

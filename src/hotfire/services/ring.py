@@ -81,7 +81,7 @@ class RingFollower:
         return self._segment is not None and not self._is_newest(*self._segment)
 
     def catch_up(self) -> Iterator[Batch]:
-        """Batches, up to one from the segment that is being written. A flood has no end, so one lap at most."""
+        """Batches, up to one from the newest segment. A flood has no end, so it stops after a lap."""
         for _ in range(len(self._memory) // SEGMENT_BYTES + 1):
             if not any(batch := self.read()):
                 return

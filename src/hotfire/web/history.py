@@ -46,10 +46,10 @@ def envelope(points: Points, bucket_ns: int) -> Points:
 
 
 def _candidates(points: Points, bucket_ns: int) -> Points:
-    """Sorted points, less most of those that `envelope` would drop. It is far quicker for full buckets."""
+    """The points, less most of those that `envelope` would drop. It is far quicker for full buckets."""
     times_ns, values = points
     first, last = int(times_ns[0]) // bucket_ns, int(times_ns[-1]) // bucket_ns
-    if len(times_ns) < _FULL_BUCKET * (last - first + 1):
+    if len(times_ns) < _FULL_BUCKET * (last - first + 1) or (times_ns[1:] < times_ns[:-1]).any():
         return points
     starts = np.unique(times_ns.searchsorted(np.arange(first, last + 1) * bucket_ns))
     sizes = np.diff(starts, append=len(values))
