@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hotfire.journal.records import MS, SECOND
 from hotfire.telemetry.events import LogLine
-from hotfire.web.history import History, Points, envelope
+from hotfire.web.history import BUCKET_NS, History, Points, envelope
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 

@@ -5,13 +5,13 @@ import struct
 import sys
 
 from hotfire.journal.records import BROADCAST
+from hotfire.services.needs import SEND_BUFFER_BYTES
 from hotfire.services.runtime import Interface, Launch
 from hotfire.wire.codec import VALVE_COMMAND_TYPES
 
 Endpoint = tuple[str, int]
 
 LOOPBACK = "127.0.0.1"
-_SEND_BUFFER_BYTES = 1024 * 1024  # datagrams to a dead board wait here for an ARP reply
 _SO_MEMINFO, _MEMINFO = 55, struct.Struct("9I")  # Linux; the last field counts dropped datagrams
 
 
@@ -77,7 +77,7 @@ def _sending_socket(interface: Interface) -> socket.socket:
     try:
         sock.setblocking(False)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
         keep_to(sock, interface)
     except OSError:
         sock.close()

@@ -26,6 +26,7 @@ from hotfire.services.board_link import BoardLink
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES
+from hotfire.services.needs import REALTIME_PRIORITY
 from hotfire.services.overload import DROPS_ALARM, Drops, Pacer
 from hotfire.services.ring import RingWriter
 from hotfire.services.runtime import SHUTDOWNS, Host, checkpoint_name
@@ -234,7 +235,7 @@ class CoreLoop:
 def _go_ahead_of_other_work() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(PermissionError):  # it takes CAP_SYS_NICE or an rtprio limit
-            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(REALTIME_PRIORITY))
 
 
 def _stay_in_memory() -> None:

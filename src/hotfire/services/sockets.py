@@ -10,9 +10,8 @@ from pathlib import Path
 
 from hotfire.profile.model import Profile
 from hotfire.services.board_link import LOOPBACK, kernel_drops
+from hotfire.services.needs import RECEIVE_BUFFER_BYTES
 from hotfire.services.runtime import Runtime, StartError
-
-_RECEIVE_BUFFER_BYTES = 4 * 1024 * 1024
 
 
 @dataclass
@@ -94,7 +93,7 @@ def _boards_address(profile: Profile) -> tuple[str, int]:
 
 def _boards(profile: Profile, simulated: bool, shared: bool = False) -> socket.socket:
     sock = _udp(LOOPBACK, 0) if simulated else _udp(*_boards_address(profile), shared)
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER_BYTES)
     return sock
 
 
@@ -112,7 +111,7 @@ def _udp(address: str, port: int, shared: bool = False) -> socket.socket:
 
 def _local(path: Path) -> socket.socket:
     sock = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER_BYTES)
     sock.bind(str(path))
     return sock
 
