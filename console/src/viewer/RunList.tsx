@@ -61,6 +61,7 @@ function Runs({ discarded, search, mayChange }: { discarded: boolean; search: st
               </td>
               <td className="wide">
                 {discarded || run.status === "unreadable" ? run.description : <Description run={run} />}
+                {run.version && <p className="dim">{run.version}</p>}
                 {!run.has_config && <p className="caution">No config snapshot</p>}
                 {run.problem && <p className="danger">{run.problem}</p>}
               </td>

@@ -118,6 +118,7 @@ export function RunPage({ id, tab, search, mayChange }: Props) {
         )}
       </header>
       <Problem>{problem}</Problem>
+      {info?.entry.version && <p className="tools run-notes caution">{info.entry.version}</p>}
       {info && <Notes info={info} mayChange={mayChange} />}
       {!info && !problem && <p className="loading dim">Loading</p>}
       <Guard key={tab} name="This part">

@@ -74,13 +74,15 @@ class Export:
         silent = [c.name for c in channels if not c.discrete and not self._counts[c.name]]
         split = [c.name for c in channels if c.family == PUBLISHED and c.key.endswith(".rest")]
         gaps = sum(event.kind == "gap" for event in self._run.events)
-        version = self._run.version
+        version, missing = self._run.version, self._run.missing
+        lacking = [f"{c.name} ({missing[c.name]})" for c in channels if c.name in missing]
         warnings = {
             "this run is simulated": self._run.simulated,
             version.about if version else "": version,
             f"uncalibrated, so given by the datasheet alone: {', '.join(never)}": never,
             f"uncalibrated for a part of the run: {', '.join(partly)}": partly,
             f"no samples from: {', '.join(silent)}": silent,
+            f"samples are missing, in the whole run, from: {', '.join(lacking)}": lacking,
             f"64-bit integers are rounded; for every digit, add the columns {', '.join(split)}": split,
             f"the journal has gaps ({gaps}); samples and changes of state or valve may be missing": gaps,
         }
