@@ -3,7 +3,7 @@ PYTHON ?= python3
 CONSOLE := src/hotfire/web/static/index.html
 CONSOLE_SOURCES := $(shell find console -type f -not -path '*/node_modules/*' -not -name openapi.json -not -name schema.ts)
 
-.PHONY: demo install test lint seeds bench wheel wheel-check browser
+.PHONY: demo install test lint seeds soak bench wheel wheel-check browser
 
 demo: install
 	$(BIN)/hotfire demo $(ARGS)
@@ -26,6 +26,10 @@ lint: install
 seeds: install
 	HOTFIRE_SEEDS=10000 $(BIN)/pytest tests/proof/test_random_stands.py --timeout=0 -q
 
+# 30 minutes of faults at ten times a real stand's rate; ARGS="--minutes 5 --seed 2". It needs root, iproute2 and cc.
+soak: install
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
 # Every benchmark, or those named in ARGS.
 bench: install browser
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -37,11 +41,12 @@ wheel: $(BIN)/uv
 wheel-check: install wheel
 	$(BIN)/pytest tests/installed.py --timeout=900 $(ARGS)
 
-# Debian's Chromium where it can be installed, else Playwright's own.
+# Debian's headless Chromium where it can be installed, else any on PATH, else Playwright's own.
 browser: .venv/installed
-	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+	@command -v chromium-headless-shell \
 		|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
-			&& apt-get update -qq && apt-get install -y -qq chromium; } \
+			&& apt-get update -qq && apt-get install -y -qq chromium-headless-shell; } \
+		|| command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install chromium
 
 $(BIN)/uv:
