@@ -46,6 +46,7 @@ def start(tmp_path_factory):
         UV, "export", "-q", "--locked", "--no-dev", "--no-emit-project", "--no-hashes", "-o", locked, cwd=ROOT
     )
     run(UV, "pip", "install", "--python", home / "venv", "--compile-bytecode", "--constraint", locked, WHEEL)
+    assert not [path for name in ("s3fs", "dask", "pytest") for path in home.glob(f"venv/lib/*/*/{name}")]
     env = {name: os.environ[name] for name in ("PYTHONPATH", "HOTFIRE_TEST_ESCAPES")}  # the guard's
     env |= {"HOME": str(home), "PATH": str(home / "venv/bin")}
     pipes = {
@@ -99,7 +100,7 @@ def test_the_demo_serves_its_console_fires_and_reports(start, files):
 def test_every_command_loads_and_the_archive_says_what_it_needs(start):
     assert finish(start("--version")) == (0, f"hotfire {VERSION}\n")
     assert finish(start("--help"))[0] == 0
-    code, output = finish(start("archive", "ls", "a-folder"))
+    code, output = finish(start("runs", "--data", "s3://runs"))
     assert (code, "[archive]" in output, "Traceback" in output) == (1, True, False), output
 
 
