@@ -21,3 +21,9 @@ def bucket(s3):
     url = s3.bucket()
     s3.requests()
     return url
+
+
+@pytest.fixture(autouse=True)
+def no_stand_is_seen(monkeypatch):
+    """Another test's stand would hold this process back, and lower its priority for good."""
+    monkeypatch.setattr("hotfire.services.burning.running_beside", lambda _: [])
