@@ -152,6 +152,11 @@ export function Card(props: Props) {
         <Fact name="Packets">
           <Counter count={board.packets} status={status} />
         </Fact>
+        {board.packets > board.heartbeats && (
+          <Fact name="Missing">
+            {board.missing ? <span className="caution">{board.missing} per channel</span> : "no gap seen"}
+          </Fact>
+        )}
         {!setup.is_served && <FirmwareFacts {...props} />}
       </dl>
       {(setup.has_self_test || (setup.is_served && setup.ip)) && <Connectors {...props} />}

@@ -1,0 +1,56 @@
+"""The soak runs outside CI. These keep its stand loading, and show that its judges of time can fail."""
+
+import numpy as np
+import pytest
+
+from benchmarks.soak.boards import Wire
+from benchmarks.soak.diary import Diary
+from benchmarks.soak.memory import judge_memory
+from benchmarks.soak.safety import Valves
+from benchmarks.soak.stand import BOARDS, write_profile
+from hotfire.journal.records import MS, SECOND
+from hotfire.wire import packets
+from hotfire.wire.codec import encode
+from tests.stands.small import PT, SOLENOIDS, load
+
+FIRE, ARMED, VENT = (1, 1, 1, 1), (0, 0, 0, 1), (0, 0, 0, 0)
+
+
+def valves(columns, silent_ms=(), struck_ms=(), aborts_ms=()):
+    """Ten seconds of heartbeats, and the solenoids' levels by their time in ms."""
+    beats = [(ms * MS, 0, encode(packets.ServerHeartbeat(0))) for ms in range(0, 10_000, 200)]
+    heard = [beat for beat in beats if beat[0] // MS not in silent_ms]
+    for ms, levels in {**columns, 9000: VENT}.items():
+        heard.append((ms * MS, SOLENOIDS, encode(packets.ActuatorCommand(tuple(enumerate(levels, 1))))))
+    diary = Diary(0, core_faults_ns=[ms * MS for ms in struck_ms], ended_ns=9 * SECOND)
+    diary.aborts_ns = [(ms * MS, ms * MS) for ms in aborts_ms]
+    return Valves(Wire(heard=heard), diary, 0)
+
+
+def test_its_stand_has_the_boards_channels_at_ten_times_a_real_rate(tmp_path):
+    channels = load(write_profile(tmp_path)).channels
+    assert {name for board in BOARDS for name in board.names} == set(channels)
+    assert sum(len(board.names) * SECOND / board.scan_ns for board in BOARDS) >= 25_000
+
+
+@pytest.mark.parametrize(
+    ("shut_ms", "then", "is_sound"),
+    [(3001, ARMED, True), (3200, ARMED, False), (2900, ARMED, False), (2900, VENT, True)],
+)
+def test_a_burn_is_neither_long_nor_without_an_abort_short(shut_ms, then, is_sound):
+    assert (valves({1000: FIRE, shut_ms: then}).burns().failures == []) == is_sound
+
+
+@pytest.mark.parametrize("struck_ms", [[2850], []])
+def test_only_a_core_that_was_struck_may_be_late(struck_ms):
+    heard = valves({1000: FIRE, 4210: VENT}, range(2900, 4200), struck_ms, aborts_ms=[3500])
+    verdicts = (heard.heartbeat(), heard.burns(), heard.aborts({PT: np.array([], int)}))
+    assert [len(verdict.failures) for verdict in verdicts] == [0 if struck_ms else 1] * 3
+
+
+@pytest.mark.parametrize(("leak", "failures"), [(0, []), (30_000, ["it grows"])])
+def test_a_leak_shows_through_a_warm_up_and_a_sawtooth(leak, failures):
+    diary = Diary(0)
+    diary.memory["sealer", 1] = [(s, 10**5 * (500 + min(s, 300) + s % 110) + leak * s) for s in range(990)]
+    (verdict,) = judge_memory(diary)
+    assert (verdict.is_judged, verdict.failures) == (True, failures)
