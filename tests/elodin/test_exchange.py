@@ -86,7 +86,7 @@ def test_export_and_sql_keep_the_digits_too(bench):
     assert sum(int(line[-1]) for line in lines) == STAMPS[0]
     assert "add the columns imu.timestamp_ns.rest" in export.warnings[0]
     query = "SELECT value FROM samples WHERE channel = 'imu.gyro.2'"
-    with database([run], query) as connection:
+    with database([run.path], query, pytest.fail) as connection:
         assert connection.execute(query).fetchall() == [(1234567.890123,)]
 
 

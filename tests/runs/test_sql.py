@@ -1,13 +1,15 @@
 import json
 import shutil
 
+import duckdb
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from hotfire import open_run
 from hotfire.journal.records import Event
-from tests.runs.bench import at, fuel, record_run
+from hotfire.runs.sql_needs import needed
+from tests.runs.bench import at, damage_block, fuel, record_run
 from tests.runs.cli import hotfire
 
 
@@ -82,3 +84,47 @@ def test_extensions_are_never_fetched_by_themselves(tmp_path):
 
 def test_no_runs(tmp_path):
     assert "no runs to query" in hotfire("sql", "FROM runs", "--data", tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("FROM samples WHERE value > 1 AND channel = 'it''s'", {"it's"}),
+        ("FROM samples s JOIN runs USING (run) WHERE s.Channel IN ('a', 'b')", {"a", "b"}),
+        ("FROM samples WHERE channel = 'a' UNION FROM samples WHERE channel = 'b'", {"a", "b"}),
+        ("FROM runs", set()),
+        ("FROM samples WHERE channel = 'a' OR value > 1", None),
+        ("FROM samples WHERE NOT channel = 'a'", None),
+        ("FROM samples WHERE channel = 'A' COLLATE NOCASE", None),
+        ("FROM samples a JOIN samples b USING (time) WHERE a.channel = 'a'", None),
+        ("FROM samples a ASOF JOIN samples b USING (time) WHERE a.channel = 'a' AND b.channel = 'b'", None),
+        ("FROM samples s(channel, other) WHERE channel = 'a'", None),
+        ("FROM samples WHERE channel = 'a' AND value > (SELECT avg(value) FROM samples)", None),
+        ("FROM (FROM samples LIMIT 9) WHERE channel = 'a'", None),
+        ("FROM query_table('samples')", None),
+        ("COPY samples TO 'x'", None),
+    ],
+)
+def test_a_query_is_narrowed_only_where_that_cannot_change_its_answer(query, names):
+    with duckdb.connect() as connection:
+        assert needed(connection, query, ["samples"], "channel") == names
+
+
+def test_runs_that_a_query_cannot_see_are_not_opened(tmp_path):
+    run, broken = record_run(tmp_path, [fuel(100, 1, 2)]), record_run(tmp_path)
+    (broken / "run.json").write_text("{")
+    result = hotfire("sql", f"SELECT count(*) n FROM samples WHERE run = '{run.name}'", "--data", tmp_path)
+    assert (result.stdout.split(), result.stderr) == (["n", "2"], "")
+    assert (
+        hotfire("sql", "SELECT count(*) n FROM events WHERE run = 'none'", "--data", tmp_path).stdout
+        == "n\n0\n"
+    )
+
+
+def test_whole_pieces_and_single_channels_agree_though_one_is_damaged(copy):
+    damage_block(copy, "Fuel Tank")
+    query = "SELECT count(*), round(sum(value)) FROM samples WHERE channel {} 'Fuel Tank'"
+    narrowed, whole = (hotfire("sql", query.format(how), "--run", copy) for how in ("=", "LIKE"))
+    assert narrowed.stdout == whole.stdout
+    assert whole.stdout.split()[-2] == str(len(open_run(copy).samples("Fuel Tank")))
+    assert ("is damaged" in narrowed.stderr, "is damaged" in whole.stderr) == (True, True)

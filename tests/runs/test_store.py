@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from hotfire import open_run
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.cli.main import build_app
+from hotfire.journal import file as journal_file
 from hotfire.journal.records import MS, Stopped, Woke
 from hotfire.runs import store
 from tests.runs.bench import FILES, START_UTC_NS, append, at, fuel, profile, record_run
@@ -103,7 +104,8 @@ def test_a_newer_or_damaged_run_says_so_and_hides_no_other(tmp_path, change, cau
         "0.0",
         "MB",
         "finished",
-        "simulated",
+        "bench",
+        "(simulated)",
         "bench",
     ]
     assert second[:2] == [bad.name, "unreadable"]
@@ -112,8 +114,10 @@ def test_a_newer_or_damaged_run_says_so_and_hides_no_other(tmp_path, change, cau
 def test_listing_reads_only_the_end_of_a_journal(tmp_path, monkeypatch):
     run = record_run(tmp_path)
     append(run, [fuel(0, *range(50))] * 2000)
-    pread, sizes = os.pread, []
-    monkeypatch.setattr(os, "pread", lambda fd, size, offset: sizes.append(size) or pread(fd, size, offset))
+    read_at, sizes = journal_file._read_at, []
+    monkeypatch.setattr(
+        journal_file, "_read_at", lambda f, at, size: sizes.append(size) or read_at(f, at, size)
+    )
     assert "interrupted" in listing(tmp_path)[1]
     assert 0 < sum(sizes) < store.journal_path(run).stat().st_size / 20
 

@@ -3,7 +3,7 @@
 Those that the web API names are dataclasses, which both msgspec and its schema can take as they are.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -157,5 +157,5 @@ class History:
     unit: str
     full_scale: float
     generation: int  # from 1; it rises when the role is given to a sensor of another range or signal
-    changes: dict[Measure, Change] = field(default_factory=dict)
-    points: list[DriftPoint] = field(default_factory=list)
+    changes: dict[Measure, Change]
+    points: list[DriftPoint]

@@ -1,142 +1,67 @@
 """`hotfire sql`"""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from itertools import zip_longest
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated
 
-import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
-from hotfire.cli.export import STDOUT, deliver, give_way, warn
-from hotfire.cli.runs import failing, table_lines
+from hotfire.campaign.cache import listed
+from hotfire.campaign.model import Digest
+from hotfire.campaign.search import troubles
+from hotfire.campaign.views import views
+from hotfire.cli.campaign import all_digests, worked_out
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
+from hotfire.cli.export import STDOUT, give_way, warn
+from hotfire.cli.runs import failing
+from hotfire.cli.tables import FormatOption, OutputOption, write_table
 from hotfire.profile.findings import printable
 from hotfire.runs import store
-from hotfire.runs.formats import Sink, as_text, csv_lines
-from hotfire.runs.run import Run
+from hotfire.runs.location import ArchiveError
 from hotfire.runs.sql import database
 
-Format = Literal["table", "csv", "json", "parquet"]
-
-_TABLE_ROWS = 1000
 _BATCH_ROWS = 65_536
-_SUFFIXES: dict[str, Format] = {".csv": "csv", ".json": "json", ".parquet": "parquet"}
 
 
 def command(
     query: Annotated[
-        str, typer.Argument(metavar="QUERY", help="Of runs, channels, states, events or samples.")
+        str,
+        typer.Argument(
+            metavar="QUERY",
+            help="Of runs, channels, states, events, samples, burns, flow_tests, figures or drift.",
+        ),
     ],
     run: Annotated[
         list[str] | None,
         typer.Option("--run", metavar="RUN", help="A folder or id; may be repeated. Default: all."),
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="Default: by FILE's ending, else table.")] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A file to write.")] = STDOUT,
-    data: DataOption = DEFAULT_DATA,
+    format: FormatOption = None,
+    output: OutputOption = STDOUT,
+    data: ReadDataOption = DEFAULT_DATA,
 ) -> None:
     """Query the runs with DuckDB's SQL."""
     give_way(data)
-    format = format or _SUFFIXES.get(output.suffix.lower(), "table" if output == STDOUT else "csv")
     with failing():
-        paths = dict.fromkeys(store.find_run(data, name).resolve() for name in run or ())
-        runs = [Run(path) for path in paths] or _readable_runs(data)
+        named = list(dict.fromkeys(store.find_run(data, name).resolve() for name in run or ()))
+        runs = named or listed(data)
+        if not runs:
+            raise store.RunError(f"there are no runs to query in {data / 'runs'}")
+
+    @cache
+    def warn_once(text: str) -> None:
+        warn([text])
+
+    @cache
+    def digests() -> list[Digest]:
+        found = worked_out(named) if named else all_digests(data)
+        for text in troubles(found):
+            warn_once(text)
+        return found
+
     try:
-        with database(runs, query) as connection:
+        with database(runs, query, warn_once, views(digests)) as connection:
             relation = connection.sql(query)
             if relation is None:  # a statement that gives no rows, such as COPY
                 return
-            result = relation.to_arrow_reader(_BATCH_ROWS)
-            deliver(
-                output, {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}[format](result)
-            )
-    except store.RunError as error:
+            write_table(relation.to_arrow_reader(_BATCH_ROWS), format, output)
+    except (store.RunError, ArchiveError) as error:
         fail("\n".join(map(printable, str(error).splitlines())))
-    warn(f"run {each.id}: {text}" for each in runs for text in each.damage)
-
-
-def _readable_runs(data: Path) -> list[Run]:
-    runs = []
-    for path in store.list_runs(data):
-        try:
-            run = Run(path)
-            len(run.channels)
-            runs.append(run)
-        except store.RunError as error:
-            warn([f"run {path.name} is left out: {error}"])
-    if not runs:
-        raise store.RunError(f"there are no runs to query in {data / 'runs'}")
-    return runs
-
-
-def _batches(result: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    try:
-        yield from filter(len, result)
-    except OSError as error:  # as which Arrow passes on an error that DuckDB meets in a later row
-        raise store.RunError(str(error)) from error
-
-
-def _rows(batch: pa.RecordBatch) -> list[list[Any]]:
-    try:
-        columns = [column.to_pylist() for column in batch.columns]
-    except (OverflowError, ValueError) as error:
-        raise store.RunError(f"a value cannot be shown ({error}); cast it to VARCHAR") from error
-    return [[*map(_plain, row)] for row in zip(*columns, strict=True)]
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="microseconds").replace("+00:00", "Z")
-    if isinstance(value, pa.MonthDayNano):
-        months, days, nanoseconds = value
-        return f"{months} months, " * bool(months) + str(timedelta(days, microseconds=nanoseconds // 1000))
-    return value
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, float) and abs(value) < 1e9:
-        return f"{value:.9g}"
-    return "" if value is None else str(value)
-
-
-def _table(result: pa.RecordBatchReader) -> Iterator[bytes]:
-    rows = [result.schema.names]
-    for batch in _batches(result):
-        rows += ([*map(_shown, row)] for row in _rows(batch.slice(0, _TABLE_ROWS + 1)))
-        if len(rows) > 1 + _TABLE_ROWS:
-            warn([f"only the first {_TABLE_ROWS} rows are shown; --format csv gives them all"])
-            break
-    cells = ([cell.splitlines() or [""] for cell in row] for row in rows[: 1 + _TABLE_ROWS])
-    lines = table_lines([line for row in cells for line in zip_longest(*row, fillvalue="")])
-    yield "".join(f"{line}\n" for line in lines).encode()
-
-
-def _csv(result: pa.RecordBatchReader) -> Iterator[bytes]:
-    yield csv_lines([map(as_text, result.schema.names)])
-    for batch in _batches(result):
-        yield csv_lines([as_text(v) if isinstance(v, str) else v for v in row] for row in _rows(batch))
-
-
-def _json(result: pa.RecordBatchReader) -> Iterator[bytes]:
-    names = result.schema.names
-    if len(set(names)) < len(names):
-        raise store.RunError("JSON needs a different name for each column; give them with AS")
-    encode = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
-    opening = b"[\n"
-    for batch in _batches(result):
-        yield opening + b",\n".join(encode(dict(zip(names, row, strict=True))) for row in _rows(batch))
-        opening = b",\n"
-    yield b"[]\n" if opening == b"[\n" else b"\n]\n"
-
-
-def _parquet(result: pa.RecordBatchReader) -> Iterator[bytes]:
-    sink = Sink()
-    with pq.ParquetWriter(pa.PythonFile(sink, "w"), result.schema, compression="zstd") as writer:
-        for batch in _batches(result):
-            writer.write_batch(batch)
-            yield sink.take()
-    yield sink.take()

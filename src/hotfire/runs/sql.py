@@ -1,64 +1,59 @@
-"""DuckDB views over runs."""
+"""DuckDB views over runs. Only those that a query mentions are made, and only of the runs that it can see."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 
-from hotfire.runs.catalog import summarize
-from hotfire.runs.channels import RunChannel, Tare
-from hotfire.runs.contents import Contents, style_of
+from hotfire.runs.catalog import RunSummary, summarize
+from hotfire.runs.location import AnyPath, each
 from hotfire.runs.parquet import TIME, channels_table, events_table
-from hotfire.runs.pieces import DamagedError, MemoryPiece, Piece, StoredPiece
 from hotfire.runs.run import Run
-from hotfire.runs.span import Span
+from hotfire.runs.sql_needs import Names, mentions, needed
+from hotfire.runs.sql_samples import add_samples, sample_files, tared
 from hotfire.runs.store import RunError, utc_time
-from hotfire.telemetry.samples import Samples, merged
 
-VIEWS = ("runs", "channels", "states", "events", "samples")
-
-_SAMPLES = """
-    SELECT {run} AS run, c.name AS channel, s.time, (epoch_us(s.time) - {started_us}) / 1e6 AS elapsed_s,
-        if(c.family = 'PUBLISHED', s.raw, s.value::DOUBLE) AS value, s.raw, s.arrival
-    FROM read_parquet({files}, hive_partitioning = false) s
-    JOIN channel_keys c ON c.run = {run} AND c.channel = s.channel
-"""
-_TARED = """
-    SELECT {run} AS run, t.name AS channel, s.time, (epoch_us(s.time) - {started_us}) / 1e6 AS elapsed_s,
-        s.value::DOUBLE - t.tare AS value, s.raw, s.arrival
-    FROM read_parquet({files}, hive_partitioning = false) s
-    JOIN tare_spans t ON t.run = {run} AND t.channel = s.channel
-        AND t.from_ns <= epoch_ns(s.{clock}) AND epoch_ns(s.{clock}) < t.until_ns
-"""
-_TARES: dict[str, pa.DataType] = {
-    "run": pa.string(),
-    "channel": pa.string(),
-    "name": pa.string(),
-    "from_ns": pa.int64(),
-    "until_ns": pa.int64(),
-    "tare": pa.float64(),
-}
+_OF_CONTENTS = ("channels", "states", "events", "samples")
 _RUNS: dict[str, pa.DataType] = {
     "run": pa.string(),
     "started": TIME,
     "duration_s": pa.float64(),
     "status": pa.string(),
     "simulated": pa.bool_(),
+    "stand": pa.string(),
     "profile": pa.string(),
     "description": pa.string(),
     "source": pa.string(),
+    "version_of": pa.string(),
+    "version": pa.string(),
 }
 _STATES: dict[str, pa.DataType] = {"run": pa.string(), "id": pa.int64(), "name": pa.string()}
 
+Warn = Callable[[str], None]
+
+
+class _Opened(NamedTuple):
+    run: Run
+    channels: pa.Table
+    tared: pa.Table
+    events: pa.Table
+    files: list[Path]
+
 
 @contextmanager
-def database(runs: Sequence[Run], query: str) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection with the views, for one or more runs. DuckDB's errors leave it as RunError."""
+def database(
+    runs: Sequence[AnyPath], query: str, warn: Warn, more: Mapping[str, Callable[[], pa.Table]] | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection for this query. DuckDB's errors leave it as RunError.
+
+    `warn` is told of each run that is damaged or left out. `more` makes further views.
+    """
+    tables = {"runs": lambda: _runs_table(runs, warn), **(more or {})}
+    views = ", ".join(["runs", *_OF_CONTENTS, *(more or ())])
     with TemporaryDirectory(prefix="hotfire-sql-") as scratch:
         settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         folders = {"temp_directory": f"{scratch}/spill", "extension_directory": f"{scratch}/extensions"}
@@ -67,40 +62,94 @@ def database(runs: Sequence[Run], query: str) -> Iterator[duckdb.DuckDBPyConnect
                 config=settings | folders | {"python_enable_replacements": False}
             ) as connection:
                 connection.execute("SET TimeZone = 'UTC'")
-                _refuse_extensions(connection, query)
-                _add_tables(connection, runs)
-                # Checking every piece takes a while, which a query of the other views is spared.
-                if re.search(r"samples|\bshow\b|information_schema", query, re.IGNORECASE):
-                    _add_samples(connection, runs, Path(scratch))
+                _check(connection, query, views)
+                for name, make in tables.items():
+                    if mentions(query, name):
+                        connection.from_arrow(make()).create(name)
+                if any(mentions(query, view) for view in _OF_CONTENTS):
+                    _add_contents(connection, runs, query, warn, Path(scratch))
                 yield connection
         except duckdb.CatalogException as error:
-            raise RunError(f"{str(error).splitlines()[0]} The views are {', '.join(VIEWS)}") from error
+            raise RunError(f"{str(error).splitlines()[0]} The views are {views}") from error
         except (duckdb.Error, pa.ArrowException) as error:
             raise RunError(str(error)) from error
 
 
-def _refuse_extensions(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+def _check(connection: duckdb.DuckDBPyConnection, query: str, views: str) -> None:
     statements = connection.extract_statements(query)
     if not statements:
-        raise RunError(f"the query is empty; the views are {', '.join(VIEWS)}")
+        raise RunError(f"the query is empty; the views are {views}")
     if any(statement.type.name in ("LOAD", "EXTENSION", "UPDATE_EXTENSIONS") for statement in statements):
         raise RunError(
             "hotfire sql neither fetches nor loads extensions; DuckDB itself can read a run's files"
         )
 
 
-def _add_tables(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> None:
-    def of_run(run: Run, table: pa.Table) -> pa.Table:
-        return table.add_column(0, "run", pa.repeat(run.id, len(table)))
+def _runs_table(runs: Sequence[AnyPath], warn: Warn) -> pa.Table:
+    summaries = each(runs[0], summarize, runs)
+    for summary in summaries:
+        if summary.problem:
+            warn(f"run {summary.id} is left out: {summary.problem}")
+    return pa.Table.from_pylist([_about(run) for run in summaries if not run.problem], pa.schema(_RUNS))
 
+
+def _about(run: RunSummary) -> dict[str, object]:
+    values = (run.id, utc_time(run.started_utc_ns), run.duration_s, run.status, run.simulated, run.stand)
+    texts = (run.profile_name, run.description, run.source and run.source.path)
+    version = (run.version and run.id.rpartition("-v")[0], run.version)
+    return dict(zip(_RUNS, (*values, *texts, *version), strict=True))
+
+
+def _add_contents(
+    connection: duckdb.DuckDBPyConnection, paths: Sequence[AnyPath], query: str, warn: Warn, scratch: Path
+) -> None:
+    ids, names = (
+        needed(connection, query, _OF_CONTENTS, "run"),
+        needed(connection, query, ["samples"], "channel"),
+    )
+
+    def open_one(numbered: tuple[int, AnyPath]) -> _Opened | None:
+        number, path = numbered
+        try:
+            return _open(Run(path), names, scratch / str(number), warn)
+        except RunError as error:
+            warn(f"run {path.name} is left out: {error}")
+            return None
+
+    wanted = [path for path in paths if ids is None or path.name in ids]
+    opened = list(filter(None, each(paths[0], open_one, enumerate(wanted))))
+    _add_tables(connection, opened)
+    add_samples(connection, [(one.run, one.files) for one in opened], scratch)
+
+
+def _open(run: Run, names: Names, folder: Path, warn: Warn) -> _Opened:
+    files = [] if names == set() else sample_files(run, names, folder)
+    channels = channels_table(run.channels.stored), channels_table(tared(run))
+    opened = _Opened(run, *channels, events_table(run.contents().events), files)
+    for text in run.damage:
+        warn(f"run {run.id}: {text}")
+    return opened
+
+
+def _add_tables(connection: duckdb.DuckDBPyConnection, opened: Sequence[_Opened]) -> None:
+    def joined(empty: pa.Table, part: Callable[[_Opened], pa.Table]) -> pa.Table:
+        parts = [("", empty), *((one.run.id, part(one)) for one in opened)]
+        return pa.concat_tables(
+            t.add_column(0, "run", pa.repeat(run, len(t))) for run, t in parts
+        ).combine_chunks()
+
+    runs = [one.run for one in opened]
     states = [{"run": run.id, "id": id_, "name": name} for run in runs for id_, name in run.states.items()]
+    starts = {
+        "run": pa.array([run.id for run in runs], pa.string()),
+        "started_us": pa.array([run.started_utc_ns // 1000 for run in runs], pa.int64()),
+    }
     tables = {
-        "runs": pa.Table.from_pylist([_about(run) for run in runs], pa.schema(_RUNS)),
+        "starts": pa.table(starts),
         "states": pa.Table.from_pylist(states, pa.schema(_STATES)),
-        "channel_keys": pa.concat_tables(of_run(run, channels_table(run.channels.stored)) for run in runs),
-        "tared_keys": pa.concat_tables(of_run(run, channels_table(_tared(run))) for run in runs),
-        "tare_spans": pa.Table.from_pylist([row for run in runs for row in _tares(run)], pa.schema(_TARES)),
-        "event_lines": pa.concat_tables(of_run(run, events_table(run.contents().events)) for run in runs),
+        "channel_keys": joined(channels_table([]), lambda one: one.channels),
+        "tared_keys": joined(channels_table([]), lambda one: one.tared),
+        "event_lines": joined(events_table([]), lambda one: one.events),
     }
     for name, table in tables.items():
         connection.from_arrow(table).create(name)
@@ -108,85 +157,6 @@ def _add_tables(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> N
         CREATE VIEW channels AS SELECT run, name AS channel, * EXCLUDE (run, name, channel)
             FROM (FROM channel_keys UNION ALL FROM tared_keys);
         CREATE VIEW events AS
-            SELECT run, time, (epoch_us(time) - epoch_us(started)) / 1e6 AS elapsed_s, kind, level, text
-            FROM event_lines JOIN runs USING (run) ORDER BY event_lines.rowid
+            SELECT run, time, (epoch_us(time) - started_us) / 1e6 AS elapsed_s, kind, level, text
+            FROM event_lines JOIN starts USING (run) ORDER BY event_lines.rowid
     """)
-
-
-def _tared(run: Run) -> list[RunChannel]:
-    return [field for field in run.channels.fields if field.field == "tared" and field.of]
-
-
-def _tares(run: Run) -> Iterator[dict[str, object]]:
-    """The span for which each tare was in force, from a tare of 0 before the first."""
-    for channel in _tared(run):
-        tares = [Tare(Span().start_ns, 0), *run.tares(channel.name), Tare(Span().end_ns, 0)]
-        for tare, following in pairwise(tares):
-            values = (run.id, channel.key, channel.name, tare.from_utc_ns, following.from_utc_ns, tare.offset)
-            yield dict(zip(_TARES, values, strict=True))
-
-
-def _about(run: Run) -> dict[str, object]:
-    summary = summarize(run.path)
-    values = (run.id, utc_time(run.started_utc_ns), summary.duration_s, summary.status, run.simulated)
-    texts = (run.profile_name, summary.description, run.source and run.source.path)
-    return dict(zip(_RUNS, (*values, *texts), strict=True))
-
-
-def _add_samples(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run], scratch: Path) -> None:
-    selects = []
-    for number, run in enumerate(runs):
-        files = ", ".join(_quoted(str(path)) for path in _files(run, scratch / str(number)))
-        terms = {
-            "run": _quoted(run.id),
-            "started_us": run.started_utc_ns // 1000,
-            "files": f"[{files}]",
-            "clock": "time" if run.tare_clock == "sample" else "arrival",
-        }
-        selects += [select.format(**terms) for select in ([_SAMPLES, _TARED] if _tared(run) else [_SAMPLES])]
-    connection.execute(f"CREATE VIEW samples AS {' UNION ALL '.join(selects)}")
-
-
-def _files(run: Run, folder: Path) -> list[Path]:
-    """All of a run's samples, as Parquet in a scratch folder.
-
-    Sealed pieces are linked from there, since DuckDB would take a * or [ in their path for a pattern.
-    """
-    folder.mkdir()
-    contents, style = run.contents(), style_of(run.manifest)
-    (folder / "none").write_bytes(MemoryPiece(0, {}, [], None).parquet(style))
-    for number in range(len(contents.pieces)):
-        piece, path = _sound(run, contents, number), folder / f"{number:06}"
-        if isinstance(piece, MemoryPiece):
-            path.write_bytes(piece.parquet(style))
-        elif piece.path.is_relative_to(run.path):
-            path.symlink_to(piece.path)
-        else:
-            path.hardlink_to(piece.path)  # made from the journal, and gone once no reader holds it
-    return sorted(folder.iterdir())
-
-
-def _sound(run: Run, contents: Contents, number: int) -> Piece:
-    piece = contents.pieces[number]
-    try:
-        if isinstance(piece, StoredPiece):
-            piece.check()
-    except DamagedError as error:
-        contents.note(error)
-        return _salvaged(run, contents, number)
-    return piece
-
-
-def _salvaged(run: Run, contents: Contents, number: int) -> MemoryPiece:
-    """A damaged piece's blocks that still read, or that the journal replaces."""
-    samples = {}
-    for channel in run.channels.stored:
-        places = (place for place in contents.places(channel.key) if place.piece == number)
-        blocks = (contents.columns(place, ("time", "raw", "value", "arrival")) for place in places)
-        if found := merged(Samples(*columns) for columns in blocks if columns):
-            samples[channel.key] = found
-    return MemoryPiece(number, samples, [], None)
-
-
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

@@ -15,7 +15,7 @@ from hotfire.web import pages, signin
 from hotfire.web.access import Gate
 from hotfire.web.certificate import Certificate
 from hotfire.web.identity import People
-from hotfire.web.viewer import routes, video
+from hotfire.web.viewer import campaign_routes, routes, video
 from hotfire.web.viewer.jobs import JobError
 
 MAX_BODY_BYTES = 16 * 1024
@@ -46,6 +46,8 @@ def new_api() -> FastAPI:
     api.include_router(signin.router)
     api.include_router(routes.router)
     api.include_router(video.router)
+    api.include_router(campaign_routes.router)
+    api.state.filler = campaign_routes.Filler()
     api.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
     return api
 
