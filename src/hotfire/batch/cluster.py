@@ -1,0 +1,105 @@
+"""A Dask client: of a cluster of this process's own, or of one that has been checked."""
+# mypy: allow-untyped-calls
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import dask.config
+from distributed import Client, LocalCluster
+
+from hotfire.batch.outcome import BatchError
+from hotfire.batch.task import VERSION
+from hotfire.runs.archived import Archive
+from hotfire.runs.location import ArchiveError, is_url
+
+_LOOPBACK = "127.0.0.1"
+_CONNECT_S = 5
+_MOST_WORKERS = 4  # by default
+_SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
+}
+
+
+@contextmanager
+def own_cluster(workers: int | None) -> Iterator[Client]:
+    """Its worker is threads of this process, which only watch over the helpers that do the work."""
+    threads = workers or max(1, min(_MOST_WORKERS, (os.cpu_count() or 1) - 1))
+    with (
+        TemporaryDirectory(prefix="hotfire-dask-") as scratch,
+        dask.config.set(_SETTINGS | {"temporary-directory": scratch}),
+        LocalCluster(
+            n_workers=1,
+            threads_per_worker=threads,
+            processes=False,
+            protocol="tcp://",  # inproc looks up this machine's address on the network
+            host=_LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        # Dask opens these even with no dashboard.
+        for node in (cluster.scheduler, *cluster.workers.values()):
+            node.loop.add_callback(node.http_server.stop)
+        with Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+@contextmanager
+def checked_cluster(address: str, places: Sequence[str]) -> Iterator[Client]:
+    """`places` are the runs' paths or URLs."""
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise BatchError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            raise BatchError(f"the scheduler at {address} has no workers; start some with `dask worker`")
+        _check_versions(client)
+        for worker, problem in sorted(client.run(_unseen, places).items()):
+            if problem:
+                advice = "Each worker needs the runs at the same path, or its own credentials for the archive"
+                raise BatchError(f"the worker {worker} cannot see the runs: {problem}. {advice}")
+        yield client
+
+
+def _check_versions(client: Client) -> None:
+    found: dict[str, Any] = {
+        f"the worker {worker}": theirs
+        for worker, theirs in sorted(client.run(version, "hotfire", on_error="return").items())
+    }
+    try:
+        found["the scheduler"] = client.run_on_scheduler(version, "hotfire")
+    except ImportError as error:
+        found["the scheduler"] = error
+    for node, theirs in found.items():
+        if theirs != VERSION:
+            has = f"hotfire {theirs}" if isinstance(theirs, str) else "no hotfire"
+            raise BatchError(
+                f"{node} has {has}, and this is {VERSION}; install the same there, with the archive extra"
+            )
+
+
+async def _unseen(places: Sequence[str]) -> str | None:
+    return await asyncio.to_thread(_first_unseen, places)
+
+
+def _first_unseen(places: Sequence[str]) -> str | None:
+    try:
+        for url in {place.rpartition("/runs/")[0] for place in places if is_url(place)}:
+            Archive(url).run_ids()
+    except ArchiveError as error:
+        return str(error)
+    missing = (place for place in places if not is_url(place) and not Path(place).is_dir())
+    return next((f"it has no folder {place}" for place in missing), None)
