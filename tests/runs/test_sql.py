@@ -113,7 +113,9 @@ def test_a_query_is_narrowed_only_where_that_cannot_change_its_answer(query, nam
 def test_runs_that_a_query_cannot_see_are_not_opened(tmp_path):
     run, broken = record_run(tmp_path, [fuel(100, 1, 2)]), record_run(tmp_path)
     (broken / "run.json").write_text("{")
-    result = hotfire("sql", f"SELECT count(*) n FROM samples WHERE run = '{run.name}'", "--data", tmp_path)
+    result = hotfire(
+        "sql", f"SELECT count(*) n FROM samples WHERE run = '{run.name}' AND raw > 1e6", "--data", tmp_path
+    )
     assert (result.stdout.split(), result.stderr) == (["n", "2"], "")
     assert (
         hotfire("sql", "SELECT count(*) n FROM events WHERE run = 'none'", "--data", tmp_path).stdout
