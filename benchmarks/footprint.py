@@ -6,7 +6,6 @@ but the simulator and the browser. It takes three minutes, since a run's first p
 
 import argparse
 import contextlib
-import re
 import shutil
 import socket
 import tempfile
@@ -22,10 +21,11 @@ from hotfire import open_run
 from tests.browser.chromium import launch
 from tests.browser.console import DESKTOP, Console
 from tests.serving import Server, wait_for
-from tests.web.links import board, example_with
+from tests.stands.example import write_example
+from tests.web.links import board
 
 MOST_PERCENT, MOST_MB = 15, 500
-MORE_BOARDS = board("more", "PT", 23, 9) + board("yet_more", "PT", 24, 9)
+MORE_BOARDS = "".join(board(f"more{n}", "PT", 23 + n, channels) for n, channels in enumerate((9, 9, 7)))
 BARE = """
 import socket, sys
 sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -35,12 +35,6 @@ with open(sys.argv[1], "wb", buffering=0) as file:
     while True:
         file.write(sock.recv(2048))
 """
-
-
-def example(folder):
-    config = example_with(folder, MORE_BOARDS) / "config.toml"
-    config.write_text(re.sub(r"(?m)^\[cameras.*\n(.+\n)*", "", config.read_text()))
-    return folder
 
 
 def counted(server):
@@ -138,7 +132,9 @@ def main():
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         copy = folder / "profile"
-        profile = shutil.copytree(options.profile, copy) if options.profile else example(copy)
+        profile = (
+            shutil.copytree(options.profile, copy) if options.profile else write_example(copy, MORE_BOARDS)
+        )
         with Server(profile, folder / "data") as server, contextlib.closing(launch(playwright)) as browser:
             page = Console(browser.new_page(viewport=DESKTOP), server).page
             page.wait_for_timeout(10_000)  # past the boards' self-tests

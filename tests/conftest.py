@@ -6,6 +6,12 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from tests.serving import Reused, Server
+from tests.stands.example import write_example
+from tests.web.clients import wait_until_operable
+
+pytest_plugins = ["tests.lanes"]
+
 GUARD = Path(__file__).parent / "guard"
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -44,3 +50,23 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared, with Cal STAR's files, is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def plain_example(tmp_path_factory):
+    """The example's folder without its camera, for tests that change nothing in it."""
+    return write_example(tmp_path_factory.mktemp("plain") / "example")
+
+
+@pytest.fixture(scope="module")
+def reused(plain_example, tmp_path_factory):
+    with Reused(lambda: Server(plain_example, tmp_path_factory.mktemp("data"))) as reused:
+        yield reused
+
+
+@pytest.fixture
+def unstarted(reused):
+    """The plain example, which a file's tests share until one of them enters a state."""
+    server = reused.unstarted()
+    wait_until_operable(server)
+    return server

@@ -189,3 +189,17 @@ class Server:
                     with contextlib.suppress(psutil.NoSuchProcess):
                         process.send_signal(stroke)
         self.process.wait()
+
+
+class Reused(contextlib.ExitStack):
+    """One server after another, for tests that mind nothing of each other's but a state that was entered."""
+
+    def __init__(self, make):
+        super().__init__()
+        self._make, self._server = make, None
+
+    def unstarted(self):
+        if self._server is None or self._server.status().started:
+            self.close()
+            self._server = self.enter_context(self._make())
+        return self._server

@@ -38,21 +38,17 @@ def new_page(browser):
     assert errors == []
 
 
-def _serve(folder):
-    with Server(EXAMPLE, folder / "data") as server:
-        wait_until_operable(server)
-        yield server
-
-
 @pytest.fixture
-def server(tmp_path):
-    yield from _serve(tmp_path)
+def server(unstarted):
+    return unstarted
 
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
     """For tests that can start from whatever the others of their file leave."""
-    yield from _serve(tmp_path_factory.mktemp("shared"))
+    with Server(EXAMPLE, tmp_path_factory.mktemp("shared") / "data") as server:
+        wait_until_operable(server)
+        yield server
 
 
 @pytest.fixture

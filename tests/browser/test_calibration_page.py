@@ -1,15 +1,13 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
 from hotfire.journal.commands import SetDebug, SetValve
 from hotfire.journal.records import MS
 from hotfire.services.sim_link import SimLink
-from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault
 from tests.browser.console import DESKTOP, PHONE, Console, assert_legible
 from tests.serving import Server, wait_for
+from tests.stands.example import write_example
 from tests.web.clients import wait_until_operable
 
 TANK, FULL_SCALE_PSI = "LOX Tank", 1000
@@ -18,9 +16,8 @@ TANK, FULL_SCALE_PSI = "LOX Tank", 1000
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calibration")
-    config = shutil.copytree(EXAMPLE, folder / "profile") / "config.toml"
-    config.write_text(config.read_text().replace(f'"{TANK}" = "physics"', f'"{TANK}" = "cubic"'))
-    with Server(config.parent, folder / "data") as server:
+    profile = write_example(folder / "profile", edits=[(f'"{TANK}" = "physics"', f'"{TANK}" = "cubic"')])
+    with Server(profile, folder / "data") as server:
         wait_until_operable(server)
         yield server
 

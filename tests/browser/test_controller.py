@@ -4,10 +4,9 @@ from itertools import pairwise
 
 from playwright.sync_api import expect
 
-from hotfire.sim.example import EXAMPLE
 from tests.browser.console import PHONE, Console, assert_legible
 from tests.serving import Server
-from tests.stands.small import write_copy
+from tests.stands.example import write_example
 from tests.web.clients import wait_until_operable
 
 # A burn straight from Armed, with empty tanks, that no hiccup of a busy machine ends.
@@ -20,7 +19,7 @@ DRY_BURN = [
 
 
 def test_it_shows_a_burn_and_a_controller_that_has_died(new_page, tmp_path):
-    with Server(write_copy(EXAMPLE, tmp_path / "profile", edits=DRY_BURN), tmp_path / "data") as server:
+    with Server(write_example(tmp_path / "profile", edits=DRY_BURN), tmp_path / "data") as server:
         wait_until_operable(server)
         console = Console(page := new_page(), server)
         page.goto(f"{server.url}/controller")

@@ -1,15 +1,14 @@
 from playwright.sync_api import expect
 
-from hotfire.sim.example import EXAMPLE
 from tests.browser.console import PHONE, Console, assert_legible
 from tests.firmware.images import write
 from tests.serving import Server
 
 
-def test_every_board_of_a_type_is_flashed_while_another_console_watches(new_page, tmp_path):
+def test_every_board_of_a_type_is_flashed_while_another_console_watches(plain_example, new_page, tmp_path):
     path, digest = write(tmp_path, 1, size=300_000)
     (cut := tmp_path / "cut.bin").write_bytes(path.read_bytes()[:-1])
-    with Server(EXAMPLE, tmp_path / "data") as server:
+    with Server(plain_example, tmp_path / "data") as server:
         console, other = Console(new_page(PHONE), server), Console(new_page(), server)
         console.page.goto(f"{server.url}/boards")
         panel = console.panel("Firmware")

@@ -1,7 +1,6 @@
 """Whole tests, with boards on real UDP."""
 
 import re
-import shutil
 import socket
 import subprocess
 import time
@@ -13,11 +12,11 @@ from playwright.sync_api import expect
 
 import hotfire
 from hotfire.journal.commands import Vote
-from hotfire.sim.example import EXAMPLE
 from hotfire.wire import codec
 from hotfire.wire.packets import SensorData
 from tests.browser.console import Console
 from tests.serving import HOTFIRE, Server, free_port, wait_for
+from tests.stands.example import write_example
 from tests.web.clients import operator
 
 NEWTONS_PER_KG = 9.80665
@@ -26,9 +25,8 @@ NEWTONS_PER_KG = 9.80665
 @pytest.fixture
 def profile(tmp_path):
     """The example, on ports of its own, and without its camera."""
-    folder = shutil.copytree(EXAMPLE, tmp_path / "profile")
+    folder = write_example(tmp_path / "profile")
     text = (folder / "config.toml").read_text()
-    text = re.sub(r"(?m)^\[cameras.*\n(.+\n)*", "", text)
     # A solenoid board reports all ten coils, and only those that are listed become channels to count.
     text = re.sub(r'(?s)(type = "ACTUATOR".*?active_connectors = )\[.*?\]', rf"\1{list(range(1, 11))}", text)
     board_port = free_port()
@@ -115,16 +113,6 @@ def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
     assert np.median(newtons[burning]) == pytest.approx(6550, rel=0.02)
 
 
-def test_one_button_plays_a_whole_test(console):
-    console.button("Watch a whole test").click()
-    expect(console.state).to_have_text("Fire", timeout=90_000)
-    expect(console.page.get_by_label("Chart of high-range kg")).to_contain_text(
-        re.compile(r"Peak 6\d\d\.\d, Thrust")
-    )
-    expect(console.tab("Simulator")).to_contain_text(re.compile("nominal: (passed|failed)"), timeout=90_000)
-    assert "nominal: passed" in console.tab("Simulator").inner_text()
-
-
 # The highest row of a chart's plotting area that has a pixel of the Fuel Tank's colour, from 0 to 1.
 TOP_OF_TRACE = """canvas => {
     const [width, height] = [canvas.width - 45, canvas.height];  // without the traces' numbers
@@ -159,7 +147,16 @@ def test_a_spike_of_one_sample_reaches_the_chart(real_server, new_page):
     expect(watching.panel("Alarms")).to_contain_text("876.0 psi")
     expect(watching.panel("Boards")).to_contain_text("Rejected packets")
 
-
-def test_a_real_stand_offers_no_faults(real_server):
-    with operator(real_server) as client:
+    with operator(real_server) as client:  # a real stand offers no faults
         assert client.post("/api/sim/inject", json={"kind": "lost_link"}).status_code == 404
+
+
+def test_one_button_plays_a_whole_test(shared_server, new_page):
+    console = Console(new_page(), shared_server)
+    console.button("Watch a whole test").click()
+    expect(console.state).to_have_text("Fire", timeout=90_000)
+    expect(console.page.get_by_label("Chart of high-range kg")).to_contain_text(
+        re.compile(r"Peak 6\d\d\.\d, Thrust")
+    )
+    expect(console.tab("Simulator")).to_contain_text(re.compile("nominal: (passed|failed)"), timeout=90_000)
+    assert "nominal: passed" in console.tab("Simulator").inner_text()

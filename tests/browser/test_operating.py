@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import MS, Moved
 from hotfire.runs.store import journal_path
-from hotfire.sim.example import EXAMPLE
 from tests.browser.console import LIVE, PHONE, Console, assert_legible
 from tests.browser.people import Person
 from tests.serving import Server
+from tests.web.clients import wait_until_operable
 
 
 def test_no_identity_no_page(server, new_page):
@@ -33,6 +33,34 @@ def test_the_link_works_when_followed_from_another_site(server, new_page):
     page.goto(f"data:text/html,<a href='{server.link}'>stand</a>")
     page.get_by_role("link").click()
     expect(page.get_by_label("Link", exact=True)).to_have_text(LIVE)
+
+
+def test_a_lost_link_shows_no_number_and_queues_nothing(server, console):
+    expect(console.bar("Fuel Tank").locator("b")).to_be_visible()
+    server.child("web").suspend()
+    expect(console.link).to_have_text("Link lost")
+    assert console.page.locator(".value b").count() == 0
+    console.button("Armed").click(force=True)
+    expect(console.answer).to_contain_text("Armed: NOT SENT")
+
+    expect(console.link).to_have_text(LIVE)  # the supervisor has replaced the process
+    expect(console.tab("Events").get_by_text("The run started")).to_have_count(1)
+    assert not server.status().started
+
+
+def test_a_frozen_core_alarms_every_console(server, console, new_page):
+    """S3"""
+    consoles = [console, Console(new_page(), server)]
+    supervisor = psutil.Process(server.process.pid)
+    supervisor.suspend()  # so that the core stays frozen for as long as the pages are looked at
+    server.child("core").suspend()
+    for each in consoles:
+        expect(each.notices).to_contain_text("CORE STOPPED")
+        expect(each.state).to_have_text("Unknown")
+        expect(each.page.locator(".value b")).to_have_count(0)
+    supervisor.resume()
+    for each in consoles:
+        expect(each.panel("Alarms")).to_contain_text("the core restarted")
 
 
 def test_an_unavailable_state_says_why_and_only_confirmed_state_is_shown(server, console):
@@ -128,34 +156,6 @@ def test_a_flow_keeps_its_time_and_plan_though_its_tab_is_closed(server, console
     assert closed["Fuel Main"] - opened["Fuel Main"] == pytest.approx(1200 * MS, abs=350 * MS)
 
 
-def test_a_frozen_core_alarms_every_console(server, console, new_page):
-    """S3"""
-    consoles = [console, Console(new_page(), server)]
-    supervisor = psutil.Process(server.process.pid)
-    supervisor.suspend()  # so that the core stays frozen for as long as the pages are looked at
-    server.child("core").suspend()
-    for each in consoles:
-        expect(each.notices).to_contain_text("CORE STOPPED")
-        expect(each.state).to_have_text("Unknown")
-        expect(each.page.locator(".value b")).to_have_count(0)
-    supervisor.resume()
-    for each in consoles:
-        expect(each.panel("Alarms")).to_contain_text("the core restarted")
-
-
-def test_a_lost_link_shows_no_number_and_queues_nothing(server, console):
-    expect(console.bar("Fuel Tank").locator("b")).to_be_visible()
-    server.child("web").suspend()
-    expect(console.link).to_have_text("Link lost")
-    assert console.page.locator(".value b").count() == 0
-    console.button("Armed").click(force=True)
-    expect(console.answer).to_contain_text("Armed: NOT SENT")
-
-    expect(console.link).to_have_text(LIVE)  # the supervisor has replaced the process
-    expect(console.tab("Events").get_by_text("The run started")).to_have_count(1)
-    assert not server.status().started
-
-
 def test_a_dead_sensor_is_named_alarmed_acknowledged_and_bypassed(server, console, new_page):
     other, redline = Console(new_page(), server), "Fuel Tank above 600 psi"
     console.enter("Armed")
@@ -196,10 +196,10 @@ def test_a_stuck_valve_shows_command_and_position_apart(console):
     expect(console.panel("Alarms")).to_contain_text("Fuel Vent")
 
 
-def test_controls_say_why_they_are_not_yours_and_every_operator_can_abort(tmp_path, new_page):
+def test_controls_say_why_they_are_not_yours_and_every_operator_can_abort(plain_example, tmp_path, new_page):
     accounts = {"control": "operator", "pad": "operator", "guest": "viewer"}
-    with Server(EXAMPLE, tmp_path, accounts=accounts) as server:
-        server.wait_until_ready()
+    with Server(plain_example, tmp_path, accounts=accounts) as server:
+        wait_until_operable(server)
         control = Person(new_page(), server, "control")
         control.enter("Armed")
         control.debug()

@@ -4,16 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from hotfire.accounts.store import Store
-from hotfire.sim.example import EXAMPLE
 from tests.browser.console import DESKTOP, PHONE, assert_legible
 from tests.browser.people import Person
 from tests.serving import Server, password_of
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(plain_example, tmp_path_factory):
     accounts = {"operator-1": "operator", "operator-2": "operator", "guest": "viewer"}
-    with Server(EXAMPLE, tmp_path_factory.mktemp("data"), accounts=accounts) as server:
+    with Server(plain_example, tmp_path_factory.mktemp("data"), accounts=accounts) as server:
         yield server
 
 

@@ -11,8 +11,9 @@ from hotfire.journal.commands import Note
 from hotfire.services.clock import now_ns
 from tests.browser.console import LIVE, PHONE, Console, assert_legible
 from tests.serving import Server, wait_for
+from tests.stands.example import write_example
 from tests.web.clients import live, operator, updates, wait_until_operable
-from tests.web.links import Proxy, board, example_with, gauges
+from tests.web.links import Proxy, board, gauges
 
 TABLES = f"""{gauges(2)}{board("air", "ENVIRONMENTAL", 25, 3)}
 [gui.groups]
@@ -32,7 +33,7 @@ PIXELS = "canvas => canvas.toDataURL()"
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plots")
-    with Server(example_with(folder / "profile", TABLES), folder / "data") as server:
+    with Server(write_example(folder / "profile", TABLES), folder / "data") as server:
         wait_until_operable(server)
         yield server
 

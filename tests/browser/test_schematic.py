@@ -26,8 +26,8 @@ FAULTS_OF = (HERE / "drawing.js").read_text()
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(EXAMPLE, tmp_path_factory.mktemp("data")) as server:
+def server(plain_example, tmp_path_factory):
+    with Server(plain_example, tmp_path_factory.mktemp("data")) as server:
         server.wait_until_ready()
         yield server
 

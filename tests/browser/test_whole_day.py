@@ -9,8 +9,8 @@ from hotfire import open_run
 from hotfire.runs.checkout.kept import read_kept
 from tests.browser.console import PHONE
 from tests.browser.people import Person
-from tests.checkout.bench import edited
 from tests.serving import Server, hotfire, wait_for
+from tests.stands.example import write_example
 
 CONTROL, PAD, GUEST = "operator-1", "operator-2", "guest"
 SMALL = {"width": 800, "height": 600}
@@ -32,8 +32,8 @@ CHANGES = {
 
 @pytest.fixture
 def server(tmp_path):
-    profile = edited(tmp_path)
-    text = re.sub(r"(?m)^\[cameras.*\n(.+\n)*", "", (profile / "config.toml").read_text())
+    profile = write_example(tmp_path / "profile")
+    text = (profile / "config.toml").read_text()
     # A busy machine holds the simulated boards up, which must not pass for a lost sensor.
     text = re.sub(r"(?m)^board_id = .*$", r"\g<0>\nstale_ms = 3000", text)
     for old, new in CHANGES.items():
@@ -193,7 +193,6 @@ def read_the_report(guest, server):
         expect(report).to_contain_text(words)
 
 
-@pytest.mark.timeout(600)
 @pytest.mark.timeout(420)
 def test_a_whole_day(server, new_page):
     control, pad = (arrive(new_page(SMALL), server, name) for name in (CONTROL, PAD))

@@ -20,15 +20,14 @@ from hotfire.client import (
     UnknownOutcomeError,
 )
 from hotfire.client.link import Link
-from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, add_account, wait_for
 from tests.web.clients import wait_until_operable
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(plain_example, tmp_path_factory):
     accounts = {"control": "operator", "pad": "operator", "guest": "viewer"}
-    with Server(EXAMPLE, tmp_path_factory.mktemp("data"), accounts=accounts) as server:
+    with Server(plain_example, tmp_path_factory.mktemp("data"), accounts=accounts) as server:
         wait_until_operable(server)
         yield server
 

@@ -3,7 +3,6 @@ import signal
 import pytest
 
 from hotfire.calibration.store import Store
-from hotfire.sim.example import EXAMPLE
 from tests.serving import hotfire, wait_for
 from tests.web.clients import operator, wait_until_operable
 
@@ -12,8 +11,8 @@ def reading(server, name):
     return next(reading for reading in server.status().readings if reading.name == name)
 
 
-def test_k2_nothing_runs_late_and_what_was_done_outlasts_a_kill(serve, tmp_path):
-    server = serve(EXAMPLE, sim=True)
+def test_k2_nothing_runs_late_and_what_was_done_outlasts_a_kill(plain_example, serve, tmp_path):
+    server = serve(plain_example, sim=True)
     wait_until_operable(server)
     store = Store.of(server.data, simulated=True)
     with operator(server) as web:
@@ -36,7 +35,7 @@ def test_k2_nothing_runs_late_and_what_was_done_outlasts_a_kill(serve, tmp_path)
     assert [entry.role for entry in store.read().entries] == ["Thrust"]
 
     server.kill()
-    server = serve(EXAMPLE, sim=True)
+    server = serve(plain_example, sim=True)
     assert wait_for(lambda: reading(server, "Thrust").tare is not None)
     assert reading(server, "Thrust").tare == pytest.approx(tare)
     assert "undid: tare Thrust" in hotfire("calibration", "undo", "--data", server.data).stdout
@@ -44,10 +43,10 @@ def test_k2_nothing_runs_late_and_what_was_done_outlasts_a_kill(serve, tmp_path)
     assert not Store.of(server.data, simulated=False).folder.exists()
 
 
-def test_a_server_starts_on_an_unreadable_store_and_leaves_it_alone(serve, tmp_path):
+def test_a_server_starts_on_an_unreadable_store_and_leaves_it_alone(plain_example, serve, tmp_path):
     store = Store.of(tmp_path / "data", simulated=True)
     store.folder.mkdir(parents=True)
     store.file.write_text("{")
-    server = serve(EXAMPLE, sim=True)
+    server = serve(plain_example, sim=True)
     server.wait_for_alarm("calibration.json cannot be read")
     assert [(path.name, path.read_text()) for path in store.folder.iterdir()] == [("calibration.json", "{")]

@@ -6,9 +6,8 @@ import pytest
 
 import hotfire
 from hotfire.journal.commands import SetDebug
-from hotfire.sim.example import EXAMPLE
 from tests.serving import wait_for
-from tests.stands.small import write_copy
+from tests.stands.example import write_example
 
 # A burn on empty tanks, which starts at once and outlasts the test.
 DRY_BURN = [
@@ -20,7 +19,7 @@ DRY_BURN = [
 
 @pytest.mark.parametrize("stroke", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_burn_aborts_when_it_dies_or_hangs_and_its_rows_are_in_the_run(serve, tmp_path, stroke):
-    server = serve(write_copy(EXAMPLE, tmp_path / "profile", edits=DRY_BURN), sim=True)
+    server = serve(write_example(tmp_path / "profile", edits=DRY_BURN), sim=True)
     server.ask(SetDebug(True))
     wait_for(lambda: not next(state.refusal for state in server.status().states if state.name == "Fire"))
     controller = server.child("controller")

@@ -10,7 +10,6 @@ from hotfire.journal.records import Event
 from hotfire.runs.store import journal_path
 from hotfire.services.sim_link import SimLink
 from hotfire.services.sim_player import play
-from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault, FaultError
 from hotfire.sim.scenario import load_scenario
 from tests.serving import Server, wait_for
@@ -21,8 +20,8 @@ IDLE = '{ expect = { state = "Idle" } }'
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Server(EXAMPLE, tmp_path_factory.mktemp("data")) as server:
+def running(plain_example, tmp_path_factory):
+    with Server(plain_example, tmp_path_factory.mktemp("data")) as server:
         server.wait_until_ready()
         yield server
 

@@ -7,16 +7,13 @@ import pytest
 
 from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
-from hotfire.sim.example import EXAMPLE
-from tests.serving import Server, wait_for
-from tests.web.clients import live, operator, updates, wait_until_operable
+from tests.serving import wait_for
+from tests.web.clients import live, operator, updates
 
 
 @pytest.fixture
-def server(tmp_path):
-    with Server(EXAMPLE, tmp_path) as server:
-        wait_until_operable(server)
-        yield server
+def server(unstarted):
+    return unstarted
 
 
 @pytest.fixture
@@ -69,7 +66,7 @@ def test_bad_input_is_named_and_changes_nothing(server, client):
 def test_a_command_that_a_dead_link_held_up_expires(server, client):
     """S4"""
     seen_ns = client.get("/api/status").json()["time_ns"] - 2 * SECOND
-    answer = client.post("/api/transition", json={"state": "Armed", "issued_ns": seen_ns}).json()
+    answer = client.post("/api/transition", json={"state": "Vent", "issued_ns": seen_ns}).json()
     assert (answer["outcome"], answer["refusal"]) == ("refused", "expired")
 
 

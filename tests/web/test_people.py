@@ -16,8 +16,8 @@ from hotfire.accounts.book import hash_password
 from hotfire.accounts.store import Store
 from hotfire.cli.user import app as user_app
 from hotfire.services.runtime import Runtime
-from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, TextClient, add_account, password_of, wait_for
+from tests.stands.example import write_example
 from tests.web.clients import live, operator, sign_in, stranger, updates, wait_until_operable
 
 _numbers = itertools.count(1)
@@ -25,7 +25,7 @@ _numbers = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    profile = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("stand") / "profile")
+    profile = write_example(tmp_path_factory.mktemp("stand") / "profile")
     with Server(profile, profile.parent / "data", accounts={"guest": "viewer"}) as server:
         yield server
 
@@ -245,8 +245,8 @@ def test_a_lost_store_and_a_restart_neither_open_the_door_nor_take_abort(server,
     wait_for(lambda: not any(alarm.active for alarm in server.status().alarms if alarm.key == "accounts"))
 
 
-def test_the_link_works_across_a_restart_and_until_there_is_an_account(tmp_path):
-    with Server(EXAMPLE, tmp_path) as server, stranger(server) as browser, operator(server) as script:
+def test_the_link_works_across_a_restart_and_until_there_is_an_account(plain_example, tmp_path):
+    with Server(plain_example, tmp_path) as server, stranger(server) as browser, operator(server) as script:
         assert "set-cookie" not in browser.get("/signin?token=wr%C3%B6ng").headers
         response = browser.get(server.link)
         assert (response.status_code, response.headers["location"]) == (303, "/")
@@ -264,11 +264,11 @@ def test_the_link_works_across_a_restart_and_until_there_is_an_account(tmp_path)
         wait_for(lambda: server.status().crew.holder is None)
 
 
-def test_the_first_account_waits_for_the_end_of_a_test(tmp_path):
+def test_the_first_account_waits_for_the_end_of_a_test(plain_example, tmp_path):
     def add():
         return CliRunner().invoke(user_app, ["add", "guest", "--data", tmp_path], "long enough\n")
 
-    with Server(EXAMPLE, tmp_path) as server, operator(server) as console:
+    with Server(plain_example, tmp_path) as server, operator(server) as console:
         wait_until_operable(server)
         server.go("Armed")
         wait_for(lambda: server.status().state == "Armed")

@@ -7,7 +7,6 @@ import typer
 import hotfire
 from hotfire.cli.tls import tls_files
 from hotfire.client import LinkError
-from hotfire.sim.example import EXAMPLE
 from tests.serving import Server, wait_for
 from tests.web.clients import bearer, sign_in, stranger
 
@@ -44,12 +43,12 @@ def test_one_file_may_hold_both(files):
     assert tls_files(files / "both.pem", None) == (str(files / "both.pem"),) * 2
 
 
-def test_a_stand_under_tls(files, tmp_path):
+def test_a_stand_under_tls(plain_example, files, tmp_path):
     key = tmp_path / "cert.key"
     key.write_bytes((files / "cert.key").read_bytes())
     options = ["--tls-cert", files / "cert.pem", "--tls-key", key]
     with (
-        Server(EXAMPLE, tmp_path, accounts={"control": "operator"}, options=options) as server,
+        Server(plain_example, tmp_path, accounts={"control": "operator"}, options=options) as server,
         stranger(server, verify=ssl.create_default_context(cafile=files / "ca.pem")) as client,
     ):
         assert server.url.startswith("https://127.0.0.1:")

@@ -7,7 +7,6 @@ import pytest
 
 from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import read_source
-from hotfire.sim.example import EXAMPLE
 from tests.diablo.recordings import START_US, Recording
 from tests.serving import Server, is_running, wait_for
 from tests.web.clients import operator, wait_until_operable
@@ -33,12 +32,12 @@ def long_recording():
 
 
 @pytest.fixture(scope="module")
-def stand(tmp_path_factory):
+def stand(plain_example, tmp_path_factory):
     folder = tmp_path_factory.mktemp("v1")
     run = import_source(read_source(long_recording().save(folder / "elodin")), folder / "data")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WEBVIEWER_MAX_DOWNLOAD_BPS", "100000")  # the whole run then takes minutes
-        with Server(EXAMPLE, folder / "data") as server, operator(server) as client:
+        with Server(plain_example, folder / "data") as server, operator(server) as client:
             assert server.child("web").children() == []
             client.get("/runs")
             wait_for(lambda: len(server.child("web").children()) == 2)
