@@ -72,7 +72,7 @@ def test_runs_and_their_video_go_there_and_back(kept, a, b):
     crcs = [crc32(clip[: 256 * 1024]), crc32(clip[256 * 1024 :])]
     assert entry.recordings[f"{RECORDING}/pad.mp4"].crcs == b"".join(c.to_bytes(4, "little") for c in crcs)
     assert entry.summary == catalog.summarize(run)
-    #    assert json.loads(bytes(entry.figures))["run"]["id"] == ID
+    assert json.loads(bytes(entry.figures))["run"]["id"] == ID
     assert "2 up to date; 0.0 MB" in archive("push", kept, a)
     assert "2 sound" in archive("verify", kept, None)
 

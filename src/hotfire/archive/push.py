@@ -31,6 +31,7 @@ from hotfire.archive.folder import parts_of
 from hotfire.archive.footage import push_footage
 from hotfire.archive.pace import Pace
 from hotfire.archive.parcel import Parcel
+from hotfire.campaign.cache import packed
 from hotfire.runs import sealing, store
 from hotfire.runs.archive_entry import FORMAT, RUNS, Entry, File, identity_of, is_name
 from hotfire.runs.catalog import summarize
@@ -157,4 +158,4 @@ class _Push:
 
 def _figures(run: Path, pace: Pace) -> msgspec.Raw:
     with pace.anywhere():
-        return msgspec.Raw(b"null")
+        return msgspec.Raw(packed(run))

@@ -15,6 +15,7 @@ from hotfire.archive.files import Outcome, failures
 from hotfire.archive.folder import Folder
 from hotfire.archive.pull import pull_run, verify_run
 from hotfire.archive.push import push_run
+from hotfire.cli import archive_jobs, campaign
 from hotfire.cli.archive_progress import Shown
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
 from hotfire.profile.findings import printable
@@ -94,6 +95,12 @@ def verify(source: _Source, runs: _Ids = None) -> None:
     raise typer.Exit(0 if is_well else 1)
 
 
+app.command("burns")(campaign.burns)
+app.command("flow-tests")(campaign.flow_tests)
+app.command()(campaign.drift)
+app.add_typer(archive_jobs.app)
+
+
 def _archived(archive: Archive, named: list[str] | None) -> list[str]:
     if not (ids := archives.run_ids(archive)):
         raise ArchiveError(f"there is no archive at {archive}: no run has been pushed there")
@@ -110,8 +117,12 @@ def _each(names: list[str], do: Callable[[str], Outcome], shown: Shown) -> bool:
         try:
             with shown.run(label):
                 outcome = do(name)
-        except store.RunError as error:
-            outcome = Outcome("FAILED", errors=[str(error)])
+        except ArchiveError:
+            raise
+        except Exception as error:  # damage can make a reader raise anything
+            outcome = Outcome(
+                "FAILED", errors=[str(error) if isinstance(error, store.RunError) else repr(error)]
+            )
         size = f", {shown.sent / 1e6:.1f} MB" if shown.sent else ""
         typer.echo(printable(f"{label}  {outcome.verdict}{size}"))
         for level, texts in (("warning", outcome.warnings), ("error", outcome.errors)):
