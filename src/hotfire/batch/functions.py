@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 
 from hotfire.batch.outcome import BatchError, Result, Row, reason_of
+from hotfire.runs.channels import RunChannel
 from hotfire.runs.run import Run
 from hotfire.runs.store import RunError
 
@@ -125,6 +126,8 @@ def _cell(name: object, cell: object) -> object:
         cell = cell.astype("datetime64[us]")
     if isinstance(cell, np.generic | pa.Scalar):
         cell = cell.item() if isinstance(cell, np.generic) else cell.as_py()
+    if isinstance(cell, RunChannel):
+        return cell.name
     if isinstance(cell, timedelta):
         return cell.total_seconds()
     if cell is None or isinstance(cell, date):

@@ -4,6 +4,7 @@
 import asyncio
 import pickle
 import secrets
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
-from distributed import Client, Event, Future, KilledWorker, wait
+from distributed import Client, Event, Future, KilledWorker
 
 from hotfire.batch.cluster import checked_cluster, own_cluster
 from hotfire.batch.outcome import BatchError, Limits, Outcome
@@ -61,6 +62,7 @@ class _Tasks:
     def __init__(self, client: Client, order: Order, places: Sequence[str]) -> None:
         self._client, self._order, self._places = client, order, places
         self._under_way: dict[Future[Any], int] = {}
+        self._news = threading.Event()
 
     def outcomes(self) -> Iterator[tuple[int, Outcome]]:
         lost = []
@@ -88,8 +90,8 @@ class _Tasks:
                 raise BatchError(f"the cluster has had no worker for {_PATIENCE_S} s")
             while waiting and len(self._under_way) < (1 if alone else max(1, _PER_THREAD * threads)):
                 self._submit(waiting.popleft())
-            with suppress(TimeoutError):
-                wait(list(self._under_way), _TURN_S, "FIRST_COMPLETED")
+            self._news.wait(_TURN_S)
+            self._news.clear()
             for future in [future for future in self._under_way if future.done()]:
                 with suppress(TimeoutError):  # its worker has gone since, and it will be done again
                     outcome = _outcome(future)
@@ -98,7 +100,9 @@ class _Tasks:
     def _submit(self, index: int) -> None:
         key = f"hotfire-{self._id(index)}-{secrets.token_hex(8)}"
         arguments = (self._order, self._places[index], self._id(index), f"begun {key}")
-        self._under_way[self._client.submit(partial(run_task, *arguments), key=key)] = index
+        future = self._client.submit(partial(run_task, *arguments), key=key)
+        self._under_way[future] = index
+        future.add_done_callback(lambda _: self._news.set())
 
     def _forget(self, future: Future[Any]) -> int:
         future.release()
