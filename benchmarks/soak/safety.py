@@ -88,6 +88,10 @@ class Valves:
             least_ns = most_ns = _BURN_NS if "Press" in with_it else _FLOW_NS
             if any(opened_ns - 2 * SECOND < ns < shut_ns for ns in self._diary.extensions_ns):
                 most_ns = _EXTENDED_NS
+            # A burn keeps its end when a core that stood still opens the gate late.
+            least_ns -= sum(
+                end - start for start, end in self._outages if start < opened_ns < end + _SLACK_NS
+            )
             is_early = shut_ns < opened_ns + least_ns - MS and not _is_vented(left)
             if is_early or shut_ns > self._deadline_ns(opened_ns + most_ns):
                 failures.append(
