@@ -80,10 +80,12 @@ def test_space(free_gb, hourly_gb, level):
     assert disk.check_space(Path("runs"), free_gb * GB, hourly_gb * GB).level == level
 
 
-def test_hours_follow_the_samples_rate():
-    # Three sensors at 75 Hz and five valves at 10 Hz, at 12 bytes a sample, besides packets and heartbeats.
-    samples_bytes = (3 * 75 + 5 * 10) * 12 * 3600
-    assert samples_bytes < disk.bytes_per_hour(load(SMALL), Cameras()) < 4 * samples_bytes
+def test_a_further_sensor_adds_its_samples_to_each_hour(tmp_path):
+    wider = write_small(
+        tmp_path, edits=[("active_connectors = [1, 2, 3]", "active_connectors = [1, 2, 3, 4]")]
+    )
+    few, more = (disk.bytes_per_hour(load(folder), Cameras()) for folder in (SMALL, wider))
+    assert more - few == pytest.approx(75 * 12 * 3600)  # nine samples in 120 ms, at 12 bytes each
 
 
 def test_a_data_folder_that_cannot_be_written(tmp_path):

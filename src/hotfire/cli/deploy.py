@@ -112,7 +112,7 @@ def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[st
             shlex.join(["hotfire", "doctor", *stand]),
             f"sudo journalctl -b -u {SERVER_UNIT} --grep Console:",
         ],
-        f"Try an abort from a terminal, as {user} or from another account:": [
+        f"With the pad clear, since it moves valves, try an abort, as {user} or from another account:": [
             "hotfire abort",
             f"sudo -u {shlex.quote(user)} hotfire abort",
         ],

@@ -13,8 +13,8 @@ from hotfire.services.sealer import LOW_BYTES
 
 _GB = 1e9
 _DAY_H = 12
-# A little over what is measured, for the journal and the Parquet files together.
-_SAMPLE_BYTES, _PACKET_BYTES, _IDLE_BYTES_PER_S = 12, 60, 3000
+# The journal and the Parquet files together. These give the 22 kB/s of the example's simulated test.
+_SAMPLE_BYTES, _PACKET_BYTES, _IDLE_BYTES_PER_S = 12, 120, 8000
 _CAMERA_BYTES_PER_H = 2 * _GB  # at 1080p, recording without a break
 
 
