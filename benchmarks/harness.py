@@ -27,8 +27,10 @@ while True:
 
 
 @contextlib.contextmanager
-def running(program, *arguments):
-    process = subprocess.Popen([sys.executable, "-c", program, *arguments], stdout=subprocess.PIPE, text=True)
+def running(program, *arguments, pass_fds=()):
+    process = subprocess.Popen(
+        [sys.executable, "-c", program, *arguments], stdout=subprocess.PIPE, text=True, pass_fds=pass_fds
+    )
     try:
         yield process
     finally:

@@ -1,4 +1,5 @@
 import mmap
+import random
 
 import pytest
 
@@ -75,3 +76,27 @@ def test_a_slot_keeps_its_last_whole_value(tmp_path):
     assert reader.read() == b"second"
     Slot(tmp_path / "slot").write(b"fourth")
     assert reader.read() == b"fourth"
+
+
+def test_catching_up_ends_though_the_writer_never_does(memory):
+    writer, follower, numbers = RingWriter(memory), RingFollower(memory), []
+    write(writer, range(600))
+    for count, batch in enumerate(follower.catch_up(), 600):
+        numbers += [frames.record_of(frame).time_ns for frame in batch.frames]
+        write(writer, [count])
+    assert numbers == list(range(602))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_consecutive_frames_are_those_that_unpack_one_by_one(seed):
+    chance = random.Random(seed)
+    bodies = [chance.randbytes(chance.choice([0, 40, 40, 41])) for _ in range(20)]
+    buffer = bytearray(b"".join(map(frames.pack, range(20), bodies)))
+    buffer[chance.randrange(len(buffer))] ^= chance.choice([0, 1, 128])
+    buffer, stop = bytes(buffer[: len(buffer) - chance.choice([0, 5])]), chance.choice([500, 5000])
+    expected, offset = [], 0
+    while offset < stop and (found := frames.unpack(buffer, offset)):
+        expected.append(found[1])
+        offset += len(found[1])
+    assert frames.consecutive(buffer, 0, stop, 0) == expected
+    assert frames.consecutive(buffer, 0, stop, 1) == []

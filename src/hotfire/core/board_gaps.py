@@ -42,6 +42,8 @@ class Gaps:
     def take(self, first_ms: int, last_ms: int, scans: int, arrival_ns: int) -> None:
         """The first and last stamp of each packet that is no double."""
         newest_ms = self._newest_ms
+        if last_ms == newest_ms and not self._open:  # as is usual for a fast board
+            return
         if newest_ms is None:
             self._newest_ms = last_ms
         elif (ahead_ms := step_ms(last_ms, newest_ms)) <= 0:

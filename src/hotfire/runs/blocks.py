@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hotfire.runs.thinning import Points, Values, changes, silence_ns, silences, thinned
+from hotfire.runs.thinning import Points, Values, changes, silence_ns, silences, thinned, usual_step_ns
 from hotfire.telemetry.samples import Samples
 
 Clock = Literal["sample", "arrival"]
@@ -60,16 +60,18 @@ def blocks_of(samples: Samples) -> list[Samples]:
 
 def outline_of(block: Samples) -> Outline:
     arrivals_ns = np.sort(block.arrival_ns, kind="stable")
-    extents = []
-    for times_ns in (block.time_ns, arrivals_ns):
-        longest_ns = silence_ns(times_ns, arrivals_ns)
-        has_gaps = bool((np.diff(times_ns) > longest_ns).any())
+    by_sample, by_arrival = np.diff(block.time_ns), np.diff(arrivals_ns)
+    packet_ns, extents = usual_step_ns(by_arrival, 0.5), []
+    for times_ns, steps_ns in ((block.time_ns, by_sample), (arrivals_ns, by_arrival)):
+        longest_ns = silence_ns(steps_ns, packet_ns)
+        has_gaps = bool(steps_ns.max(initial=0) > longest_ns)
         extents.append(Extent(int(times_ns[0]), int(times_ns[-1]), longest_ns, has_gaps))
     return Outline(len(block), extents[0], extents[1], moments_of(Points(block.time_ns, block.value)))
 
 
 def moments_of(points: Points) -> Moments | None:
-    times_ns, values = points.take(~np.isnan(points.value))
+    is_gap = np.isnan(points.value)
+    times_ns, values = points.take(~is_gap) if is_gap.any() else points
     if not len(values):
         return None
     with np.errstate(invalid="ignore", over="ignore"):  # a float channel can carry infinities
@@ -93,7 +95,7 @@ def views_of(block: Samples, outline: Outline, discrete: bool) -> Iterator[tuple
     """The summaries that are worth their bytes. A reader works out any other from the samples."""
     most = max(len(block) // _LEAST_SAVING, _FEW_POINTS)
     for clock in CLOCKS:
-        ordered = block if clock == "sample" else block.take(np.argsort(block.arrival_ns, kind="stable"))
+        ordered = block if clock == "sample" else _by_arrival(block)
         times_ns = ordered.time_ns if clock == "sample" else ordered.arrival_ns
         value = Points(times_ns, ordered.value)
         views = {}
@@ -101,10 +103,16 @@ def views_of(block: Samples, outline: Outline, discrete: bool) -> Iterator[tuple
             views[view_name("value", clock, "changes")] = changes(value)
         else:
             views[view_name("status", clock, "changes")] = changes(Points(times_ns, status_of(ordered.value)))
-            views[view_name("gaps", clock)] = silences(times_ns, outline.extent(clock).silence_ns)
+            if (extent := outline.extent(clock)).has_gaps:
+                views[view_name("gaps", clock)] = silences(times_ns, extent.silence_ns)
             views |= _levels("value", clock, value)
             views |= _levels("raw", clock, Points(times_ns, ordered.raw))
         yield from ((name, view) for name, view in views.items() if 0 < len(view.time_ns) <= most)
+
+
+def _by_arrival(block: Samples) -> Samples:
+    is_sorted = (block.arrival_ns[:-1] <= block.arrival_ns[1:]).all()
+    return block if is_sorted else block.take(np.argsort(block.arrival_ns, kind="stable"))
 
 
 def _levels(quantity: Quantity, clock: Clock, points: Points) -> dict[str, Points]:

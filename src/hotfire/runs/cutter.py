@@ -102,9 +102,8 @@ class Cutter:
         if not batch:
             return
         self._decoder = self._decoder or self._warm_decoder()
-        for name, samples in self._decoder.feed(batch).items():
-            if samples:
-                self._parts[name].append(self._as_stored(samples))
+        for name, samples in self._as_stored(self._decoder.feed(batch)):
+            self._parts[name].append(samples)
         self._missing.update(self._decoder.take_missing())
         others = []
         for record in batch:
@@ -117,15 +116,16 @@ class Cutter:
         self.position = position
         batch.clear()
 
-    def _as_stored(self, samples: Samples) -> Samples:
+    def _as_stored(self, decoded: dict[str, Samples]) -> Iterator[tuple[str, Samples]]:
         """Values are rounded to 32 bits: far below any sensor's noise, and half of the bytes."""
-        with np.errstate(over="ignore"):
-            value = samples.value.astype(np.float32).astype(np.float64)
-        times_ns, arrivals_ns = (
-            self._manifest.to_utc(samples.time_ns),
-            self._manifest.to_utc(samples.arrival_ns),
-        )
-        return Samples(times_ns, samples.raw, value, arrivals_ns)
+        # A board's channels share their times.
+        times = {id(ns): ns for samples in decoded.values() for ns in (samples.time_ns, samples.arrival_ns)}
+        utc = {key: self._manifest.to_utc(ns) for key, ns in times.items()}
+        for name, samples in decoded.items():
+            if samples:
+                with np.errstate(over="ignore"):
+                    value = samples.value.astype(np.float32).astype(np.float64)
+                yield name, Samples(utc[id(samples.time_ns)], samples.raw, value, utc[id(samples.arrival_ns)])
 
     def _warm_decoder(self) -> Decoder:
         """A decoder in the state of one that has read all the earlier journal.

@@ -44,6 +44,7 @@ def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata
             "value": "BYTE_STREAM_SPLIT",
             "raw": "BYTE_STREAM_SPLIT",
         },
+        write_batch_size=32_768,
         store_schema=False,  # so that `channel` reads as plain text, which every reader can filter by
     ) as writer:
         writer.add_key_value_metadata(dict(metadata))
@@ -63,7 +64,8 @@ def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata
 
 def _array(values: NDArray[Any], type_: pa.DataType) -> "pa.Array[Any]":
     """NaN becomes null. `pa.array` would spend half a second of a stopping server's on importing pandas."""
-    valid = np.packbits(~np.isnan(values), bitorder="little") if values.dtype.kind == "f" else None
+    is_null = np.isnan(values) if values.dtype.kind == "f" else None
+    valid = np.packbits(~is_null, bitorder="little") if is_null is not None and is_null.any() else None
     buffers: Any = [
         None if valid is None else pa.py_buffer(valid.data),
         pa.py_buffer(np.ascontiguousarray(values).data),

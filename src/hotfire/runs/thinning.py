@@ -51,26 +51,35 @@ def thinned(points: Points, shift: int) -> Points:
     if len(points.time_ns) < 2:
         return points
     starts = _bucket_starts(points.time_ns, shift)
-    sizes = np.diff(starts, append=len(points.value))
+    sizes = np.concatenate([starts[1:], [len(points.value)]]) - starts
     kept = []
-    for found in (
-        points.value == np.fmin.reduceat(points.value, starts).repeat(sizes),
-        points.value == np.fmax.reduceat(points.value, starts).repeat(sizes),
-        np.isnan(points.value),
-    ):
-        rows = np.flatnonzero(found)
-        firsts = rows.searchsorted(starts)
-        kept.append(rows[firsts[firsts < len(rows)]])
+    for extreme in (np.fmin, np.fmax):
+        kept.append(_firsts(points.value == extreme.reduceat(points.value, starts).repeat(sizes), starts))
+    if (is_gap := np.isnan(points.value)).any():
+        kept.append(_firsts(is_gap, starts))
     rows = np.sort(np.concatenate(kept))
-    return points.take(rows[np.diff(rows, prepend=-1) > 0])
+    return points.take(rows[_differs(rows)])
+
+
+def _firsts(found: NDArray[np.bool_], starts: NDArray[np.intp]) -> NDArray[np.intp]:
+    (rows,) = found.nonzero()
+    firsts = rows.searchsorted(starts)
+    return rows[firsts[firsts < len(rows)]]
+
+
+def _differs(numbers: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Each from the one before. `np.diff` takes several times as long over a few."""
+    found = np.ones(len(numbers), bool)
+    found[1:] = numbers[1:] != numbers[:-1]
+    return found
 
 
 def _bucket_starts(times_ns: Times, shift: int) -> NDArray[np.intp]:
     first, last = int(times_ns[0]) >> shift, int(times_ns[-1]) >> shift
     if last - first > len(times_ns) // 16:
-        return np.flatnonzero(np.diff(times_ns >> shift, prepend=first - 1))
+        return np.flatnonzero(_differs(times_ns >> shift))
     starts = times_ns.searchsorted(np.arange(first, last + 1) << shift)
-    return starts[np.diff(starts, prepend=-1) > 0]
+    return starts[_differs(starts)]
 
 
 def changes(points: Points) -> Points:
@@ -81,22 +90,19 @@ def changes(points: Points) -> Points:
     return points.take(kept)
 
 
-def silence_ns(times_ns: Times, arrivals_ns: Times) -> int:
+def silence_ns(steps_ns: Times, packet_ns: int) -> int:
     """The longest step between sorted times that is no gap, by the rate of these very samples.
 
     A board may pause between packets, but a lost packet leaves more than a packet's period.
     """
-    return max(
-        round(_SILENT_STEPS * _usual_step_ns(times_ns, 0.9)),
-        _usual_step_ns(arrivals_ns, 0.5),
-        _LEAST_SILENCE_NS,
-    )
+    if _SILENT_STEPS * steps_ns.max(initial=0) <= _LEAST_SILENCE_NS:  # it spares a fast board the sorting
+        return max(packet_ns, _LEAST_SILENCE_NS)
+    return max(round(_SILENT_STEPS * usual_step_ns(steps_ns, 0.9)), packet_ns, _LEAST_SILENCE_NS)
 
 
-def _usual_step_ns(times_ns: Times, quantile: float) -> int:
-    steps = np.diff(times_ns)
-    steps = np.sort(steps[steps > 0])
-    return int(steps[int(quantile * (len(steps) - 1))]) if len(steps) else 0
+def usual_step_ns(steps_ns: Times, quantile: float) -> int:
+    steps_ns = steps_ns[steps_ns > 0]
+    return int(np.sort(steps_ns)[int(quantile * (len(steps_ns) - 1))]) if len(steps_ns) else 0
 
 
 def silences(times_ns: Times, longest_ns: int) -> Points:

@@ -16,6 +16,7 @@ from hotfire.journal.commands import Report
 from hotfire.journal.file import JournalError, has_writer
 from hotfire.journal.records import SECOND
 from hotfire.runs.store import RunError, journal_path
+from hotfire.services import burning
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
@@ -105,14 +106,10 @@ def main() -> None:
     child = Child()
     child.pulse()
     os.nice(_NICENESS)
-    burns = {state.name for state in child.launch.profile.states.values() if state.is_burn}
     stopped = threading.Event()
 
     def is_burning() -> bool:
-        status = None if stopped.is_set() else child.runtime.status()
-        return status is not None and (
-            status.state in burns or bool(status.timer and status.timer.kind == "burn")
-        )
+        return not stopped.is_set() and burning.is_burning(child.launch.profile, child.runtime.status())
 
     def keep_sealing(work: Work) -> None:
         while not stopped.wait(_STEP_S):

@@ -1,6 +1,6 @@
 """Consecutive data packets of one board that all have the same shape, as one array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from hotfire.wire import codec
 @dataclass(frozen=True, slots=True)
 class Train:
     connectors: bytes
-    stamps_ms: list[list[int]]  # by packet and chunk
+    stamps_ms: Iterable[tuple[int, ...]]  # of each packet's chunks; it can be gone through once
     _chunks: NDArray[np.uint8]  # by packet, chunk and byte
     _ages_ms: NDArray[np.int64]  # of each chunk, when its packet's last was read
     _arrivals_ns: NDArray[np.int64]
@@ -55,4 +55,4 @@ def train_of(records: Sequence[Received], gap_ms: int) -> Train | None:
     if (ages_ms[:, 1:] > ages_ms[:, :-1]).any() or ages_ms.max() > gap_ms:
         return None
     arrivals_ns = np.array([record.time_ns for record in records], np.int64)
-    return Train(connectors, stamps_ms.tolist(), chunks, ages_ms, arrivals_ns)
+    return Train(connectors, zip(*stamps_ms.T.tolist(), strict=True), chunks, ages_ms, arrivals_ns)

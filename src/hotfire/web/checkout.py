@@ -2,6 +2,7 @@
 
 import asyncio
 import mmap
+import time
 import traceback
 from pathlib import Path
 from typing import Annotated, Literal
@@ -43,6 +44,7 @@ async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:
     """Runs for as long as the web process does. No failure here may end that, since it carries Abort."""
     run, desk = backend.launch.run, None
     while True:
+        start_s = time.monotonic()
         try:
             if desk is None:
                 loaded = await asyncio.to_thread(frozen_profile, run)
@@ -55,7 +57,8 @@ async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:
         except Exception:
             traceback.print_exc()
             await asyncio.sleep(_RETRY_S)
-        await asyncio.sleep(_STEP_S)
+        # A large or fast stand is judged less often.
+        await asyncio.sleep(_STEP_S * (1 if time.monotonic() - start_s < _STEP_S / 5 else 2))
 
 
 async def _desk(request: Request) -> Desk:

@@ -12,7 +12,7 @@ from hotfire.calibration.curve import Calibration, Curve
 from hotfire.core.status import Status
 from hotfire.journal.frames import record_of
 from hotfire.journal.published import Component, learn
-from hotfire.journal.records import MS, SECOND, Calibrated, Published, Record
+from hotfire.journal.records import MS, SECOND, Calibrated, Published, Received, Record
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import silence_ms
 from hotfire.runs.channels import RunChannel
@@ -37,14 +37,6 @@ _SLICE_RECORDS, _SLICE_BYTES, _SLICE_NS = 250, 128 * 1024, 3 * MS
 _SLICE_PAUSE_S = 0.001
 
 
-async def _in_slices(work: Iterator[None]) -> None:
-    pause_ns = now_ns() + _SLICE_NS
-    for _ in work:
-        if now_ns() >= pause_ns:
-            await asyncio.sleep(_SLICE_PAUSE_S)
-            pause_ns = now_ns() + _SLICE_NS
-
-
 class Feed:
     def __init__(self, profile: Profile, curves: dict[str, Curve]) -> None:
         self.status: Status | None = None
@@ -67,6 +59,8 @@ class Feed:
         self._wanted = set(self._histories)
         self._decoder = Decoder(layout, self._wanted)
         self._log = EventLog()
+        self._updated_ns = 0
+        self._is_outrun = False  # it then plots no packets until it has caught up, or it might never
         self._assumed_ns: dict[str, int] = {}  # by channel: when its curve was taken from the core's latest
 
     @contextmanager
@@ -82,18 +76,29 @@ class Feed:
         follower, read_ns = RingFollower(ring), 0
         while True:
             start_ns, work_ns = now_ns(), time.thread_time_ns()
-            tick_ns = start_ns + _TICK_NS
             if start_ns >= read_ns:
-                await _in_slices(self._read(follower, runtime))
-                rest_ns = _REST_PER_WORK * (time.thread_time_ns() - work_ns)
-                read_ns = 0 if follower.is_behind else start_ns + min(rest_ns, _LONGEST_TICK_NS) - _TICK_NS
-            status = runtime.status()
-            if status != self.status:
-                self.status = status
-            # Even with nothing new, since an update also tells a page that its link is alive.
-            for outbox in self.outboxes:
-                outbox.ready.set()
-            await asyncio.sleep(max(0, tick_ns - now_ns()) / 1e9)
+                await self._in_slices(self._read(follower, runtime), runtime)
+                rest_ns = min(_REST_PER_WORK * (time.thread_time_ns() - work_ns), _LONGEST_TICK_NS)
+                read_ns = 0 if follower.is_behind else start_ns + rest_ns - _TICK_NS
+            self._update(runtime)
+            await asyncio.sleep(max(0, start_ns + _TICK_NS - now_ns()) / 1e9)
+
+    def _update(self, runtime: Runtime) -> None:
+        status, self._updated_ns = runtime.status(), now_ns()
+        if status != self.status:
+            self.status = status
+        # Even with nothing new, since an update also tells a page that its link is alive.
+        for outbox in self.outboxes:
+            outbox.ready.set()
+
+    async def _in_slices(self, work: Iterator[None], runtime: Runtime) -> None:
+        pause_ns = now_ns() + _SLICE_NS
+        for _ in work:
+            if now_ns() >= pause_ns:
+                if now_ns() - self._updated_ns > _LONGEST_TICK_NS:  # the status waits for no plot
+                    self._update(runtime)
+                await asyncio.sleep(_SLICE_PAUSE_S)
+                pause_ns = now_ns() + _SLICE_NS
 
     def _read(self, follower: RingFollower, runtime: Runtime) -> Iterator[None]:
         """Take what is waiting. It yields wherever the work may pause."""
@@ -101,13 +106,18 @@ class Feed:
             if batch.lost:
                 self._note_gap(batch)
                 self.assume(runtime.calibrations(), now_ns())
+                self._is_outrun = follower.next_number > batch.lost + len(batch.frames)  # not just begun
             frames = batch.frames
             # A publisher's rows make few records, but large ones.
             slices = max(len(frames) // _SLICE_RECORDS, sum(map(len, frames)) // _SLICE_BYTES) + 1
             for number in range(slices):
                 part = frames[len(frames) * number // slices : len(frames) * (number + 1) // slices]
-                self._gather(list(map(record_of, part)))
+                records = map(record_of, part)
+                self._gather(
+                    [r for r in records if type(r) is not Received] if self._is_outrun else [*records]
+                )
                 yield
+        self._is_outrun &= follower.is_behind
         yield from self._plot()
 
     def _note_gap(self, batch: Batch) -> None:

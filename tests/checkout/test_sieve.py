@@ -1,0 +1,24 @@
+from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.checkout.recent import Recent
+from hotfire.checkout.sieve import MOST_PACKETS
+from hotfire.journal.records import SECOND, Received
+from tests.stands import fast
+from tests.stands.small import PT, SMALL, load
+
+
+def test_only_a_board_that_is_too_fast_is_thinned_and_only_while_it_is():
+    profile = load(SMALL)
+    recent = Recent(profile, datasheet_curves(profile), 10_000, ())
+
+    def second(number, count, data=b"\x03"):
+        packets = [Received(number * SECOND + n * SECOND // count, PT, data) for n in range(count)]
+        return len(recent.sieve.sift(packets))
+
+    assert [second(n, MOST_PACKETS) for n in range(2)] == [MOST_PACKETS] * 2
+    assert not recent.is_sieved("Tank", 2 * SECOND)
+    assert MOST_PACKETS < second(2, 2000) <= MOST_PACKETS + 20
+    assert second(3, 2000) == 20
+    assert second(4, 2000, fast.heartbeat(PT, 0)) == 2000
+    assert [second(n, 10) for n in range(6, 8)] == [10, 10]
+    assert recent.is_sieved("Tank", 14 * SECOND)  # its window still has holes
+    assert not recent.is_sieved("Tank", 16 * SECOND)
