@@ -47,31 +47,46 @@ export function Boards({ view }: { view: View }) {
     { key: "ip", label: "Address", kind: "text", absent: "192.168.2.<id>", size: 14 },
   ];
   return (
-    <Group title="Boards" hint="A board's other keys are in config.toml, under Files.">
-      <ul>
-        {boardsOf(view).map(({ key, type }) => (
+    <>
+      <Group
+        title="Stand"
+        hint="Runs are compared by stand. Give all the profiles of one stand the same name."
+      >
+        <ul>
           <Entry
-            key={key}
             view={view}
-            path={["boards", key]}
-            title={key}
-            naming="fixed"
-            removal="Its sensors' roles and datasheet values go with it."
-            fields={[
-              { key: "enabled", label: "Enabled", kind: "flag", absent: "true" },
-              ...common,
-              { key: "active_connectors", label: "Connectors", kind: "numbers", size: 28 },
-              ...ownFields(type),
-            ]}
+            path={["stand"]}
+            title="Stand"
+            fields={[{ key: "name", label: "Name", kind: "text", absent: "the profile's", size: 28 }]}
           />
-        ))}
-      </ul>
-      <Adder
-        what="a board"
-        fields={[NAME, ...common]}
-        edit={({ name, ...values }) => ({ do: "add table", path: ["boards", String(name)], values })}
-      />
-    </Group>
+        </ul>
+      </Group>
+      <Group title="Boards" hint="A board's other keys are in config.toml, under Files.">
+        <ul>
+          {boardsOf(view).map(({ key, type }) => (
+            <Entry
+              key={key}
+              view={view}
+              path={["boards", key]}
+              title={key}
+              naming="fixed"
+              removal="Its sensors' roles and datasheet values go with it."
+              fields={[
+                { key: "enabled", label: "Enabled", kind: "flag", absent: "true" },
+                ...common,
+                { key: "active_connectors", label: "Connectors", kind: "numbers", size: 28 },
+                ...ownFields(type),
+              ]}
+            />
+          ))}
+        </ul>
+        <Adder
+          what="a board"
+          fields={[NAME, ...common]}
+          edit={({ name, ...values }) => ({ do: "add table", path: ["boards", String(name)], values })}
+        />
+      </Group>
+    </>
   );
 }
 
