@@ -13,7 +13,7 @@ install: .venv/installed $(CONSOLE)
 test: install browser
 	npm --prefix console test
 	$(BIN)/python -m compileall -q src  # or, with PYTHONDONTWRITEBYTECODE, each process of each server would
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
