@@ -15,7 +15,7 @@ class Viewer:
 
     def __init__(self, data, *options, **environment):
         self.data = data
-        environment = {"PORT": "0", "ELODIN_DB_DIR": data / "no-elodin", **environment}
+        environment = {"PORT": "0", "ELODIN_DB_DIR": f"{data}/no-elodin", **environment}
         self.process = subprocess.Popen(
             [*HOTFIRE, "view", "--data", str(data), *options],
             stdout=subprocess.PIPE,

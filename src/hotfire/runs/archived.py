@@ -1,6 +1,7 @@
 """An archive's files, as its catalog gives them. An entry is read once, so no run changes underfoot."""
 
 import errno
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
@@ -20,7 +21,7 @@ from hotfire.runs.archive_entry import (
     entry_path,
     is_name,
 )
-from hotfire.runs.kept_entries import KeptEntries
+from hotfire.runs.copies import Copies
 from hotfire.runs.location import ArchiveError, ArchivePath, each
 from hotfire.runs.store import RunError
 
@@ -34,11 +35,11 @@ class Archive:
         self._texts: dict[str, bytes | None] = {}
         self._entries: dict[str, Entry] = {}
         self._recordings: dict[str, File] | None = None
-        self._kept = KeptEntries(url)
+        self._copies = Copies(url)
 
     def run_ids(self) -> list[str]:
         """As the archive is now. It reads no entry."""
-        found = bucket.listing(f"{self.url}/{CATALOG}")
+        found = bucket.listing(f"{self.url}/{CATALOG}/")
         stamps = {name.removesuffix(".json"): etag for name, etag in found.items() if name.endswith(".json")}
         if not stamps:
             raise ArchiveError(f"there is no archive at {self.url}: no run has been pushed there")
@@ -47,28 +48,30 @@ class Archive:
         return list(self._stamps)
 
     def stamp(self, run_id: str) -> str:
-        """It changes whenever the run does. Of a run that has been listed, it takes no request."""
-        return self._stamps.get(run_id) or sha256(self._text(run_id) or b"").hexdigest()
+        """It changes when the run does, and is empty if there is none. A listed run's takes no request."""
+        if run_id not in self._stamps:
+            found = bucket.listing(f"{self.url}/{entry_path(run_id)}") if is_name(run_id) else {}
+            self._stamps[run_id] = found.get(f"{run_id}.json", "")
+        return self._stamps[run_id]
 
     def read_ahead(self) -> None:
         """The entries of all that has been listed: from the cache, and the rest several at once."""
         for run_id, stamp in self._stamps.items():
-            if run_id not in self._texts and (text := self._kept.get(run_id, stamp)):
+            if run_id not in self._texts and (text := self._copies.get(run_id, stamp)):
                 self._texts[run_id] = text
         each(self._path(), self._text, [run_id for run_id in self._stamps if run_id not in self._texts])
 
     def _text(self, run_id: str) -> bytes | None:
         if run_id not in self._texts:
-            stamp = self._stamps.get(run_id)
-            text = self._kept.get(run_id, stamp) if stamp else None
-            if text is None and (text := self._fetch_entry(run_id)) and stamp:
-                self._kept.put(run_id, stamp, text)
+            stamp, url = self.stamp(run_id), f"{self.url}/{entry_path(run_id)}"
+            text = self._copies.get(run_id, stamp) if stamp else None
+            if stamp and text is None:
+                text = bucket.fetch(url, 0, MAX_ENTRY_BYTES + 1) or b""
+                with suppress(RunError):  # one that is damaged may come whole next time
+                    self._entries[run_id] = decode_entry(run_id, text)
+                    self._copies.put(run_id, stamp, text)
             self._texts[run_id] = text
         return self._texts[run_id]
-
-    def _fetch_entry(self, run_id: str) -> bytes | None:
-        url = f"{self.url}/{entry_path(run_id)}"
-        return bucket.fetch(url, 0, MAX_ENTRY_BYTES + 1) if is_name(run_id) else None
 
     def entry(self, run_id: str) -> Entry:
         """Raises RunError if it is missing or damaged."""
@@ -142,6 +145,15 @@ class Archive:
         except OSError:
             self._check_unchanged(path, file)
             raise
+
+    def head(self, path: PurePosixPath, read_checked: Callable[[], bytes]) -> bytes:
+        """What a function reads of a file. It is kept, since each of the viewer's processes needs it."""
+        if (file := self.file(path)) is None:
+            raise _lost(f"{self.url}/{path}")
+        name = f".{sha256(file.sha256.encode()).hexdigest()}"  # no run's, and no path whatever the entry says
+        if (head := self._copies.get(name, "")) is None:
+            self._copies.put(name, "", head := read_checked())
+        return head
 
     def _check_unchanged(self, path: PurePosixPath, file: File) -> None:
         """A run that is removed, or pushed again, while it is being read is not damaged."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from hotfire.runs.location import AT_ONCE, ArchiveError
 
+NEEDS_EXTRA = "S3 needs the archive extra: run `pip install '.[archive]'` in hotfire's source folder"
 _SETTINGS = {
     "connect_timeout": 3,
     "read_timeout": 8,
@@ -21,19 +22,27 @@ _ADVICE = "see AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
 
 def listing(url: str) -> dict[str, str]:
-    """The ETag of each object in a folder, by name."""
-    found: list[dict[str, Any]] = []
+    """By name, the ETag of each object in a folder whose URL begins so."""
+    bucket, _, prefix = url.removeprefix("s3://").partition("/")
+    found, wanted = dict[str, str](), {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"}
     with _asking(url):
-        found = _file_system().ls(f"{url}/", detail=True)
-    files = (item for item in found if item["type"] == "file")
-    return {item["name"].rpartition("/")[2]: item["ETag"] for item in files}
+        while True:
+            page = _file_system().call_s3("list_objects_v2", **wanted)
+            found |= {item["Key"].rpartition("/")[2]: item["ETag"] for item in page.get("Contents", ())}
+            if not page.get("IsTruncated"):
+                return found
+            wanted["ContinuationToken"] = page["NextContinuationToken"]
 
 
 def fetch(url: str, start: int, stop: int) -> bytes | None:
     """Fewer bytes if the object ends sooner, and None if it has none there."""
     with _asking(url):
-        return bytes(_file_system().cat_file(url, start=start, end=stop))
-    return None
+        try:
+            return bytes(_file_system().cat_file(url, start=start, end=stop))
+        except OSError as error:
+            if _code_of(error) in _ABSENT:
+                return None
+            raise
 
 
 def _file_system() -> Any:
@@ -46,7 +55,7 @@ def _made(*_identity: object) -> Any:
     try:
         from s3fs import S3FileSystem  # type: ignore[import-untyped]
     except ImportError:
-        raise ArchiveError("an archive in S3 needs an extra: pip install 'hotfire[archive]'") from None
+        raise ArchiveError(NEEDS_EXTRA) from None
     made = S3FileSystem(config_kwargs=_SETTINGS, use_listings_cache=False, skip_instance_cache=True)
     made.retries = _ATTEMPTS
     made.connect()  # now, or each of the threads that ask first would
@@ -55,15 +64,12 @@ def _made(*_identity: object) -> Any:
 
 @contextmanager
 def _asking(url: str) -> Iterator[None]:
-    """The block is left quietly if what it asks for is not in the bucket."""
     try:
         yield
     except ArchiveError:
         raise
     except Exception as error:  # s3fs, botocore and aiohttp each have their own
-        code = _code_of(error)
-        if code not in _ABSENT and not (code is None and isinstance(error, FileNotFoundError)):
-            raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
+        raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
 
 
 def _code_of(error: Exception) -> str | None:

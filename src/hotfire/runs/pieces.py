@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal, NamedTuple, cast
 from zlib import crc32
 
@@ -194,13 +195,15 @@ class StoredPiece:
 
     def __init__(self, index: AnyPath) -> None:
         self.index = index
-        with _reading(index), index.open("rb") as file:
-            magic, version, crc, length = _HEAD.unpack(file.read(_HEAD.size))
-            if (magic, version) != (_MAGIC, VERSION) or length > index.stat().st_size:
-                raise ValueError("it is not a whole index of a version that this hotfire reads")
-            self._contents = msgpack.decode(_checked(file.read(length), crc), type=_Contents)
-        self._views_offset = _HEAD.size + length
+        with _reading(index):
+            if isinstance(index, ArchivePath):
+                encoded = index.archive.head(index.inner, lambda: _encoded_contents(index))
+            else:
+                encoded = _encoded_contents(index)
+            self._contents = msgpack.decode(encoded, type=_Contents)
+        self._views_offset = _HEAD.size + len(encoded)
         self._blocks: dict[str, list[Block]] = {}
+        self._turn = Lock()  # or each of a plot's threads would fetch the footer
         self.about = self._contents.about
         self.path = index.parent.parent / _samples_name(self.about.number)
 
@@ -217,7 +220,9 @@ class StoredPiece:
     def columns(self, key: str, place: int, names: Sequence[Column]) -> list[NDArray[Any]]:
         block = self.blocks(key)[place]
         footer, base = self._contents.footer, block.rows.offset
-        metadata, rows = _footer(self.path, footer), _read(self.path, block.rows)
+        with self._turn:
+            metadata = _footer(self.path, footer)
+        rows = _read(self.path, block.rows)
         # Arrow is given the very bytes that were checked, where they lie in the file.
         checked: Any = Ranges(
             footer.offset + footer.length, lambda start, stop: rows[start - base : stop - base]
@@ -256,6 +261,14 @@ class StoredPiece:
 
 
 Piece = MemoryPiece | StoredPiece
+
+
+def _encoded_contents(index: AnyPath) -> bytes:
+    with index.open("rb") as file:
+        magic, version, crc, length = _HEAD.unpack(file.read(_HEAD.size))
+        if (magic, version) != (_MAGIC, VERSION) or length > index.stat().st_size:
+            raise ValueError("it is not a whole index of a version that this hotfire reads")
+        return _checked(file.read(length), crc)
 
 
 def stored_pieces(folder: AnyPath, expected: int = 0) -> tuple[list[StoredPiece], list[DamagedError]]:
