@@ -120,8 +120,9 @@ def _table_problem(path: AnyPath, expected: pa.Table | None) -> str | None:
     if not path.exists():
         return None if expected is None else "is missing"
     try:
-        with pq.ParquetFile(pa.BufferReader(path.read_bytes())) as file:
-            found = file.read()
+        # A thread of Arrow's that lets go of Python's bytes while Python exits aborts the process.
+        with pq.ParquetFile(pa.BufferReader(path.read_bytes()), pre_buffer=False) as file:
+            found = file.read(use_threads=False)
     except (OSError, ValueError, pa.ArrowException):
         return "cannot be read"
     return None if expected is None or found.equals(expected) else "is not as the run has it"
