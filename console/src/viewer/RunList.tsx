@@ -1,12 +1,16 @@
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { formatDuration } from "../model/format";
 import { once } from "../ui/clicks";
 import { Link } from "../ui/navigation";
+import { Filters, Lists, Pager } from "./campaign/Filters";
+import { spanOf, useQuery } from "./campaign/query";
 import { ElodinRuns } from "./ElodinRuns";
-import { Description, Headings, Marks, marksOf, Problem, pageUrl, Search, Switch } from "./parts";
-import { refresh, runUrl, useAnswer, useChange } from "./requests";
+import { Description, Headings, Marks, marksOf, Problem, pageUrl, Switch } from "./parts";
+import { type Loaded, runUrl, useAnswer, useChange } from "./requests";
 import { formatDate, formatSize, matches } from "./text";
 import type { RunEntry } from "./types";
+
+const PAGE_ROWS = 100;
 
 export function found(runs: RunEntry[] | null, search: string): RunEntry[] {
   return (runs ?? []).filter((run) => {
@@ -15,6 +19,7 @@ export function found(runs: RunEntry[] | null, search: string): RunEntry[] {
       search,
       run.id,
       formatDate(run.started_utc_ms),
+      run.stand,
       run.profile,
       run.description,
       run.source,
@@ -23,24 +28,48 @@ export function found(runs: RunEntry[] | null, search: string): RunEntry[] {
   });
 }
 
-function Runs({ discarded, search, mayChange }: { discarded: boolean; search: string; mayChange: boolean }) {
-  const { value: runs, problem } = useAnswer<RunEntry[]>(`/api/runs?discarded=${discarded}`);
+function filtered(runs: RunEntry[] | null, query: URLSearchParams): RunEntry[] {
+  const [since, before] = spanOf(query);
+  const fits = (key: string, own: string) => (query.get(key) ?? own).toLowerCase() === own.toLowerCase();
+  return found(runs, query.get("search") ?? "").filter(
+    (run) =>
+      fits("stand", run.stand) &&
+      fits("profile", run.profile) &&
+      (fits("show", "both") || fits("show", run.simulated ? "simulated" : "real")) &&
+      !(since && run.started_utc_ms < since.getTime()) &&
+      !(before && run.started_utc_ms >= before.getTime()),
+  );
+}
+
+function Runs({
+  discarded,
+  answer,
+  mayChange,
+}: {
+  discarded: boolean;
+  answer: Loaded<RunEntry[]>;
+  mayChange: boolean;
+}) {
+  const { value: runs, problem } = answer;
+  const [query] = useQuery();
+  const skip = Number(query.get("skip")) || 0;
   const [change, refusal] = useChange();
   const [undoable, setUndoable] = useState<string | null>(null);
   const move = async (id: string, back: boolean) => {
     const done = await change(runUrl(id, back ? "/restore" : "/discard"), { method: "POST" });
     if (done) setUndoable(back ? null : id);
   };
-  const shown = found(runs, search);
+  const shown = filtered(runs, query);
   const none = discarded ? "Nothing has been discarded." : "No runs yet. Each start of a stand records one.";
 
   return (
     <>
       <Problem>{problem ?? refusal}</Problem>
+      <Pager count={shown.length} size={PAGE_ROWS} />
       <table className="listing" aria-label={discarded ? "Discarded runs" : "Runs"}>
-        <Headings kind="Profile" />
+        <Headings kind="Stand, profile" />
         <tbody>
-          {shown.map((run) => (
+          {shown.slice(skip, skip + PAGE_ROWS).map((run) => (
             <tr key={run.id}>
               <th>
                 {discarded || run.status === "unreadable" ? (
@@ -57,7 +86,7 @@ function Runs({ discarded, search, mayChange }: { discarded: boolean; search: st
               <td className="size">{formatSize(run.size_bytes)}</td>
               <td className="kind">
                 <Marks run={run} />
-                {!run.source && run.profile}
+                {!run.source && [...new Set([run.stand, run.profile])].join(", ")}
               </td>
               <td className="wide">
                 {discarded || run.status === "unreadable" ? run.description : <Description run={run} />}
@@ -91,20 +120,42 @@ function Runs({ discarded, search, mayChange }: { discarded: boolean; search: st
   );
 }
 
+function Shelf({
+  discarded,
+  mayChange,
+  children,
+}: {
+  discarded: boolean;
+  mayChange: boolean;
+  children: ReactNode;
+}) {
+  const answer = useAnswer<RunEntry[]>(`/api/runs?discarded=${discarded}`);
+  const names = (key: "stand" | "profile") =>
+    [...new Set(answer.value?.map((run) => run[key]))].filter(Boolean).sort();
+  return (
+    <>
+      <Filters what="runs" stands={names("stand")} profiles={names("profile")} reality="both">
+        {children}
+      </Filters>
+      <Runs discarded={discarded} answer={answer} mayChange={mayChange} />
+    </>
+  );
+}
+
 export function RunList({ mayChange }: { mayChange: boolean }) {
-  const [search, setSearch] = useState("");
-  const [discarded, setDiscarded] = useState(false);
+  const isArchive = useAnswer<string | null>("/api/archive").value;
+  const [query, change] = useQuery();
+  const discarded = query.has("discarded");
+  const turn = (on: boolean) => change({ discarded: on ? "true" : null });
   return (
     <main className="viewer run-list">
-      <div className="tools">
-        <Search label="Search runs" value={search} onChange={setSearch} />
-        <Switch label="Which runs" choices={["Kept", "Discarded"]} on={discarded} onChange={setDiscarded} />
-        <button type="button" onClick={refresh}>
-          Refresh
-        </button>
-      </div>
-      <Runs key={`${discarded}`} discarded={discarded} search={search} mayChange={mayChange} />
-      {!discarded && <ElodinRuns search={search} mayChange={mayChange} />}
+      <Lists />
+      <Shelf key={`${discarded}`} discarded={discarded} mayChange={mayChange}>
+        {!isArchive && (
+          <Switch label="Which runs" choices={["Kept", "Discarded"]} on={discarded} onChange={turn} />
+        )}
+      </Shelf>
+      {!discarded && <ElodinRuns search={query.get("search") ?? ""} mayChange={mayChange} />}
     </main>
   );
 }

@@ -198,8 +198,8 @@ def run_task(order: Order, place: str, run_id: str, mark: str) -> Outcome | Batc
     sync(worker.loop, worker.scheduler.event_set, name=mark)
     try:
         helper = _helpers.take(order.batch)
-    except BatchError as error:
-        return error
+    except (BatchError, OSError) as error:
+        return Outcome(run_id, "failed", reason=f"its worker cannot start on it: {error}")
     try:
         answer = helper.ask(order, place, run_id)
     except _LimitError as error:

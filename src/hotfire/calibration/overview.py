@@ -122,7 +122,7 @@ def _doubts(sensor: Sensor, book: Book) -> list[str]:
                     f"{other.stand}), and is not used."
                 )
     elif entry.stand != sensor.blank.stand and not entry.trusted:
-        doubts.append(f"It was calibrated under the profile {entry.stand}; check that it is the same sensor.")
+        doubts.append(f"It was calibrated on the stand {entry.stand}; check that it is the same sensor.")
     if sensor.model == "physics" and (entry.points or entry.formula):
         doubts.append("Its model is physics, so its points or imported polynomial are not used.")
     return doubts
