@@ -5,7 +5,7 @@
 TOOLS=$PWD/.tools
 NODE=v22.12.0
 LIBRARIES=$TOOLS/usr/lib/$(uname -m)-linux-gnu
-export PATH=$TOOLS/bin:$PATH:/usr/sbin:$TOOLS/usr/bin:$TOOLS/usr/sbin:$TOOLS/usr/lib/chromium
+export PATH=$TOOLS/bin:$PATH:/usr/sbin:$TOOLS/usr/lib/chromium:$TOOLS/usr/bin
 
 has() { command -v "$1" > /dev/null; }
 
@@ -78,4 +78,8 @@ fi
 if ! has_browser; then
   provide libnss3 libgbm1 libatk-bridge2.0-0 libcups2 libpango-1.0-0 libcairo2 libxcomposite1 libxdamage1 \
     libxfixes3 libxrandr2 libxkbcommon0 libasound2-dev fonts-dejavu-core
+fi
+if [ -d "$TOOLS/etc/fonts" ]; then
+  echo "<fontconfig><dir>$TOOLS/usr/share/fonts</dir><cachedir>$TOOLS/fonts</cachedir></fontconfig>" > "$TOOLS/fonts.conf"
+  export FONTCONFIG_FILE=$TOOLS/fonts.conf
 fi
