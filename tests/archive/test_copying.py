@@ -233,6 +233,10 @@ def test_a_shared_recording_is_sent_once_and_its_new_timing_reaches_both_runs(ke
     archive("verify", kept, None)
     assert kept.tree()[TIMING] == (a / TIMING).read_bytes()
 
+    kept.write(CLIP, flip((a / CLIP).read_bytes()))
+    archive("push", kept, a, finished_run(a, utc_ns=START_UTC_NS + SECOND // 8).name)
+    assert kept.tree()[CLIP] == (a / CLIP).read_bytes()
+
     third = finished_run(b, utc_ns=START_UTC_NS + SECOND // 4)
     add_footage(b, padding=100)
     own = tree(b)

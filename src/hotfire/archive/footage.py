@@ -64,6 +64,8 @@ def _push(
     for name in files.keys() & there - held.keys():  # it came with another run
         is_same = archive.holds(f"{RECORDINGS}/{name}", parcels[name])
         held[name] = files[name] if is_same else _listed(archive, name)
+        if not is_same and held[name].sha256 == files[name].sha256:
+            lost.append(name)
     taken = {*_to_take(files, held), *lost}
     pace.expect(sum(files[name].size for name in taken))
     sent = {_own(name): parcels[name]._replace(replaces=name in held) for name in _clips_first(taken)}

@@ -35,7 +35,7 @@ class _Versioned(Struct, frozen=True):
 class Entry(_Versioned, frozen=True, kw_only=True):
     """The content of catalog/<id>.json."""
 
-    identity: str = ""  # two runs of one name are the same run if this is the same
+    identity: str  # two runs of one name are the same run if this is the same
     summary: RunSummary
     files: dict[str, File]  # by path in runs/<id>/
     recordings: dict[str, File] = {}  # by path in recordings/, which is <recording>/<name>
