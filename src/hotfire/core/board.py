@@ -70,7 +70,7 @@ class BoardWatch:
         last_ms = self._stamp_ms
         if last_ms is not None and last_ms != stamp_ms and (period_ms := step_ms(stamp_ms, last_ms)) > 0:
             self._periods_ms.append(period_ms)
-            if period_ms != self._period_ms:
+            if period_ms != self._period_ms and min(self._periods_ms) != self._period_ms:
                 self._follow_period()
         self._stamp_ms = stamp_ms
 

@@ -26,6 +26,8 @@ def plan_entry(profile: Profile, state: State, hold_ms: int | None = None, plan:
         raise RefusedError(f"{state.name} takes no valve plan", "plan not permitted")
     if hold is None:
         return Entry(state, state.moves, None)
+    if hold_ms is None and plan is None and hold.gate is None and not state.is_burn:  # as for an abort
+        return Entry(state, state.moves, hold.duration_ms)
     planned = {} if plan is None else _planned_moves(state, plan)
     moves = tuple(planned.get(move.valve, move) for move in state.moves)
     if state.is_burn and profile.pulsing:  # shut until they are pulsed, whatever their cells say

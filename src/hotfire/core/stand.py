@@ -18,7 +18,7 @@ from hotfire.journal.records import Input, Output
 from hotfire.profile.model import Profile
 
 # Outputs that say that the state, a valve or a setting has changed.
-_CHANGES = (records.Entered, records.Moved, records.Answered)
+_CHANGES = {records.Entered, records.Moved, records.Answered}
 
 
 class Core:
@@ -55,7 +55,7 @@ class Core:
         parts, out = self._parts, self._parts.out
         if parts.shutdown:
             self._wind_down(parts.shutdown)
-        if out.records and any(isinstance(output, _CHANGES) for output in out.records):
+        if out.records and not _CHANGES.isdisjoint(map(type, out.records)):
             parts.monitor.look_again()
             parts.sequencer.forget_ended_burn()
             parts.stacklight.follow()
