@@ -72,7 +72,7 @@ def record(folder, boards, seconds):
 def command(name, *options):
     def job(run):
         sys.argv = ["hotfire", name, str(run), *(option.format(run=run) for option in options)]
-        with contextlib.redirect_stdout(io.StringIO()), pytest.raises(SystemExit, match="^0$"):
+        with contextlib.redirect_stdout(io.StringIO()), pytest.raises(SystemExit, match=r"^0$"):
             cli()
 
     return job

@@ -90,7 +90,7 @@ class Wild:
                 state, now_ms = chance.choice([2] * 9 + [1]), self._uptime_ms() % 2**32
                 rig.hear(PT, packets.BoardHeartbeat(bytes(32), PT, 0, state, timestamp_ms=now_ms))
             data = self._packet()
-            if chance.random() < 0.02:
+            if chance.random() < 0.03:
                 data = chance.choice(self._troubles())(data)
             if isinstance(data, bytes):
                 self.sent.append(data)
@@ -136,7 +136,7 @@ class Wild:
             rig.ask(commands.Calibrate((Calibration(channel=name, curve=curve),), "calibrate"))
 
         def press(_):
-            for state in ("Vent", "Armed", "Press")[: chance.randint(1, 3)]:
+            for state in ("Vent", "Armed", "Press")[: chance.choice([1, 2, 2, 3, 3])]:
                 rig.ask(commands.Transition(state))
 
         def restart_board(_):
@@ -148,8 +148,7 @@ class Wild:
             restart_board,
         ]
         return [
-            *[odd_code, odd_stamp, drift, press] * 3,
-            spike,
+            *[odd_code, odd_stamp, drift, press, spike] * 3,
             calibrate,
             self.held.append,
             lambda _: self.held and self.held.pop(),

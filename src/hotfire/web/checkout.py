@@ -2,7 +2,6 @@
 
 import asyncio
 import mmap
-import time
 import traceback
 from pathlib import Path
 from typing import Annotated, Literal
@@ -34,7 +33,7 @@ from hotfire.web.checkout_messages import (
 )
 from hotfire.web.commands import DONE, NOT_DONE, Core, Name, Reply
 
-_STEP_S = 0.25
+_STEP_S = 0.5  # as often as a page asks
 _RETRY_S = 5
 _MOST_LISTED = 200
 _SILENT = "the stand's readings are not coming through"
@@ -44,7 +43,6 @@ async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:
     """Runs for as long as the web process does. No failure here may end that, since it carries Abort."""
     run, desk = backend.launch.run, None
     while True:
-        start_s = time.monotonic()
         try:
             if desk is None:
                 loaded = await asyncio.to_thread(frozen_profile, run)
@@ -57,8 +55,7 @@ async def attend(app: FastAPI, backend: Backend, ring: mmap.mmap) -> None:
         except Exception:
             traceback.print_exc()
             await asyncio.sleep(_RETRY_S)
-        # A large or fast stand is judged less often.
-        await asyncio.sleep(_STEP_S * (1 if time.monotonic() - start_s < _STEP_S / 5 else 2))
+        await asyncio.sleep(_STEP_S)
 
 
 async def _desk(request: Request) -> Desk:

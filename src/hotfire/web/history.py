@@ -40,7 +40,8 @@ def envelope(points: Points, bucket_ns: int) -> Points:
     group = points.time_ns // bucket_ns * 2 + is_gap
     order = np.lexsort((points.time_ns, points.value, group))
     is_edge = np.ones(len(order) + 1, bool)
-    is_edge[1:-1] = np.diff(group[order]) != 0
+    group = group[order]
+    is_edge[1:-1] = group[1:] != group[:-1]
     kept = order[is_edge[:-1] | (is_edge[1:] & ~is_gap[order])]
     return points.take(kept[points.time_ns[kept].argsort(kind="stable")])
 
@@ -87,7 +88,11 @@ class History:
     def _with_silences(self, from_ns: int) -> Points:
         """They are marked only here, since a late packet may yet fill one."""
         earlier, points = self._points.split(from_ns)
+        if not len(points.time_ns):
+            return points
         before = earlier.time_ns[-1:] if len(earlier.time_ns) else points.time_ns[:1]
+        if points.time_ns[-1] - before[0] <= self._silence_ns:  # as for every browser that keeps up
+            return points
         silent = np.flatnonzero(np.diff(points.time_ns, prepend=before) > self._silence_ns)
         if not len(silent):
             return points
