@@ -9,6 +9,8 @@ from hotfire.runs.report.figure import Figure
 from hotfire.runs.report.model import FiringReport, Report
 
 _SAME_STEP_S = 0.001
+# The checkout keeps a missing figure without its unit.
+_CAUGHT_UNITS = {"CdA": "mm²", "Mean flow": "kg/s", "Valve commanded open": "s"}
 
 
 def firings_of(report: Report) -> tuple[list[Column], list[Firing]]:
@@ -59,7 +61,9 @@ def _weighed(report: Report, firing: FiringReport) -> Iterator[tuple[str, str, F
 
 def _figures_in(result: CheckResult) -> Iterator[Figure]:
     for label, value, unit, within in result.tables[0].rows:
-        if value.value is not None:  # one that is missing was kept without its unit
+        if value.value is None:
+            yield Figure(label.text, _CAUGHT_UNITS.get(label.text, ""), None, missing=value.text)
+        else:
             yield Figure(label.text, unit.text, value.value, within.value, result.notes)
 
 

@@ -182,7 +182,7 @@ def drift(
 def _of_one_reality(items: list[_Item], wanted: Filter, is_simulated: Callable[[_Item], bool]) -> list[_Item]:
     _, kept = search.of_one_reality(items, wanted, is_simulated)
     if not wanted.reality and len(kept) < len(items):
-        warn([f"{len(items) - len(kept)} simulated are left out; give --show simulated or --show both"])
+        warn(["simulated runs that match are left out; give --show simulated or --show both"])
     if not kept:
         warn(["nothing matches"])
     return kept

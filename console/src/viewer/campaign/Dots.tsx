@@ -13,7 +13,8 @@ export interface Dot {
   plusMinus: number | null;
   series: string;
   simulated: boolean;
-  ring: boolean;
+  cutShort: boolean;
+  hasRemark: boolean;
   href: string;
   text: string;
 }
@@ -23,7 +24,6 @@ interface Props {
   unit: string;
   dots: Dot[]; // oldest first
   inOrder: boolean; // evenly spaced, and not by date
-  ring: string; // what one means
   leastSpan?: number;
 }
 
@@ -82,9 +82,12 @@ function Shape({ index, simulated }: { index: number; simulated: boolean }) {
   return <path d={SHAPES[index % SHAPES.length]} stroke={color} fill={simulated ? "none" : color} />;
 }
 
-const RING = <circle r="8" className="ring" />;
+const MARKS = [
+  ["cutShort", "not completed", <circle key="ring" r="8" className="ring" />],
+  ["hasRemark", "has a remark", <path key="tick" d="M2-2l7-7" className="ring" />],
+] as const;
 
-export function Dots({ title, unit, dots, inOrder, ring, leastSpan }: Props) {
+export function Dots({ title, unit, dots, inOrder, leastSpan }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const [area, setArea] = useState<uPlot.BBox | null>(null);
   const [near, setNear] = useState<string | null>(null);
@@ -126,7 +129,7 @@ export function Dots({ title, unit, dots, inOrder, ring, leastSpan }: Props) {
           <circle r="11" fill="transparent" />
           {reach > 0 && <path className="reach" d={`M0 ${-reach}V${reach}`} />}
           <Shape index={indexOf(dot.series)} simulated={dot.simulated} />
-          {dot.ring && RING}
+          {MARKS.map(([key, , mark]) => dot[key] && mark)}
         </g>
       </Link>
     );
@@ -153,13 +156,17 @@ export function Dots({ title, unit, dots, inOrder, ring, leastSpan }: Props) {
               {name}
             </span>
           ))}
-        {!near && dots.some((dot) => dot.ring) && (
-          <span>
-            <svg viewBox="-9 -9 18 18" aria-hidden>
-              {RING}
-            </svg>
-            {ring}
-          </span>
+        {MARKS.map(
+          ([key, meaning, mark]) =>
+            !near &&
+            dots.some((dot) => dot[key]) && (
+              <span key={key}>
+                <svg viewBox="-9 -9 18 18" aria-hidden>
+                  {mark}
+                </svg>
+                {meaning}
+              </span>
+            ),
         )}
       </figcaption>
     </figure>

@@ -47,7 +47,8 @@ function dotOf(history: History, point: DriftPoint): Dot {
     plusMinus: point.plus_minus && (100 * point.plus_minus) / history.full_scale,
     series: ["zero", "tare"].includes(measure) ? source : `at the ${measure}`,
     simulated: history.simulated,
-    ring: note !== "",
+    cutShort: false,
+    hasRemark: note !== "",
     href: pointUrl(history, point),
     text: `${signed(percent)} % (${signed(error)} ${history.unit}), ${when(time)}, ${source} ${note}`.trim(),
   };
@@ -74,7 +75,6 @@ function Sensor({ history }: { history: History }) {
                 unit={PERCENT}
                 dots={dots}
                 inOrder={false}
-                ring="beyond the calibration's points"
                 leastSpan={LEAST_SPAN_PERCENT}
               />
             )

@@ -19,7 +19,8 @@ function dotsOf({ column, points }: Firings["trends"][number]): Dot[] {
     plusMinus: point.plus_minus,
     series: standName(point.stand, point.simulated),
     simulated: point.simulated,
-    ring: point.result !== "completed" || point.remarks !== null,
+    cutShort: point.result !== "completed",
+    hasRemark: point.remarks !== null,
     href: firingUrl(point.run, point.firing, point.t0_s, point.end_s),
     text: [
       `${figure(point.value)}${within(point.plus_minus)} ${column.unit}`,
@@ -70,7 +71,6 @@ function Trends({ found: { columns, trends } }: { found: Firings }) {
               unit={trend.column.unit}
               dots={dotsOf(trend)}
               inOrder={inOrder}
-              ring="not completed, or has a remark"
             />
             <button
               type="button"

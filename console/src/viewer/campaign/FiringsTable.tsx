@@ -24,8 +24,9 @@ function Heading({ by, label, unit }: { by: string; label: string; unit?: string
   );
 }
 
-function remarkOf(value: Value | undefined): string {
-  return value ? (value.missing ?? value.notes.join("; ")) : "this run has no such figure";
+function remarksOf(value: Value | undefined): string[] {
+  if (!value) return ["this run has no such figure"];
+  return value.missing ? [value.missing] : value.notes;
 }
 
 function Row({ row: { run, firing }, keys, remarks }: { row: FiringRow; keys: string[]; remarks: string[] }) {
@@ -48,18 +49,14 @@ function Row({ row: { run, firing }, keys, remarks }: { row: FiringRow; keys: st
       </td>
       {keys.map((key) => {
         const value = firing.figures[key];
-        const remark = remarkOf(value);
+        const own = remarksOf(value);
+        const marks = own.map((text) => remarks.indexOf(text) + 1).join();
         return (
-          <td key={key} className="number" title={remark || undefined}>
+          <td key={key} className="number" title={own.join("\n") || undefined}>
             {value?.value != null && figure(value.value)}
             <p className="dim">
               {within(value?.plus_minus ?? null)}
-              {remark && (
-                <span className={value?.value == null ? "" : "caution"}>
-                  {" "}
-                  [{remarks.indexOf(remark) + 1}]
-                </span>
-              )}
+              {marks && <span className={value?.value == null ? "" : "caution"}> [{marks}]</span>}
             </p>
           </td>
         );
@@ -70,8 +67,8 @@ function Row({ row: { run, firing }, keys, remarks }: { row: FiringRow; keys: st
 
 export function FiringsTable({ found: { columns, rows }, name }: { found: Firings; name: string }) {
   const keys = columns.map(({ key }) => key);
-  const all = rows.flatMap(({ firing }) => keys.map((key) => remarkOf(firing.figures[key])));
-  const remarks = [...new Set(all)].filter(Boolean);
+  const all = rows.flatMap(({ firing }) => keys.flatMap((key) => remarksOf(firing.figures[key])));
+  const remarks = [...new Set(all)];
   return (
     <>
       <div className="sideways">

@@ -56,7 +56,7 @@ export function Coverage({ scope }: { scope: Scope }) {
       )}
       {scope.hidden > 0 && !query.has("show") && (
         <p className="notice dim">
-          {scope.hidden} simulated left out.{" "}
+          Simulated runs that match are left out.{" "}
           <button type="button" onClick={() => change({ show: "both" })}>
             Show them too
           </button>
