@@ -20,16 +20,21 @@ def watch_memory(server, timer, diary, _):
                 diary.memory[name, pid].append((timer.elapsed_s, memory.rss - memory.shared))
 
 
+def _floor(sizes):
+    return sorted(sizes)[len(sizes) // 4]
+
+
 def judge_memory(diary):
-    """After a warm-up, the peak of the second half against that of the first."""
+    """After a warm-up, one half against the other. A leak lifts the floor; peaks come and go."""
     by_length = sorted(diary.memory.items(), key=lambda item: len(item[1]))
     for name, life in sorted({name: life for (name, _), life in by_length}.items()):
         (born_s, _), (last_s, _) = life[0], life[-1]
         warm_s = born_s + min(_WARM_UP_S, (last_s - born_s) / 2)
         half_s = (last_s - warm_s) / 2
-        before = max((size for s, size in life if warm_s <= s <= warm_s + half_s), default=0)
-        after = max(size for s, size in life if s >= warm_s + half_s)
+        before = _floor([size for s, size in life if warm_s <= s <= warm_s + half_s] or [0])
+        after = _floor([size for s, size in life if s >= warm_s + half_s])
         is_judged = half_s >= _LEAST_HALF_S
         has_grown = is_judged and after - before > _GROWTH_BYTES + _GROWTH_SHARE * before
         figures = f"{before / 1e6:.1f} MB, then {after / 1e6:.1f} MB, in a life of {last_s - born_s:.0f} s"
+        figures += f"; at most {max(size for _, size in life) / 1e6:.1f} MB"
         yield Verdict(f"Memory of {name}", figures, ["it grows"] * has_grown, is_judged)

@@ -6,9 +6,10 @@ import numpy as np
 
 from benchmarks.soak.stand import BOARDS, TAGS
 from benchmarks.soak.verdict import Verdict
-from hotfire.journal.records import MS
+from hotfire.journal.records import MS, SECOND
 
-_TIME_ERROR_NS = 25 * MS
+_TIME_ERROR_NS = 10 * MS
+_SYNC_NS = 5 * SECOND  # a board's first samples are as late as its first packets were
 _VALUE_ERROR = 1e-3
 
 
@@ -33,6 +34,7 @@ class Ledger:
             0, len(bits) - 1
         )
         codes, errors_ns = board.codes(connector, numbers, bits[numbers]), abs(times_ns - taken_ns[numbers])
+        errors_ns = errors_ns[taken_ns[numbers] > taken_ns[0] + _SYNC_NS]
         self.stored[board.id] = stored = np.unique(numbers)
         flaws = {
             "are stored twice": len(numbers) - len(stored),
