@@ -18,7 +18,7 @@ from hotfire.archive.parcel import (
     matches,
 )
 from hotfire.runs.archive_entry import RECORDINGS, RUNS, File
-from hotfire.runs.bucket import cause_of
+from hotfire.runs.bucket import NEEDS_EXTRA, cause_of
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError
 
@@ -40,7 +40,7 @@ class Bucket:
         try:
             from s3fs import S3FileSystem  # type: ignore[import-untyped]
         except ImportError:
-            raise ArchiveError("an archive in S3 needs an extra: pip install 'hotfire[archive]'") from None
+            raise ArchiveError(NEEDS_EXTRA) from None
         self.url, self.pace = url, pace
         self._bucket, _, self._prefix = f"{url.removeprefix('s3://')}/".partition("/")
         self._s3 = S3FileSystem(config_kwargs=_SETTINGS, skip_instance_cache=True)
