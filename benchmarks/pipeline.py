@@ -14,14 +14,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import psutil
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import report, running, stand
 from hotfire import open_run
-from hotfire.journal.records import SECOND
+from hotfire.journal.file import read_journal
+from hotfire.journal.records import SECOND, Event, Received
 from hotfire.runs.pieces import stored_pieces
+from hotfire.runs.store import journal_path
 from hotfire.services.board_link import kernel_drops
 from hotfire.services.clock import now_ns
+from hotfire.wire.codec import SENSOR_DATA
 from tests.browser.chromium import launch
 from tests.browser.console import DESKTOP, LIVE, Console
 from tests.serving import TextClient, hotfire, wait_for
@@ -174,30 +177,36 @@ def aborts_ms(now):
         assert answer.value.json()["outcome"] == "done"
 
     ways = {"the command port": by_port, "the console": by_console, "hotfire abort": by_terminal}
-    return {way: [timed_ms(action) for _ in range(5)] for way, action in ways.items()}
+    return {way: [timed_ms(action) for _ in range(3)] for way, action in ways.items()}
 
 
-def counted(run):
-    """The packets that the run says it lacks: dropped by the kernel, and overwritten in the ring."""
-    texts = [event.text for event in run.events]
-    dropped = [int(found[1]) for text in texts if (found := re.search(r"has dropped (\d+)", text))]
-    gaps = [int(event.text.split()[0]) for event in run.events if event.kind == "gap"]
-    return max(dropped, default=0), sum(gaps)
+def accounts(run):
+    """The fast boards' data packets in the journal, then those it says were dropped, and overwritten."""
+    kept = dropped = overwritten = expected = 0
+    for number, record in read_journal(journal_path(run.path)):  # sealing it all would take minutes
+        overwritten, expected = overwritten + number - expected, number + 1
+        if isinstance(record, Received):
+            kept += record.board >= fast.FIRST_ID and record.data[0] == SENSOR_DATA
+        elif isinstance(record, Event) and (found := re.search(r"has dropped (\d+)", record.text)):
+            dropped = int(found[1])
+    return kept, dropped, overwritten
 
 
 def flood(browser):
     with trial(browser, FLOOD_M) as now:
         now.server.wait_for_alarm("has dropped")
-        expect(now.console.page.get_by_text("has dropped").first).to_be_attached(timeout=30_000)
-        answers_ms = aborts_ms(now)
+        print(f"A flood of {FLOOD_M} M samples/s, from which the core drops packets:")
+        for way, each_ms in aborts_ms(now).items():
+            report(f"  an abort by {way}", each_ms)
+        is_shown = "has dropped" in now.console.page.evaluate("document.body.innerText")
+        print(f"  the console shows the alarm: {verdict(is_shown)}")
         sent, rate, run = now.finish()
-        lost, (dropped, overwritten) = (sent - stored(run)) // fast.SAMPLES, counted(run)
-    print(f"A flood of {rate:.1f} M samples/s: {lost:,} of {sent // fast.SAMPLES:,} packets lost")
+        kept, dropped, overwritten = accounts(run)
+    lost = sent // fast.SAMPLES - kept
+    print(f"  {rate:.1f} M samples/s were sent; {lost:,} of {lost + kept:,} packets are lost")
     print(f"  the run counts {dropped:,} dropped and {overwritten:,} overwritten, other boards' among them")
     print(f"  all loss is counted: {verdict(lost <= dropped + overwritten <= 1.01 * lost)}")
     print(f"  no process is restarted: {verdict(not now.restarts)}")
-    for way, each_ms in answers_ms.items():
-        report(f"  an abort by {way}", each_ms)
 
 
 def main():

@@ -197,6 +197,39 @@ def test_the_core_decides_and_reports_the_same(profile, journals, monkeypatch):
             assert step == usual
 
 
+def hear(rig, count, tank=100, line=100):
+    """Packets a millisecond apart, with no wake-up after the last."""
+    rig.no_data.add(PT)
+    for _ in range(count):
+        rig.run(1)
+        columns = ((code(tank),), (code(100),), (code(line),))
+        outputs = rig.hear(PT, packets.SensorData("i", (1, 2, 3), (rig.now_ms - rig.booted_ms[PT],), columns))
+    return outputs
+
+
+def test_a_new_calibration_counts_for_the_very_next_packet(profile):
+    rig = Rig(profile)
+    hear(rig, 200)
+    rig.go("Armed")
+    hear(rig, 5)
+    curve = datasheet_curves(profile)["Tank"]
+    steeper = Calibration(channel="Tank", curve=replace(curve, values=tuple(7 * v for v in curve.values)))
+    assert rig.ask(commands.Calibrate((steeper,), "calibrate")).outcome == "done"
+    rig.run = lambda _: None
+    rig.now_ms += 1
+    assert any(isinstance(output, records.Entered) for output in hear(rig, 1))
+
+
+def test_calm_packets_between_two_blips_keep_them_apart(profile):
+    rig = Rig(profile)
+    hear(rig, 200)
+    rig.ask(commands.Acknowledge())
+    for _ in range(3):
+        hear(rig, 1, line=400)
+        hear(rig, 5)
+    assert not [alarm for alarm in rig.core.status(rig.now_ms * MS).alarms if "Line" in alarm.text]
+
+
 def test_the_decoder_gives_the_same_samples(profile, journals, monkeypatch):
     def decoded(journal):
         one = decoder(profile, ["Tank", "Line"])

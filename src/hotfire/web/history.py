@@ -66,7 +66,9 @@ class History:
         self.clear()
 
     def clear(self) -> None:
-        self._points = Points(np.empty(0, np.int64), np.empty(0))
+        # The points are a part of the room, so that adding to them does not copy them all.
+        self._points = self._room = Points(np.empty(0, np.int64), np.empty(0))
+        self._start = 0
         self._last_asked: tuple[int, Points] | None = None  # every browser that keeps up asks the same
 
     def add(self, samples: Points) -> int:
@@ -74,15 +76,22 @@ class History:
         samples = _candidates(samples, self._bucket_ns)
         from_ns = int(samples.time_ns.min()) // self._bucket_ns * self._bucket_ns
         settled, changed = self._points.split(from_ns)
-        points = join(settled, envelope(join(changed, samples), self._bucket_ns))
-        _, self._points = points.split(int(points.time_ns[-1]) - SPAN_NS)
+        new = envelope(join(changed, samples), self._bucket_ns)
+        count = len(settled.time_ns) + len(new.time_ns)
+        if self._start + count > len(self._room.time_ns):
+            spare = count // 4 + len(new.time_ns)
+            self._room, self._start = join(settled, Points(np.empty(spare, np.int64), np.empty(spare))), 0
+        points = self._room.take(slice(self._start, self._start + count))
+        points.time_ns[len(settled.time_ns) :], points.value[len(settled.time_ns) :] = new
+        old, self._points = points.split(int(points.time_ns[-1]) - SPAN_NS)
+        self._start += len(old.time_ns)
         self._last_asked = None
         return from_ns
 
     def since(self, from_ns: int) -> Points:
         """The points from a time on."""
         if not self._last_asked or self._last_asked[0] != from_ns:
-            self._last_asked = from_ns, self._with_silences(from_ns)
+            self._last_asked = from_ns, join(self._with_silences(from_ns))  # a copy, as `add` overwrites
         return self._last_asked[1]
 
     def _with_silences(self, from_ns: int) -> Points:
