@@ -33,7 +33,7 @@ class Process:
         self._runtime = runtime
         self._frozen_ns, self._rest_ns = frozen_ns, rest_ns
         self.may_finish = False
-        self._starts = self._started_ns = self._excused_ns = 0
+        self._starts = self._started_ns = self._silent_from_ns = 0
         self._child: subprocess.Popen[bytes] | None = None  # None while it is down
         self._cue: socket.socket | None = None  # while it stands by
 
@@ -49,7 +49,7 @@ class Process:
             return False
 
     def _start(self, *cue: int) -> None:
-        self._started_ns = self._excused_ns = now_ns()
+        self._started_ns = self._silent_from_ns = now_ns()
         # A process group of its own keeps the terminal's Ctrl-C and Ctrl-Z away from it.
         self._child = subprocess.Popen(
             [*self._arguments, *map(str, cue)],
@@ -78,7 +78,7 @@ class Process:
 
     def excuse(self) -> None:
         """Count its silence from now."""
-        self._excused_ns = now_ns()
+        self._silent_from_ns = now_ns()
 
     def check(self) -> str | None:
         """Start it, and keep it running. Returns what went wrong, once for each failure."""
@@ -118,7 +118,11 @@ class Process:
             return None
         if code is not None:
             return f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
-        silent_ns = now_ns() - max(self._pulse_ns(), self._excused_ns)
+        time_ns = now_ns()  # before its pulse, so that a stall of ours does not pass for its silence
+        if time_ns - self._silent_from_ns <= self._frozen_ns:
+            return None  # whatever its pulse is, which would take longer to read than all of the above
+        self._silent_from_ns = max(self._pulse_ns(), self._silent_from_ns)
+        silent_ns = time_ns - self._silent_from_ns
         return "froze" if silent_ns > (self._frozen_ns if self.is_ready else _START_NS) else None
 
     def _pulse_ns(self) -> int:
