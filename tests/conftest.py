@@ -1,5 +1,6 @@
 import os
 import runpy
+import signal
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,10 @@ pytest_plugins = ["tests.lanes"]
 
 GUARD = Path(__file__).parent / "guard"
 SHARED = Path(__file__).parents[2] / "shared"
+
+# Under nohup, servers would inherit its deafness. A handler that does nothing is not passed on.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

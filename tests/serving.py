@@ -1,6 +1,7 @@
 """The real `hotfire serve`, for tests and benchmarks."""
 
 import contextlib
+import itertools
 import os
 import re
 import shutil
@@ -20,6 +21,12 @@ from hotfire.services.core_link import CoreLink
 from hotfire.services.runtime import Runtime
 
 HOTFIRE = [sys.executable, "-m", "hotfire"]
+
+# A port must stay free until a server takes it. So these are below the ones that the system hands out,
+# and workers, whose process ids are close together, each have their own.
+_PORTS_EACH = 100
+_FIRST_PORT = 10_000 + os.getpid() % 200 * _PORTS_EACH
+_ports = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + _PORTS_EACH))
 
 
 def hotfire(*arguments):
@@ -47,9 +54,11 @@ def wait_for(condition, timeout_s=30):
 
 
 def free_port(kind=socket.SOCK_DGRAM):
-    with socket.socket(socket.AF_INET, kind) as sock:
-        sock.bind(("127.0.0.1", 0))
-        return sock.getsockname()[1]
+    for port in itertools.islice(_ports, _PORTS_EACH):
+        with socket.socket(socket.AF_INET, kind) as sock, contextlib.suppress(OSError):
+            sock.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port is free")
 
 
 def is_running(process):
