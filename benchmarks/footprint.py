@@ -1,7 +1,10 @@
 """Processor time and memory of a whole server at a real stand's rate, with one browser attached.
 
 The stand is the example, with its controller and without its camera, and with more boards. Everything counts
-but the simulator and the browser. It takes three minutes, since a run's first piece is sealed after two.
+but the simulator and the browser. It takes four minutes, as a run's first piece is sealed after two.
+
+Each process that follows the journal has its 32 MiB ring in its RSS once that has gone round, which takes
+longer than this. So summed RSS goes on rising, while PSS, which is what the machine must have, does not.
 """
 
 import argparse
@@ -18,6 +21,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness import running
 from hotfire import open_run
+from hotfire.web.viewer.pool import IDLE_S
 from tests.browser.chromium import launch
 from tests.browser.console import DESKTOP, Console
 from tests.serving import Server, wait_for
@@ -144,7 +148,8 @@ def main():
             print("With a piece sealed, and the viewer and a report just used")
             report_memory(*megabytes(counted(server)))
             Console(page, server)
-            measure("Live again", server, page, options.seconds)
+            wait_for(lambda: time.sleep(1) or not server.child("web").children(), 2 * IDLE_S)
+            measure("Once their workers have ended", server, page, options.seconds)
             samples_per_s, packets_per_s = rates(server, options.seconds)
         print(f"The stand sent {samples_per_s:.0f} samples/s in {packets_per_s:.0f} packets/s.")
         baseline(folder, packets_per_s, options.seconds / 3)
