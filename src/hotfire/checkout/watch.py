@@ -39,7 +39,7 @@ class Approach:
 
 
 class Watch:
-    """Feed `recent` the journal, and call `judge` a few times a second."""
+    """Feed `recent` the journal, and call `judge` twice a second."""
 
     def __init__(self, profile: Profile, curves: dict[str, Curve], checks: Checks) -> None:
         self._profile, self._checks, self._keys = profile, checks, checks.keys
