@@ -1,7 +1,7 @@
 """What the viewer fetches from S3 to plot an archived hour, beside downloading the run.
 
 One hour is the example stand's, with a test at its end. The other is the store benchmark's 100 channels at
-1 kHz, which takes 4 GB twice over; `--quick` leaves it out. Each is made once.
+1 kHz, which takes 4 GB twice over; `--quick` uses three minutes of it. Each is made once.
 """
 
 import os
@@ -140,8 +140,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, s3_server(Path(folder)) as s3:
         os.environ.update(s3.env, XDG_CACHE_HOME=folder, XDG_DATA_HOME=folder)
         measure("The example stand", stands_hour(), s3)
-        if "--quick" not in sys.argv:
-            measure("100 channels at 1 kHz", long_run(), s3)
+        measure("100 channels at 1 kHz", long_run("--quick" in sys.argv), s3)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -13,10 +12,9 @@ NEEDS_EXTRA = "S3 needs the archive extra: run `pip install '.[archive]'` in hot
 _SETTINGS = {
     "connect_timeout": 3,
     "read_timeout": 8,
-    "retries": {"total_max_attempts": 1},  # s3fs tries again itself, also when an answer breaks off
+    "retries": {"total_max_attempts": 1},
     "max_pool_connections": AT_ONCE,
 }
-_ATTEMPTS = 2
 _ABSENT = ("NoSuchKey", "InvalidRange")
 _ADVICE = "see AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
@@ -25,24 +23,18 @@ def listing(url: str) -> dict[str, str]:
     """By name, the ETag of each object in a folder whose URL begins so."""
     bucket, _, prefix = url.removeprefix("s3://").partition("/")
     found, wanted = dict[str, str](), {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"}
-    with _asking(url):
-        while True:
-            page = _file_system().call_s3("list_objects_v2", **wanted)
-            found |= {item["Key"].rpartition("/")[2]: item["ETag"] for item in page.get("Contents", ())}
-            if not page.get("IsTruncated"):
-                return found
-            wanted["ContinuationToken"] = page["NextContinuationToken"]
+    while True:
+        page = _ask(url, lambda s3: s3.call_s3("list_objects_v2", **wanted))
+        found |= {item["Key"].rpartition("/")[2]: item["ETag"] for item in page.get("Contents", ())}
+        if not page.get("IsTruncated"):
+            return found
+        wanted["ContinuationToken"] = page["NextContinuationToken"]
 
 
 def fetch(url: str, start: int, stop: int) -> bytes | None:
     """Fewer bytes if the object ends sooner, and None if it has none there."""
-    with _asking(url):
-        try:
-            return bytes(_file_system().cat_file(url, start=start, end=stop))
-        except OSError as error:
-            if _code_of(error) in _ABSENT:
-                return None
-            raise
+    content: bytes | None = _ask(url, lambda s3: s3.cat_file(url, start=start, end=stop))
+    return content
 
 
 def _file_system() -> Any:
@@ -57,19 +49,23 @@ def _made(*_identity: object) -> Any:
     except ImportError:
         raise ArchiveError(NEEDS_EXTRA) from None
     made = S3FileSystem(config_kwargs=_SETTINGS, use_listings_cache=False, skip_instance_cache=True)
-    made.retries = _ATTEMPTS
+    made.retries = 1  # its own are nested, which multiplies the wait for a server that hangs
     made.connect()  # now, or each of the threads that ask first would
     return made
 
 
-@contextmanager
-def _asking(url: str) -> Iterator[None]:
+def _ask(url: str, request: Callable[[Any], Any], may_repeat: bool = True) -> Any:
+    """None if what it asks for is not in the bucket."""
     try:
-        yield
+        return request(_file_system())
     except ArchiveError:
         raise
     except Exception as error:  # s3fs, botocore and aiohttp each have their own
-        raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
+        if _code_of(error) in _ABSENT:
+            return None
+        if not may_repeat:
+            raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
+    return _ask(url, request, may_repeat=False)
 
 
 def _code_of(error: Exception) -> str | None:

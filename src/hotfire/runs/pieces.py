@@ -203,7 +203,7 @@ class StoredPiece:
             self._contents = msgpack.decode(encoded, type=_Contents)
         self._views_offset = _HEAD.size + len(encoded)
         self._blocks: dict[str, list[Block]] = {}
-        self._turn = Lock()  # or each of a plot's threads would fetch the footer
+        self._turn = Lock()
         self.about = self._contents.about
         self.path = index.parent.parent / _samples_name(self.about.number)
 
@@ -220,9 +220,7 @@ class StoredPiece:
     def columns(self, key: str, place: int, names: Sequence[Column]) -> list[NDArray[Any]]:
         block = self.blocks(key)[place]
         footer, base = self._contents.footer, block.rows.offset
-        with self._turn:
-            metadata = _footer(self.path, footer)
-        rows = _read(self.path, block.rows)
+        metadata, rows = self._metadata(), _read(self.path, block.rows)
         # Arrow is given the very bytes that were checked, where they lie in the file.
         checked: Any = Ranges(
             footer.offset + footer.length, lambda start, stop: rows[start - base : stop - base]
@@ -230,6 +228,15 @@ class StoredPiece:
         with _reading(self.path), pq.ParquetFile(checked, metadata=metadata, pre_buffer=False) as file:
             table = file.read_row_group(block.group, list(names), use_threads=False)
         return [column_of(table[name]) for name in names]
+
+    def _metadata(self) -> pq.FileMetaData:
+        """One of a plot's threads fetches it for all, but they do not queue up for a server that hangs."""
+        has_turn = self._turn.acquire(timeout=2)
+        try:
+            return _footer(self.path, self._contents.footer)
+        finally:
+            if has_turn:
+                self._turn.release()
 
     def replace_events(self, events: list[LogLine]) -> None:
         """Only the index is written. Open the piece again to read it."""
