@@ -15,6 +15,12 @@ _SETTINGS = {
     "retries": {"total_max_attempts": 1},
     "max_pool_connections": AT_ONCE,
 }
+_FOR_COPIES = {  # which nobody waits for
+    "connect_timeout": 10,
+    "read_timeout": 60,
+    "retries": {"total_max_attempts": 3},
+    "request_checksum_calculation": "when_required",  # Content-MD5 is the one that every server knows
+}
 _ABSENT = ("NoSuchKey", "InvalidRange")
 _ADVICE = "see AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
@@ -37,19 +43,22 @@ def fetch(url: str, start: int, stop: int) -> bytes | None:
     return content
 
 
-def _file_system() -> Any:
+def file_system(for_copies: bool = False) -> Any:
     # Its event loop's thread does not survive a fork, and it reads the settings only once.
-    return _made(os.getpid(), *(item for item in os.environ.items() if item[0].startswith("AWS_")))
+    return _made(
+        for_copies, os.getpid(), *(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    )
 
 
-@lru_cache(maxsize=1)
-def _made(*_identity: object) -> Any:
+@lru_cache(maxsize=2)
+def _made(for_copies: bool, *_identity: object) -> Any:
     try:
         from s3fs import S3FileSystem  # type: ignore[import-untyped]
     except ImportError:
         raise ArchiveError(NEEDS_EXTRA) from None
-    made = S3FileSystem(config_kwargs=_SETTINGS, use_listings_cache=False, skip_instance_cache=True)
-    made.retries = 1  # its own are nested, which multiplies the wait for a server that hangs
+    settings = _FOR_COPIES if for_copies else _SETTINGS
+    made = S3FileSystem(config_kwargs=settings, use_listings_cache=False, skip_instance_cache=True)
+    made.retries = 2 if for_copies else 1  # these nest, which multiplies the wait for a server that hangs
     made.connect()  # now, or each of the threads that ask first would
     return made
 
@@ -57,18 +66,18 @@ def _made(*_identity: object) -> Any:
 def _ask(url: str, request: Callable[[Any], Any], may_repeat: bool = True) -> Any:
     """None if what it asks for is not in the bucket."""
     try:
-        return request(_file_system())
+        return request(file_system())
     except ArchiveError:
         raise
     except Exception as error:  # s3fs, botocore and aiohttp each have their own
-        if _code_of(error) in _ABSENT:
+        if code_of(error) in _ABSENT:
             return None
         if not may_repeat:
             raise ArchiveError(f"cannot read {url}: {cause_of(error)}") from error
     return _ask(url, request, may_repeat=False)
 
 
-def _code_of(error: Exception) -> str | None:
+def code_of(error: BaseException) -> str | None:
     answer = getattr(error.__cause__ or error, "response", None)
     return answer.get("Error", {}).get("Code") if isinstance(answer, dict) else None
 
@@ -77,7 +86,7 @@ def cause_of(error: Exception) -> str:
     """In words for the user, and without the password that an endpoint's address may hold."""
     text = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
     text = re.sub(r"//[^/\s]*@", "//", text)
-    if _code_of(error) == "NoSuchBucket":
+    if code_of(error) == "NoSuchBucket":
         return "there is no such bucket"
     if isinstance(error, PermissionError) or "Credential" in type(error).__name__:
         return f"the credentials are missing or refused ({text}); {_ADVICE}"
