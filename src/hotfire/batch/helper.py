@@ -23,11 +23,12 @@ from hotfire.runs.run import Run
 from hotfire.runs.store import RunError, changed_files, find_run
 
 _CLEANING_S = 2
+_NICENESS = 10  # with more, a busy machine could starve a sound job into its time limit
 
 
 def main() -> None:
     connection, worker = Connection(int(sys.argv[1])), int(sys.argv[2])
-    os.nice(19)
+    os.nice(_NICENESS)
     if sys.platform == "linux":
         with suppress(psutil.Error, OSError):
             psutil.Process().ionice(psutil.IOPRIO_CLASS_IDLE)
