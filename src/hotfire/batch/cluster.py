@@ -4,6 +4,7 @@
 import asyncio
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -20,6 +21,7 @@ from hotfire.runs.archived import Archive
 from hotfire.runs.location import ArchiveError, is_url
 
 _LOOPBACK = "127.0.0.1"
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 _CONNECT_S = 5
 _MOST_WORKERS = 4  # by default
 _SETTINGS = {
@@ -59,6 +61,9 @@ def own_cluster(workers: int | None) -> Iterator[Client]:
 @contextmanager
 def checked_cluster(address: str, places: Sequence[str]) -> Iterator[Client]:
     """`places` are the runs' paths or URLs."""
+    # A client that is given a malformed address takes ten seconds to give up, and then prints a traceback.
+    if not ((parts := _ADDRESS.fullmatch(address)) and int(parts["port"]) < 65_536):
+        raise BatchError(f"{address!r} is not a scheduler's address, such as tcp://10.0.0.5:8786")
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
