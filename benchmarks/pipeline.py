@@ -11,6 +11,7 @@ import socket
 import tempfile
 import time
 from dataclasses import dataclass
+from urllib.request import Request, urlopen
 
 import numpy as np
 import psutil
@@ -171,12 +172,22 @@ def aborts_ms(now):
         with TextClient(now.server.command_port) as client:
             assert (reply := client.ask("TRANSITION:Abort Vent")) == "OK", reply
 
+    def by_api():
+        headers = {"Authorization": f"Bearer {now.server.token}"}
+        with urlopen(Request(f"{now.server.url}/api/abort", b"", headers)) as answer:
+            assert b'"done"' in answer.read()
+
     def by_console():
         with now.console.page.expect_response("**/abort") as answer:
             now.console.button("Abort").dispatch_event("click")
         assert answer.value.json()["outcome"] == "done"
 
-    ways = {"the command port": by_port, "the console": by_console, "hotfire abort": by_terminal}
+    ways = {
+        "the command port": by_port,
+        "the API": by_api,
+        "the console": by_console,
+        "hotfire abort": by_terminal,
+    }
     return {way: [timed_ms(action) for _ in range(3)] for way, action in ways.items()}
 
 

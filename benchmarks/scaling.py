@@ -123,7 +123,9 @@ def do(job, tiny, run):
 
 def cost(job, tiny, run):
     program = [sys.executable, "-m", "benchmarks.scaling", "--do", job, str(tiny), str(run)]
-    return tuple(map(float, subprocess.check_output(program).split()))
+    done = subprocess.run(program, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return tuple(map(float, done.stdout.split()))
 
 
 def serving(boards, seconds):

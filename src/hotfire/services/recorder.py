@@ -4,6 +4,8 @@ Records that cannot be written yet wait in the ring, where they outlive this pro
 for the core or for a sync, since the ring moves on meanwhile.
 """
 
+import contextlib
+import os
 import sys
 import time
 from collections import deque
@@ -24,6 +26,7 @@ from hotfire.services.ring import RingFollower
 DISK_ALARM = "recorder disk"
 GAP_ALARM = "recorder gap"
 
+_NICENESS = -10  # what the others fall behind with is only late, and what this does is lost
 _WRITE_EVERY_S = 0.05
 _SYNC_EVERY_NS = 250 * MS
 _SLOW_SYNC_NS = 5 * SECOND
@@ -150,6 +153,8 @@ def _drain(child: Child, recorder: Recorder) -> None:
 
 def main() -> None:
     ignore_stop_signals()
+    with contextlib.suppress(PermissionError):  # it takes CAP_SYS_NICE or a nice limit
+        os.nice(_NICENESS)
     child = Child()
     run = Path(child.launch.run)
     hold_live(run)  # until this process ends, which may be after the supervisor

@@ -31,7 +31,7 @@ _TICK_NS = 50 * MS
 _ANGLE_BUCKET_NS = 20 * MS  # 100 points a second, to time a valve by its encoder
 # A stand that is so fast as to keep this busy is plotted less often, since larger batches cost less.
 _REST_PER_WORK, _LONGEST_TICK_NS = 8, 250 * MS
-_TICK_SEGMENTS = 20  # of the ring; after a restart all of it is waiting
+_TICK_SEGMENTS = 12  # of the ring; after a restart all of it is waiting
 # The work is done in slices, with room for requests between them.
 _SLICE_RECORDS, _SLICE_BYTES, _SLICE_NS = 250, 128 * 1024, 3 * MS
 _SLICE_PAUSE_S = 0.001
