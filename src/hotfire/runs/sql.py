@@ -1,5 +1,6 @@
 """DuckDB views over runs. Only those that a query mentions are made, and only of the runs that it can see."""
 
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +63,7 @@ def database(
                 config=settings | folders | {"python_enable_replacements": False}
             ) as connection:
                 connection.execute("SET TimeZone = 'UTC'")
+                connection.execute(f"SET max_temp_directory_size = '{_room_bytes(scratch)}B'")
                 _check(connection, query, views)
                 for name, make in tables.items():
                     if mentions(query, name):
@@ -73,6 +75,11 @@ def database(
             raise RunError(f"{str(error).splitlines()[0]} The views are {views}") from error
         except (duckdb.Error, pa.ArrowException) as error:
             raise RunError(str(error)) from error
+
+
+def _room_bytes(scratch: str) -> int:
+    """A runaway query must leave most of the disk, on which a stand may be recording."""
+    return shutil.disk_usage(scratch).free // 4
 
 
 def _check(connection: duckdb.DuckDBPyConnection, query: str, views: str) -> None:

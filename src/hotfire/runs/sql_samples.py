@@ -18,11 +18,10 @@ from hotfire.runs.sql_needs import Names, quoted
 from hotfire.telemetry.samples import Samples, merged
 
 _SELECT = """
-    SELECT f.run, c.name AS channel, s.time, (epoch_us(s.time) - f.started_us) / 1e6 AS elapsed_s,
+    SELECT c.run, c.name AS channel, s.time, (epoch_us(s.time) - c.started_us) / 1e6 AS elapsed_s,
         {value} AS value, s.raw, s.arrival
     FROM read_parquet([{files}], hive_partitioning = false) s
-    JOIN sample_files f ON f.number = s.file_index
-    JOIN {keys} c ON c.run = f.run AND c.channel = s.channel
+    JOIN {keys} c ON c.number = s.file_index AND c.channel = s.channel
 """
 _IN_FORCE = """
     WHERE epoch_ns(if(c.by_arrival, s.arrival, s.time)) BETWEEN c.from_ns AND c.until_ns - 1
@@ -55,13 +54,17 @@ def add_samples(
     for name, types, values in (("sample_files", _FILES, rows), ("tare_spans", _TARES, tares)):
         table = pa.Table.from_pylist([dict(zip(types, row, strict=True)) for row in values], pa.schema(types))
         connection.from_arrow(table).create(name)
+    # Joined beforehand, or DuckDB may pair each sample with its channel in every run, and only then choose.
+    connection.execute("""
+        CREATE TABLE file_keys AS
+            SELECT sample_files.*, channel, name, family FROM sample_files JOIN channel_keys USING (run);
+        CREATE TABLE file_tares AS FROM sample_files JOIN tare_spans USING (run)
+    """)
     paths = ", ".join(quoted(str(path)) for path in (first, *(path for _, path in listed)))
-    view = _SELECT.format(
-        files=paths, keys="channel_keys", value="if(c.family = 'PUBLISHED', s.raw, s.value)"
-    )
+    view = _SELECT.format(files=paths, keys="file_keys", value="if(c.family = 'PUBLISHED', s.raw, s.value)")
     if tares:
         view += (
-            "UNION ALL" + _SELECT.format(files=paths, keys="tare_spans", value="s.value - c.tare") + _IN_FORCE
+            "UNION ALL" + _SELECT.format(files=paths, keys="file_tares", value="s.value - c.tare") + _IN_FORCE
         )
     connection.execute(f"CREATE VIEW samples AS {view}")
 
