@@ -100,8 +100,9 @@ def test_the_demo_serves_its_console_fires_and_reports(start, files):
 def test_every_command_loads_and_the_archive_says_what_it_needs(start):
     assert finish(start("--version")) == (0, f"hotfire {VERSION}\n")
     assert finish(start("--help"))[0] == 0
-    code, output = finish(start("runs", "--data", "s3://runs"))
-    assert (code, "[archive]" in output, "Traceback" in output) == (1, True, False), output
+    for command in (["runs", "--data", "s3://runs"], ["archive", "reports", "--into", "reports"]):
+        code, output = finish(start(*command))
+        assert (code, "[archive]" in output, "Traceback" in output) == (1, True, False), output
 
 
 def test_it_carries_the_licences_of_what_it_bundles(files):
