@@ -79,7 +79,7 @@ class Wild:
         self.rig, self.chance = Rig(profile), random.Random(seed)
         self.rig.silence(PT)
         self.levels, self.sent, self.held = [code(100)] * 3, [], []
-        self.chunks, self.scan_ms = self.chance.choice([1, 4, 9]), self.chance.choice([0.04, 0.25, 1])
+        self.chunks, self.scan_ms = self.chance.choice([(1, 1), (4, 0.25), (9, 0.04), (9, 0.1)])
 
     def run(self, count):
         rig, chance = self.rig, self.chance

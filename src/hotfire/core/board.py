@@ -12,7 +12,7 @@ from hotfire.profile.rates import packet_period_ms, stale_after_ms
 from hotfire.wire.packets import BoardHeartbeat, BoardState
 
 _LOST_NS = 3 * SECOND  # boards beat once a second, and a slow load cell board every two
-_FAST_PERIOD_MS = 10
+_FAST_PERIOD_MS = 2  # slower boards keep the usual way, and so an abort's, in the processor's caches
 _ACTIVE = int(BoardState.ACTIVE)
 _SETTING_UP = (None, BoardState.SETUP, BoardState.SELF_TEST)
 _STATE_NAMES = {int(state): state.name.lower().replace("_", " ") for state in BoardState}
