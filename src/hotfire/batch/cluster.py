@@ -14,6 +14,7 @@ from typing import Any
 
 import dask.config
 from distributed import Client, LocalCluster
+from distributed.utils import silence_logging_cmgr
 
 from hotfire.batch.outcome import BatchError
 from hotfire.batch.task import VERSION
@@ -68,7 +69,7 @@ def checked_cluster(address: str, places: Sequence[str]) -> Iterator[Client]:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise BatchError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    with silence_logging_cmgr(logging.CRITICAL), client:  # or a lost scheduler gives a traceback
         if not client.nthreads():
             raise BatchError(f"the scheduler at {address} has no workers; start some with `dask worker`")
         _check_versions(client)

@@ -76,7 +76,7 @@ class _Tasks:
                 reason = "its worker was lost twice, the second time with no other run in hand"
                 yield index, outcome or Outcome(self._id(index), "failed", reason=reason)
         except (OSError, CancelledError) as error:
-            raise BatchError(f"the scheduler is lost: {error}") from None
+            raise BatchError("the scheduler is lost") from error
 
     def _round(self, indices: Sequence[int], alone: bool) -> Iterator[tuple[int, Outcome | None]]:
         waiting, manned_s = deque(indices), time.monotonic()
