@@ -18,17 +18,11 @@ from hotfire.archive.parcel import (
     matches,
 )
 from hotfire.runs.archive_entry import RECORDINGS, RUNS, File
-from hotfire.runs.bucket import NEEDS_EXTRA, cause_of
+from hotfire.runs.bucket import cause_of, code_of, file_system
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError
 
 _MAX_PARTS = 10_000
-_SETTINGS = {
-    "connect_timeout": 10,
-    "read_timeout": 60,
-    "retries": {"total_max_attempts": 2},
-    "request_checksum_calculation": "when_required",  # Content-MD5 is the one that every server knows
-}
 _GONE = ("NoSuchKey", "NoSuchUpload", "InvalidRange", "404")
 _TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
 _GARBLED = ("BadDigest", "XAmzContentSHA256Mismatch", "InvalidPart")
@@ -37,14 +31,8 @@ _OF_ONE_FILE = ("InvalidObjectState", "EntityTooLarge", "KeyTooLongError", "Inte
 
 class Bucket:
     def __init__(self, url: str, pace: Pace) -> None:
-        try:
-            from s3fs import S3FileSystem  # type: ignore[import-untyped]
-        except ImportError:
-            raise ArchiveError(NEEDS_EXTRA) from None
         self.url, self.pace = url, pace
         self._bucket, _, self._prefix = f"{url.removeprefix('s3://')}/".partition("/")
-        self._s3 = S3FileSystem(config_kwargs=_SETTINGS, skip_instance_cache=True)
-        self._s3.retries = ATTEMPTS
 
     def __str__(self) -> str:
         return self.url
@@ -64,9 +52,9 @@ class Bucket:
             self.pace.hold()
             try:
                 with self._asking(path):
-                    part = self._s3.cat_file(f"{self.url}/{path}", start=start, end=start + PART_BYTES)
+                    part = _s3().cat_file(f"{self.url}/{path}", start=start, end=start + PART_BYTES)
             except FileNotFoundError as error:
-                if _code(error.__cause__) != "InvalidRange":
+                if code_of(error.__cause__ or error) != "InvalidRange":
                     raise
                 return
             yield part
@@ -117,7 +105,7 @@ class Bucket:
             except (FileExistsError, FileNotFoundError) as error:  # another push may have finished it
                 if self.holds(path, parcel):
                     return
-                if _code(error.__cause__) == "PreconditionFailed":
+                if code_of(error.__cause__ or error) == "PreconditionFailed":
                     raise DifferentError(path) from None
             except _RefusedError:
                 pass
@@ -193,14 +181,16 @@ class Bucket:
         self.pace.hold()
         key = {"Key": self._prefix + path} if path else {}
         with self._asking(path):
-            return self._s3.call_s3(method, Bucket=self._bucket, **key, **arguments)
+            return _s3().call_s3(method, Bucket=self._bucket, **key, **arguments)
 
     @contextmanager
     def _asking(self, path: str) -> Iterator[None]:
         try:
             yield
+        except ArchiveError:
+            raise
         except Exception as error:  # s3fs, botocore and aiohttp each have their own
-            code = _code(error)
+            code = code_of(error)
             if code in _GONE:
                 raise FileNotFoundError(2, "it is missing", f"{self.url}/{path}") from error
             if code in _TAKEN:
@@ -212,13 +202,12 @@ class Bucket:
             raise ArchiveError(f"cannot use {self.url}: {cause_of(error)}") from None
 
 
+def _s3() -> Any:
+    return file_system(for_copies=True)
+
+
 class _RefusedError(Exception):
     """The server found that something was changed on its way."""
-
-
-def _code(error: BaseException | None) -> str | None:
-    answer = getattr(error and error.__cause__, "response", None)
-    return answer.get("Error", {}).get("Code") if isinstance(answer, dict) else None
 
 
 def _parts(path: str, parcel: Parcel) -> Iterator[bytes]:
