@@ -1,6 +1,8 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -202,3 +204,14 @@ def test_the_manuals_lines_read_a_run_without_hotfire(sealed, expected, library,
     assert found["tank"]["time"].dt.as_unit("ns").astype("int64").tolist() == times_ns.tolist()
     assert found["unit"] == "psi"
     assert found["events"]["text"].tolist() == [event.text for event in open_run(sealed).events]
+
+
+def test_verifying_leaves_no_thread_that_could_abort_the_process_as_it_exits(sealed):
+    program = """if True:
+        import pathlib, psutil, sys
+        from hotfire.runs.sealing import verify
+        before = psutil.Process().num_threads()
+        assert verify(pathlib.Path(sys.argv[1])).problems == []
+        assert psutil.Process().num_threads() == before
+    """
+    subprocess.run([sys.executable, "-c", program, sealed], check=True)
