@@ -17,6 +17,7 @@ from pathlib import Path
 import httpx
 
 from hotfire.runs.archive_entry import CATALOG
+from hotfire.runs.location import data_folder
 from tests.archive.s3 import s3_server
 from tests.campaign.season import save, whole_burn
 from tests.serving import HOTFIRE
@@ -87,7 +88,7 @@ def on_s3(data, folder, count):
         url, client = s3.bucket(), s3.client()
         hotfire("archive", "push", url, "--data", data)
         yield "baseline", median(lambda: client.list_objects_v2(Bucket=url[len("s3://") :], Prefix=CATALOG))
-        yield from measure(url, folder, count)
+        yield from measure(data_folder(url), folder, count)
 
 
 def show(title, counts, few, many):
