@@ -81,7 +81,9 @@ async def _ask(request: Request, viewer: Viewer, function: str, *arguments: obje
 
 
 @router.get("/firings", response_model=m.Firings)
-async def firings(request: Request, viewer: TheViewer, kind: Kind, wanted: Wanted, page: Paged) -> Response:
+async def firings(
+    request: Request, viewer: TheViewer, wanted: Wanted, page: Paged, kind: Kind = "burn"
+) -> Response:
     """It answers at once with the runs that are known, and has the others worked out."""
     return await _ask(request, viewer, "campaign.firings", kind, wanted, page)
 
