@@ -280,7 +280,7 @@ def test_points_follow_their_role_but_never_to_other_hardware():
     book = Book(entries=(entry_of(sensor(), (0, 0), (510, 500)),))
 
     def chamber(stand="example", **fields):
-        profile = replace(profile_with({"Chamber": {"model": "cubic", **fields}}), name=stand)
+        profile = replace(profile_with({"Chamber": {"model": "cubic", **fields}}), stand=stand)
         return next(view for view in overview(Desk(profile, False), book).sensors if view.name == "Chamber")
 
     assert chamber(connector=9).calibrated
