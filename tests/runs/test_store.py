@@ -26,7 +26,7 @@ def test_a_run_holds_its_profile_and_curves(tmp_path):
     run = record_run(tmp_path)
     assert run == tmp_path / "runs" / "20261107-220322-000"
     assert {name: (run / "profile" / name).read_bytes() for name in FILES} == FILES
-    assert store.stored_curves(run) == datasheet_curves(profile())
+    assert {c.name: c.curve for c in store.read_manifest(run).layout.channels} == datasheet_curves(profile())
 
 
 def test_ids_never_collide_sort_by_time_and_mark_simulations(tmp_path):

@@ -14,7 +14,7 @@ from hotfire.core.stand import Core
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import Input
 from hotfire.runs.progress import read_progress
-from hotfire.runs.store import journal_path, read_manifest, stored_curves
+from hotfire.runs.store import journal_path, read_manifest
 from hotfire.sim.example import EXAMPLE
 from hotfire.wire import packets as p
 from hotfire.wire.codec import decode, encode
@@ -61,7 +61,7 @@ def test_a_rehearsal_leaves_a_run_whose_inputs_give_its_outputs_again(tmp_path):
         r"Entered Fire.*Entered Purge.*PASSED nominal.*times real time", result.stdout, re.DOTALL
     )
     records = [record for _, record in read_journal(journal_path(run))]
-    core = Core(example().profile, stored_curves(run))
+    core = Core(example().profile, {c.name: c.curve for c in read_manifest(run).layout.channels})
     assert [r for given in records if isinstance(given, Input) for r in (given, *core.step(given))] == records
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 
 from hotfire.accounts.book import FORMAT, Account, Book, Role, digest_of
-from hotfire.accounts.store import write_private
+from hotfire.disk import write_whole
 
 MEMORY_FILE = "door"  # in a stand's runtime folder
 _LINK = Account("operator", "operator", "")  # whoever has the printed link
@@ -115,7 +115,7 @@ class Door:
     def _remember(self) -> None:
         if self._file:
             with contextlib.suppress(OSError):  # the door still works, until this process ends
-                write_private(self._file, msgpack.encode(self._memory))
+                write_whole(self._file, msgpack.encode(self._memory), private=True)
 
 
 def _identity(account: Account, session: str | None) -> Identity:

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 
 from hotfire.accounts.book import FORMAT, AccountError, Book
 from hotfire.calibration.stamp import stamp_of
+from hotfire.disk import write_whole
 
 _MAX_BYTES = 2 * 1024 * 1024
 
@@ -54,7 +54,7 @@ class Store:
                 book = self.book()
                 yield book
                 for path in (self.file, self._backup):
-                    write_private(path, msgspec.json.format(msgspec.json.encode(book)))
+                    write_whole(path, msgspec.json.format(msgspec.json.encode(book)), private=True)
                     os.fsync(folder)
             finally:
                 os.close(folder)
@@ -78,16 +78,3 @@ def _read(path: Path) -> Book:
             raise ValueError(error) from None
         book.accounts.append(account)
     return book
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Whole or not at all, and readable by this user alone."""
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

@@ -14,7 +14,7 @@ import msgspec
 from hotfire.calibration.book import Book
 from hotfire.calibration.entry import Entry, Point, Polynomial, Sensor
 from hotfire.calibration.fit import Fit, fit_or_datasheet, uses_formula
-from hotfire.calibration.store import write_file
+from hotfire.calibration.store import write_json
 
 KINDS = {"psi": "PT", "kg": "LC"}
 _MARK = {"generator": "hotfire"}
@@ -42,7 +42,7 @@ def _write(path: Path, content: dict[str, Any]) -> None:
     with contextlib.suppress(FileNotFoundError):
         if b'"generator": "hotfire"' not in path.read_bytes():
             path.rename(path.with_stem(f"{path.stem}-found-{time.time_ns()}"))
-    write_file(path, msgspec.json.encode(_MARK | content))
+    write_json(path, _MARK | content)
 
 
 def _calibration(fits: list[tuple[Sensor, Entry, Fit]]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import msgspec
 from hotfire.calibration.book import FORMAT, Book
 from hotfire.calibration.entry import CalibrationError, Sensor
 from hotfire.calibration.stamp import stamp_of
+from hotfire.disk import sync_folder, write_whole
 from hotfire.profile.model import Profile
 
 _MAX_BYTES = 64 * 1024 * 1024
@@ -72,7 +73,7 @@ class Store:
     def back_up(self, book: Book) -> None:
         """Keep a copy of what has been read or committed."""
         if self.file.exists():
-            write_file(self.backup, msgspec.json.encode(book))
+            write_json(self.backup, book)
 
     def calibrated(self, profile: Profile) -> set[str]:
         """The sensors that a server on this store can act on."""
@@ -90,29 +91,19 @@ class Store:
             return None
 
     def propose(self, book: Book) -> None:
-        write_file(self._pending, msgspec.json.encode(book))
+        write_json(self._pending, book)
 
     def commit(self) -> None:
         self._pending.replace(self.file)
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        sync_folder(self.folder)
 
     def withdraw(self) -> None:
         if self._pending.exists():
             self._pending.unlink()
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """A reader finds the old content or the new, whenever this is cut short."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(msgspec.json.format(content, indent=1) + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+def write_json(path: Path, content: object) -> None:
+    write_whole(path, msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n")
 
 
 def _read(path: Path) -> Book:

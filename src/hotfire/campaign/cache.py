@@ -5,7 +5,6 @@ A kept digest is used only while the run's files and the code that analysed them
 
 import math
 import os
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ import msgspec
 import platformdirs
 
 from hotfire.campaign.model import Digest
+from hotfire.disk import write_whole
 from hotfire.runs import store
 from hotfire.runs.location import AnyPath, ArchivePath
 
@@ -156,13 +156,9 @@ def _files(folder: bytes) -> Iterator[tuple[bytes, int, int, int]]:
 
 def _wrote(path: Path, content: bytes) -> bool:
     """With no wait for the disk: one that a power cut tears is worked out again."""
-    draft = path.with_name(f".new-{secrets.token_hex(8)}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        write_whole(path, content, synced=False)
     except OSError:
-        with suppress(OSError):
-            draft.unlink()
         return False
     return True

@@ -16,6 +16,7 @@ from tomlkit.exceptions import TOMLKitError
 from hotfire.cli.common import ProfileArgument, fail
 from hotfire.control.npz import from_npz, to_npz
 from hotfire.control.tables import Axes, Node, engine_nodes, policy_nodes, tabulate
+from hotfire.disk import write_whole
 from hotfire.profile.config import CONFIG
 from hotfire.profile.controller_settings import Altitude, Control, Thrust
 from hotfire.profile.controller_table import MAX_TABLE_BYTES, LookupTable, TableError, from_bin, to_bin
@@ -203,12 +204,9 @@ def _read(path: Path) -> LookupTable:
 
 def _write(table: LookupTable, path: Path) -> None:
     _, encode = _FORMATS[_suffix(path)]
-    draft = path.with_name(f".{path.name}.part")
     try:
-        draft.write_bytes(encode(table))
-        draft.replace(path)
+        write_whole(path, encode(table))
     except OSError as error:
-        draft.unlink(missing_ok=True)
         fail(f"cannot write {path}: {error.strerror}")
     failed = max(map(table.failed_nodes, table.duty_outputs or table.outputs))
     note = f", of which {failed} have an unknown value" if failed else ""

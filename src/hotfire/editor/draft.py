@@ -6,11 +6,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from hotfire.disk import replace_file
 from hotfire.editor.files import MAX_FILES, EditError, check_name, read_files
 from hotfire.profile.cameras import MOVE_IT, password_lines
 from hotfire.profile.config import CONFIG
 from hotfire.profile.folder import MAX_FILE_BYTES
-from hotfire.runs.store import replace_file
 
 FORMAT = 1
 MAX_DRAFT_BYTES = 2 * 1024 * 1024

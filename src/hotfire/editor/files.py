@@ -7,10 +7,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from hotfire.journal.file import sync_folder
+from hotfire.disk import replace_file, sync_folder
 from hotfire.profile.findings import HopelessError, Report, show
 from hotfire.profile.folder import Folder
-from hotfire.runs.store import replace_file
 
 MAX_FILES = 400
 

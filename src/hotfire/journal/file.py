@@ -15,6 +15,7 @@ from typing import BinaryIO, Literal, NamedTuple, Protocol
 
 import msgspec
 
+from hotfire.disk import sync_folder as sync_folder
 from hotfire.journal import frames
 from hotfire.journal.records import Record
 
@@ -83,15 +84,6 @@ class JournalWriter:
 
     def close(self) -> None:
         os.close(self._descriptor)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a folder's entries survive a power cut, which syncing the files in it does not."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def read_journal(path: Readable) -> Iterator[tuple[int, Record]]:

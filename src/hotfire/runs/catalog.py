@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hotfire.journal.file import sync_folder
+from hotfire.disk import replace_file, sync_folder
 from hotfire.runs import store
 from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.progress import RunStatus, read_progress
@@ -90,7 +90,7 @@ def describe(run: Path, text: str) -> str:
     with store.writing(run):
         # An empty file and not none, since a push deletes nothing from an archive.
         if line or path.exists():
-            store.replace_file(path, line + b"\n" if line else b"")
+            replace_file(path, line + b"\n" if line else b"")
     return line.decode()
 
 

@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hotfire.disk import replace_file
 from hotfire.profile.names import fold
 from hotfire.runs.location import AnyPath
-from hotfire.runs.store import RunError, reading, replace_file
+from hotfire.runs.store import RunError, reading
 from hotfire.telemetry.signals import FAMILY
 
 PUBLISHED = "PUBLISHED"  # the family of channels that no profile declares

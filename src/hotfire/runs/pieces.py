@@ -23,12 +23,13 @@ from msgspec import DecodeError, Raw, Struct, msgpack
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from hotfire.disk import replace_file
 from hotfire.journal.published import Component
 from hotfire.journal.records import Calibrated
 from hotfire.runs.blocks import Outline, blocks_of, outline_of, views_of
 from hotfire.runs.location import AnyPath, ArchivePath, Ranges, each
 from hotfire.runs.parquet import column_of, encode_samples
-from hotfire.runs.store import RunError, replace_file
+from hotfire.runs.store import RunError
 from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
 from hotfire.telemetry.samples import Samples

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from hotfire.disk import replace_file
 from hotfire.journal.file import check_journal
 from hotfire.runs import store
 from hotfire.runs.channels import read_channels
@@ -75,7 +76,7 @@ def write_tables(
 ) -> None:
     """For other tools. hotfire itself takes both from the index."""
     for name, table in _tables(run, manifest, events, parts).items():
-        store.replace_file(run / name, encode_table(table))
+        replace_file(run / name, encode_table(table))
 
 
 def _tables(

@@ -18,7 +18,9 @@ from zlib import crc32
 import msgspec
 
 from hotfire.calibration.curve import Curve
-from hotfire.journal.file import HEADER, JournalError, sync_folder
+from hotfire.disk import replace_file as replace_file
+from hotfire.disk import sync_folder
+from hotfire.journal.file import HEADER, JournalError
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
 from hotfire.runs.location import AnyPath, ArchivePath, data_folder, is_url
@@ -172,21 +174,6 @@ def changed_files(run: AnyPath, manifest: Manifest) -> list[str]:
     return problems
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """It appears whole or not at all, even if the power fails."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".new-{secrets.token_hex(8)}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
 def publish(draft: Path, manifest: Manifest) -> Path:
     for folder, _, _ in os.walk(draft):
         sync_folder(Path(folder))
@@ -277,10 +264,6 @@ def read_manifest(run: AnyPath) -> Manifest:
         return msgspec.json.decode(text, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise RunError(f"{path} is damaged: {error}") from error
-
-
-def stored_curves(run: AnyPath) -> dict[str, Curve]:
-    return {channel.name: channel.curve for channel in read_manifest(run).layout.channels}
 
 
 def list_runs(data: _Path, discarded: bool = False) -> list[_Path]:

@@ -5,7 +5,6 @@ Images wait in the runtime folder, named by their hash. The order goes to the co
 
 import contextlib
 import os
-import secrets
 import stat
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 from msgspec import msgpack
 
 from hotfire.core.status import FlashStatus
+from hotfire.disk import write_whole
 from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
 from hotfire.services.runtime import Runtime
@@ -70,12 +70,10 @@ class FlashLink:
 
     def hand_in(self, data: bytes) -> ImageInfo:
         """Check an image, and keep it for the flasher."""
-        info, part = describe(data), self._runtime.folder / f"part-{secrets.token_hex(6)}"
+        info = describe(data)
         try:
-            part.write_bytes(data)
-            part.replace(self.path_of(info.digest))
+            write_whole(self.path_of(info.digest), data, synced=False)
         except OSError as error:
-            part.unlink(missing_ok=True)
             raise ImageError(f"the server cannot keep it: {error.strerror}") from None
         self._drop_old_images()
         return info

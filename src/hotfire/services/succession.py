@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from hotfire.core.recovery import Checkpoint
 from hotfire.core.stand import Core
+from hotfire.disk import replace_file
 from hotfire.editor import files
 from hotfire.editor.draft import Draft, discard
 from hotfire.editor.files import EditError
@@ -24,7 +25,6 @@ from hotfire.journal.records import MS, Started
 from hotfire.profile.findings import listing
 from hotfire.profile.load import Loaded, load_profile
 from hotfire.profile.model import Profile
-from hotfire.runs.store import replace_file
 from hotfire.services.apply_link import COPIES, ORDER_LASTS_NS, Order, needs_copy
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink

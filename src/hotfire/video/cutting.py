@@ -13,8 +13,7 @@ import av
 import msgspec
 from msgspec.structs import replace
 
-from hotfire.journal.file import sync_folder
-from hotfire.runs.store import replace_file
+from hotfire.disk import replace_file, sync_folder
 from hotfire.video.buffer import US, Frame, Head, Segment, segments, sync_file
 from hotfire.video.folder import video_zone
 from hotfire.video.placing import Arrival, place

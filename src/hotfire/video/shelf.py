@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from hotfire.runs.store import replace_file
+from hotfire.disk import replace_file
 from hotfire.video.buffer import Segment, segments, sync_file
 from hotfire.video.plan import Plan
 

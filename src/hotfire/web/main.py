@@ -10,7 +10,7 @@ from pathlib import Path
 import uvicorn
 
 from hotfire.accounts.door import MEMORY_FILE
-from hotfire.accounts.store import write_private
+from hotfire.disk import write_whole
 from hotfire.services.child import Child
 from hotfire.web import attendance, checkout
 from hotfire.web.app import create_app
@@ -36,7 +36,8 @@ def _kept_tls(child: Child) -> tuple[str, str] | None:
         return None
     kept = child.runtime.folder / "tls.pem"
     if not kept.exists():
-        write_private(kept, b"\n".join(Path(name).read_bytes() for name in dict.fromkeys(child.launch.tls)))
+        pem = b"\n".join(Path(name).read_bytes() for name in dict.fromkeys(child.launch.tls))
+        write_whole(kept, pem, private=True)
     return str(kept), str(kept)
 
 

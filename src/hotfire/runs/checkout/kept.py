@@ -7,8 +7,8 @@ from zlib import crc32
 import msgspec
 
 from hotfire.checkout.results import Entry
+from hotfire.disk import replace_file
 from hotfire.runs.location import AnyPath
-from hotfire.runs.store import replace_file
 
 FORMAT = 1
 MAX_ENTRIES = 20_000
