@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Annotated
 
 import msgspec
@@ -84,11 +85,12 @@ def read_calibrations(content: bytes) -> list[Found]:
     except UnicodeDecodeError:
         raise CalibrationError("the file is not UTF-8 text; save it as that") from None
     try:
-        found = list(_from_json(text) if text.lstrip().startswith(("{", "[")) else _from_csv(text))
+        reader = _from_json if text.lstrip().startswith(("{", "[")) else _from_csv
+        found = list(islice(reader(text), _MAX_KEYS + 1))
     except (msgspec.DecodeError, csv.Error, RecursionError) as error:
         raise CalibrationError(f"the file is damaged: {error}") from None
     if not 0 < len(found) <= _MAX_KEYS:
-        raise CalibrationError(f"the file holds {len(found) or 'no'} calibrations; 1 to {_MAX_KEYS} are read")
+        raise CalibrationError(f"the file holds {f'over {_MAX_KEYS}' if found else 'no'} calibrations")
     return found
 
 
@@ -177,22 +179,24 @@ def _from_columns(
     cells = [(line, row[columns["ADC CODE"]].strip(), row[reference].strip()) for line, row in rows]
     now_s = time.time()
     points = [
-        Point(_number(code, line, may_use_commas), _number(value, line, may_use_commas), now_s)
+        Point(
+            _number(code, f"line {line}, {key}'s code", may_use_commas),
+            _number(value, f"line {line}, {key}'s reference", may_use_commas),
+            now_s,
+        )
         for line, code, value in cells
         if code or value
     ]
     return _of_points(key, kind, "", points)
 
 
-def _number(cell: str, line: int, may_use_commas: bool) -> float:
+def _number(cell: str, place: str, may_use_commas: bool) -> float:
     if may_use_commas and _THOUSANDS.fullmatch(cell):
-        raise CalibrationError(
-            f"line {line}: {show(cell)} may be thousands or a decimal; add or drop a digit"
-        )
+        raise CalibrationError(f"{place}: {show(cell)} may be thousands or a decimal; add or drop a digit")
     try:
         value = float(cell.replace(",", ".") if may_use_commas else cell)
     except ValueError:
         value = float("nan")
     if not abs(value) <= LARGEST:
-        raise CalibrationError(f"line {line}: {show(cell)} is not a plain, finite number")
+        raise CalibrationError(f"{place}: {show(cell)} is not a plain, finite number")
     return value

@@ -23,6 +23,15 @@ MAX_KEYS_PER_TABLE = 500
 Keys = TypeVar("Keys", bound=DiabloTable)
 
 
+def _unseen_fault(line: str) -> str | None:
+    """What to do about a character that an editor does not show."""
+    if "\r" in line.rstrip("\r"):
+        return "Its lines end in CR alone. Save it with LF or CRLF line ends."
+    if odd := re.search(r"[^\S \t\r]|[\u200b\ufeff]", re.sub(r"\"[^\"]*\"|'[^']*'|#.*", "", line)):
+        return f"This line has the unseen character U+{ord(odd[0]):04X}. Type a plain space in its place."
+    return None
+
+
 def parse_config(text: str, report: Report) -> "Table":
     if line := line_past_limits(text):
         message = f"This nests deeper than {MAX_NESTING} or has a word of over {MAX_WORD_CHARS} characters."
@@ -33,6 +42,7 @@ def parse_config(text: str, report: Report) -> "Table":
         position = re.search(r"\(at line (\d+)", str(error))
         line = int(position[1]) if position else text.rstrip().count("\n") + 1
         fix = 'Make each line a [table] or a `key = value`, with text in "straight quotes" and no key twice.'
+        fix = _unseen_fault(text.split("\n")[line - 1]) or fix
         raise report.give_up(Place(CONFIG, line), f"This is not valid TOML: {error}.", fix) from None
     return Table(data, (), key_lines(text), report)
 

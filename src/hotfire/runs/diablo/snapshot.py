@@ -13,11 +13,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from hotfire.profile.names import fold
+from hotfire.profile.toml_lines import line_past_limits
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel
 from hotfire.telemetry.layout import StateLayout
 
 MAX_FILE_BYTES = 16 << 20
+MAX_CONFIG_BYTES = 1 << 20
 _SENSOR_PREFIXES = {"PT": "PT", "TC": "TC", "RTD": "RTD", "LC": "LC", "ENCODER": "ENC"}
 _SUFFIXES = {"ACT": " current", "BV": " position", "ACT_CMD": " command", "BV_CMD": " command"}
 _DEFAULT_VALVE_BOARD = 11
@@ -68,19 +70,21 @@ class Snapshot:
         return tuple(states.values())
 
 
-def read_small(path: Path) -> bytes:
+def read_small(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with store.reading(path), path.open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise store.RunError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise store.RunError(f"{path} is larger than {limit >> 20} MiB")
     return content
 
 
 def read_snapshot(path: Path) -> Snapshot:
-    text = read_small(path)
+    text = read_small(path, MAX_CONFIG_BYTES)
+    if line := line_past_limits(text.decode(errors="replace")):
+        raise store.RunError(f"{path} nests too deeply or has too long a word, at line {line}")
     try:
         config = tomllib.loads(text.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise store.RunError(f"{path} is not TOML in UTF-8: {error}") from error
     if not config.keys() & {"boards", "actuator_roles", "states"}:
         raise store.RunError(f"{path} is not a stand's config: it has no boards, actuator_roles or states")
