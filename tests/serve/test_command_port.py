@@ -79,9 +79,11 @@ def test_an_unlisted_loopback_client_may_only_read_and_abort(server):
 
 
 def test_http_and_long_lines_drop_the_connection_and_run_nothing(server):
-    for text in ("POST / HTTP/1.1\r\nHost: x\r\n\r\nTRANSITION:Armed", "x" * 513, "\x16\x03\x01\nABORT"):
+    for text in ("POST / HTTP/1.1\r\nHost: x\r\n\r\nTRANSITION:Armed", "\x16\x03\x01\nABORT"):
         with TextClient(server.command_port) as client:
             assert client.ask(text) == ""
+    with TextClient(server.command_port) as client:
+        assert (client.ask("x" * 513), client.reply()) == ("ERR:a line may have 512 bytes", "")
     with TextClient(server.command_port) as client:
         client.socket.sendall(b"TRANSITION:Armed")
         client.socket.shutdown(socket.SHUT_WR)

@@ -8,7 +8,7 @@ from hotfire.profile.folder import MAX_FILE_BYTES
 
 GridName = Literal["positions", "delays", "transitions"]
 
-_Text = Annotated[str, Field(max_length=500, pattern=r"^[^\p{Cc}\p{Zl}\p{Zp}]*$")]
+_Text = Annotated[str, Field(max_length=500, pattern=r"^[^\x00-\x1f\x7f-\x9f\u2028\u2029]*$")]
 _Scalar = bool | Annotated[int, Field(gt=-(2**63), lt=2**63)] | float | _Text
 _Value = _Scalar | Annotated[list[_Scalar], Field(max_length=256)]
 _Key = _Text | Annotated[int, Field(ge=0, le=10_000)]

@@ -60,7 +60,10 @@ class CommandPort:
             with client, CoreLink(self._child.runtime, wait_ms) as link:
                 client.settimeout(_IDLE_NS / SECOND)
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._converse(client, address, link, Arrivals(client, since_ns))
+                try:
+                    self._converse(client, address, link, Arrivals(client, since_ns))
+                except text_protocol.LongLineError as error:
+                    client.sendall(error.REPLY)
         except (OSError, text_protocol.ForeignProtocolError):
             pass
         finally:

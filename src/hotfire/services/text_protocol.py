@@ -39,6 +39,10 @@ class ForeignProtocolError(ValueError):
     """The connection speaks something else, and must be dropped."""
 
 
+class LongLineError(ForeignProtocolError):
+    REPLY = f"ERR:a line may have {MAX_LINE_BYTES} bytes\n".encode()
+
+
 class LineSplitter:
     def __init__(self) -> None:
         self._partial = b""
@@ -50,8 +54,10 @@ class LineSplitter:
     def feed(self, data: bytes) -> list[str]:
         """The lines that these bytes complete, trimmed, without the blank ones."""
         pieces = (self._partial + data).split(b"\n")
-        if max(map(len, pieces)) > MAX_LINE_BYTES or any(map(_FOREIGN.search, pieces)):
+        if any(_FOREIGN.search(piece[:MAX_LINE_BYTES]) for piece in pieces):
             raise ForeignProtocolError
+        if max(map(len, pieces)) > MAX_LINE_BYTES:
+            raise LongLineError
         self._partial = pieces.pop()
         return [line for piece in pieces if (line := piece.decode(errors="replace").strip(_BLANKS))]
 

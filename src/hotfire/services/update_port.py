@@ -16,7 +16,13 @@ from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.flash_link import FlashLink, LostTrackError, UpdatePort, read_image
 from hotfire.services.runtime import Launch, Runtime
-from hotfire.services.text_protocol import BadLineError, ForeignProtocolError, LineSplitter, one_line
+from hotfire.services.text_protocol import (
+    BadLineError,
+    ForeignProtocolError,
+    LineSplitter,
+    LongLineError,
+    one_line,
+)
 from hotfire.wire.firmware import ImageError
 
 PORT = 9997
@@ -89,6 +95,8 @@ class UpdateService:
                     self._carry_out(address, *_first_line(Arrivals(client, since_ns)))
                 except (BadLineError, LostTrackError) as error:
                     client.sendall(f"ERR:{one_line(str(error))}\n".encode())
+                except LongLineError as error:
+                    client.sendall(error.REPLY)
                 else:
                     client.sendall(b"OK\n")
         except (OSError, ForeignProtocolError):

@@ -20,6 +20,7 @@ from hotfire.web import (
     queries,
     schematic,
     simulation,
+    statuses,
 )
 from hotfire.web.backend import Backend
 from hotfire.web.base import guard, new_api
@@ -37,7 +38,6 @@ def create_api(simulated: bool) -> FastAPI:
         calibration,
         crew,
         attendance,
-        checkout,
         editor,
         plots,
         schematic,
@@ -47,6 +47,7 @@ def create_api(simulated: bool) -> FastAPI:
         cameras,
     ):
         api.include_router(module.router)
+    api.include_router(checkout.router, responses=statuses.NOT_FOUND)
     if simulated:
         api.include_router(simulation.router)
     return api

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from hotfire.web import pages, signin
+from hotfire.web import pages, signin, statuses
 from hotfire.web.access import Gate
 from hotfire.web.certificate import Certificate
 from hotfire.web.identity import People
@@ -19,12 +19,16 @@ from hotfire.web.viewer import campaign_routes, routes, video
 from hotfire.web.viewer.jobs import JobError
 
 MAX_BODY_BYTES = 16 * 1024
+MAX_PROBLEMS = 20  # that are listed of one request
+MAX_MESSAGE_BYTES = 1024  # to a WebSocket
 MAX_CONNECTIONS = 128  # besides the WebSockets
 
 
 async def _explain_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     """FastAPI's own reply quotes the input, and fails where that is NaN or not Unicode."""
-    problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()]
+    problems = [
+        {key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:MAX_PROBLEMS]
+    ]
     return JSONResponse({"detail": problems}, 422)
 
 
@@ -40,13 +44,13 @@ def new_api() -> FastAPI:
         docs_url=None,
         redoc_url=None,
         max_body_size=MAX_BODY_BYTES,
+        responses=statuses.OF_ANY_ROUTE,
         exception_handlers={RequestValidationError: _explain_invalid, JobError: _explain_job},
     )
     api.include_router(pages.router)
     api.include_router(signin.router)
-    api.include_router(routes.router)
-    api.include_router(video.router)
-    api.include_router(campaign_routes.router)
+    for module in (routes, video, campaign_routes):
+        api.include_router(module.router, responses=statuses.OF_A_WORKER)
     api.state.filler = campaign_routes.Filler()
     api.mount("/assets", StaticFiles(directory=pages.STATIC / "assets", check_dir=False))
     return api
@@ -80,6 +84,6 @@ def server_config(app: FastAPI, tls: tuple[str, str] | None) -> uvicorn.Config:
         access_log=False,  # it would hold the sign-in link
         proxy_headers=False,
         server_header=False,
-        ws_max_size=1024,
+        ws_max_size=MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=1,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Command, Refusal
@@ -17,6 +17,7 @@ from hotfire.web.backend import Backend, Sender, TheBackend
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
 
+MAX_KEYS = 1000  # of one body
 HTTP_STATUS = {"done": 200, "refused": 409, "unknown": 504}
 # A command that finds these all busy waits, with its deadline running.
 _threads = ThreadPoolExecutor(8, "command")
@@ -39,6 +40,18 @@ NOT_DONE: dict[int | str, dict[str, Any]] = {
 class Body(BaseModel):
     # A mistyped field is an error: a flow test must not run for its default time because of one.
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_keys(cls, given: object) -> object:
+        """Pydantic would find fault with each of them, on the thread that carries Abort."""
+        waiting, count = [given], 0
+        while waiting:
+            if isinstance(part := waiting.pop(), dict):
+                if (count := count + len(part)) > MAX_KEYS:
+                    raise ValueError(f"the body has over {MAX_KEYS} keys")
+                waiting += part.values()
+        return given
 
 
 class Issued(Body):

@@ -15,6 +15,7 @@ from hotfire.services.clock import now_ns
 from hotfire.web.backend import Backend, Sender, TheBackend
 from hotfire.web.commands import DONE, HTTP_STATUS, NOT_DONE, Body, Core, Reply
 from hotfire.web.editor_messages import DraftView
+from hotfire.web.statuses import OF_A_WORKER
 from hotfire.web.viewer.jobs import Folders, Job, JobError
 from hotfire.web.viewer.pool import Pool
 
@@ -46,19 +47,19 @@ async def _in_worker(backend: Backend, function: str, *arguments: object) -> Res
     return Response(await _worker.do(job), media_type="application/json")
 
 
-@router.get("/draft", response_model=DraftView)
+@router.get("/draft", response_model=DraftView, responses=OF_A_WORKER)
 async def read_draft(backend: TheBackend) -> Response:
     """The profile's folder with the draft's changes, checked, and how it differs from what is running."""
     return await _in_worker(backend, "view", backend.launch.run, backend.launch.calibration)
 
 
-@router.get("/revision", response_model=str)
+@router.get("/revision", response_model=str, responses=OF_A_WORKER)
 async def read_revision(backend: TheBackend) -> Response:
     """It differs once the draft or the profile's folder does."""
     return await _in_worker(backend, "revision")
 
 
-@router.post("/draft", response_model=DraftView, max_body_size=4 * MAX_FILE_BYTES)
+@router.post("/draft", response_model=DraftView, responses=OF_A_WORKER, max_body_size=4 * MAX_FILE_BYTES)
 async def edit_draft(backend: TheBackend, sender: Sender, body: EditBody) -> Response:
     """Any operator may edit. An edit of something that has changed meanwhile is refused."""
     if ApplyLink(backend.runtime).open_order():

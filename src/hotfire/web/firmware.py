@@ -11,6 +11,7 @@ from hotfire.journal.commands import CancelFlash, Flash
 from hotfire.services.flash_link import FlashLink, ImageInfo, UpdatePort
 from hotfire.web.backend import TheBackend
 from hotfire.web.commands import NOT_DONE, Core, Issued, Name, Reply
+from hotfire.web.statuses import explained
 from hotfire.wire.firmware import MAX_IMAGE_BYTES, ImageError
 
 router = APIRouter(prefix="/api/firmware")
@@ -26,7 +27,12 @@ class FlashBody(Issued):
     power_cycle: bool = Field(False, description="For two-task actuators")
 
 
-@router.post("/image", max_body_size=MAX_IMAGE_BYTES, openapi_extra={"requestBody": _BINARY})
+@router.post(
+    "/image",
+    max_body_size=MAX_IMAGE_BYTES,
+    openapi_extra={"requestBody": _BINARY},
+    responses=explained({422: "It is not a whole image"}),
+)
 async def hand_in(backend: TheBackend, request: Request) -> ImageInfo:
     """Check an image, and keep it ready. The server keeps the last four."""
     link, data = FlashLink(backend.runtime), await request.body()

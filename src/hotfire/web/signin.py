@@ -14,9 +14,12 @@ from hotfire.accounts.book import MAX_PASSWORD, Role, has_password
 from hotfire.accounts.door import Identity
 from hotfire.web.identity import People, address_of, cookie_name, is_secure
 from hotfire.web.pages import own_page, sign_in_page
+from hotfire.web.statuses import explained
 
 # One, so that guesses take at most one core, and no thread that a command needs.
 _hashing = ThreadPoolExecutor(1, "passwords")
+
+_NOT_NOW = explained({429: "Too many attempts", 503: "The accounts cannot be read"})
 
 router = APIRouter()
 
@@ -56,7 +59,7 @@ async def follow_link(request: Request, token: str | None = None, page: str = "/
     return response
 
 
-@router.post("/signin", status_code=204, responses={401: {}, 429: {}})
+@router.post("/signin", status_code=204, responses=_NOT_NOW)
 async def sign_in(request: Request, response: Response, given: Credentials) -> None:
     """Sets a session's cookie. A script sends an API token instead."""
     people: People = request.app.state.people
@@ -87,7 +90,7 @@ async def sign_in(request: Request, response: Response, given: Credentials) -> N
     people.news.tell(account.name, f"signed in as {account.role} from {address}")
 
 
-@router.post("/api/signout", status_code=204)
+@router.post("/api/signout", status_code=204, responses=explained({409: "A token has no session"}))
 async def sign_out(request: Request, response: Response) -> None:
     """Ends this session. Control is given up, unless its holder has another console open."""
     identity: Identity = request.state.identity

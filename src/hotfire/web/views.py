@@ -13,7 +13,8 @@ FILE = "views.json"
 MAX_VIEWS = 50
 _MAX_FILE_BYTES = 2 * 1024 * 1024
 
-ViewName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\P{Cc}+$", max_length=40)]
+_ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"
+ViewName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=_ONE_LINE, max_length=40)]
 _Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 _Chart = Annotated[list[_Name], Field(min_length=1, max_length=64)]
 
