@@ -6,9 +6,9 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.desk import Desk
 from hotfire.calibration.entry import Point, Sensor
 from hotfire.calibration.store import Store
-from hotfire.services.calibrator import Calibrator
+from hotfire.services.calibrator.main import Calibrator
+from hotfire.services.calibrator.samples import RecentSamples
 from hotfire.services.calibrator_link import Order
-from hotfire.services.calibrator_samples import RecentSamples
 from hotfire.sim.virtual import VirtualStand
 from hotfire.telemetry.events import EventLog
 from hotfire.telemetry.layout import layout_of

@@ -14,9 +14,9 @@ from hotfire.journal.commands import Report, Request
 from hotfire.journal.records import Entered, Requested
 from hotfire.profile.cameras import Camera, Cameras
 from hotfire.profile.model import Hold, State
-from hotfire.services.camera_feed import CameraFeed
-from hotfire.services.camera_keeper import Keeper
 from hotfire.services.camera_link import RECORD, SAVE, STOP
+from hotfire.services.cameras.feed import CameraFeed
+from hotfire.services.cameras.keeper import Keeper
 from hotfire.video.buffer import US, Format, Frame, Head, SegmentWriter, segments
 from hotfire.video.placing import Arrival, place
 from hotfire.video.shelf import Shelf

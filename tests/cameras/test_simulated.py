@@ -6,8 +6,8 @@ import av
 import numpy as np
 
 from hotfire.journal.commands import Abort
-from hotfire.services import camera_sim
 from hotfire.services.camera_link import video_status
+from hotfire.services.cameras import simulated
 from hotfire.sim.example import EXAMPLE
 from hotfire.video.buffer import Frame
 from hotfire.video.preview import Preview
@@ -16,7 +16,7 @@ from tests.serving import Server, wait_for
 
 
 def plume_pixels(psi):
-    with camera_sim.connect("run", lambda: 66_000, 0, lambda: psi) as (head, frames):
+    with simulated.connect("run", lambda: 66_000, 0, lambda: psi) as (head, frames):
         preview = Preview(head.format)
         for stamp_us, is_key, data, _ in islice(frames, 2):
             preview.add(Frame(stamp_us, stamp_us, is_key, data), stamp_us)

@@ -20,7 +20,7 @@ from hotfire.runs.sealing import seal, verify
 from hotfire.runs.store import RunError
 from hotfire.services.runtime import Runtime
 from hotfire.sim.faults import Fault
-from hotfire.web.checkout_ledger import Ledger
+from hotfire.web.checkout.ledger import Ledger
 from tests.checkout.bench import Bench, edited, having, rows
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 from hotfire.calibration.curve import Calibration
 from hotfire.journal.commands import Calibrate
 from hotfire.sim.faults import Fault
-from hotfire.web.checkout_follower import probe_disk
+from hotfire.web.checkout.follower import probe_disk
 from tests.checkout.bench import WELL, Bench, edited, having, rows
 from tests.labjack.jack import BOARD, FEED
 

@@ -9,7 +9,7 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.commands import Transition
 from hotfire.journal.records import MS, Received, Sent
 from hotfire.profile.load import load_profile
-from hotfire.services.calibrator_samples import RecentSamples
+from hotfire.services.calibrator.samples import RecentSamples
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.faults import Fault
 from hotfire.sim.virtual import VirtualStand

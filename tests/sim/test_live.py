@@ -9,7 +9,7 @@ from hotfire.journal.file import read_journal
 from hotfire.journal.records import Event
 from hotfire.runs.store import journal_path
 from hotfire.services.sim_link import SimLink
-from hotfire.services.sim_player import play
+from hotfire.services.simulator.player import play
 from hotfire.sim.faults import Fault, FaultError
 from hotfire.sim.scenario import load_scenario
 from tests.serving import Server, wait_for

@@ -21,7 +21,7 @@ from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
 from hotfire.profile.findings import printable
 from hotfire.profile.load import load_profile
-from hotfire.services.calibrator_client import Client
+from hotfire.services.calibrator.client import Client
 
 app = typer.Typer(no_args_is_help=True, help="Calibrate sensors, through a running server or without one.")
 

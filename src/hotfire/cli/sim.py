@@ -15,8 +15,8 @@ from hotfire.profile.findings import printable
 from hotfire.profile.model import Board, BoardType, Profile
 from hotfire.services.clock import now_ns
 from hotfire.services.interface import ANY, EVERYONE
-from hotfire.services.sim_boards import Wiring, run_boards
-from hotfire.services.sim_labjack import Ports
+from hotfire.services.simulator.labjack import Ports
+from hotfire.services.simulator.main import Wiring, run_boards
 from hotfire.sim.faults import simulated_boards
 from hotfire.sim.stand import SimStand
 

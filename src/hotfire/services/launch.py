@@ -87,7 +87,7 @@ class Server:
             ("sealer", "hotfire.services.sealer", [launch.ring_fd]),
             (
                 "calibrator",
-                "hotfire.services.calibrator",
+                "hotfire.services.calibrator.main",
                 [launch.ring_fd, launch.calibrator_fd, self.tenure.store_fd],
             ),
             ("command-port", "hotfire.services.command_port", [launch.command_port_fd]),
@@ -100,11 +100,11 @@ class Server:
         if launch.profile.pulsing:
             others.append(("controller", "hotfire.services.controller", [launch.ring_fd]))
         if any(board.scanning for board in launch.profile.boards.values()):
-            others.append(("labjack", "hotfire.services.labjack", [launch.batches_writer_fd]))
+            others.append(("labjack", "hotfire.services.labjack.main", [launch.batches_writer_fd]))
         if launch.has_cameras:
-            others.append(("cameras", "hotfire.services.cameras", [launch.ring_fd]))
+            others.append(("cameras", "hotfire.services.cameras.main", [launch.ring_fd]))
         if launch.simulated:
-            others.append(("simulator", "hotfire.services.sim_boards", [*launch.sim_board_fds.values()]))
+            others.append(("simulator", "hotfire.services.simulator.main", [*launch.sim_board_fds.values()]))
         # A frozen core must be found, and its successor running, while the checkpoint is fresh.
         core += [launch.batches_fd, lock_fd, self.control_writer_fd]
         processes = [Process("core", "hotfire.services.core_loop", core, self.runtime, SECOND, 100 * MS)]

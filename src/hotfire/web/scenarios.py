@@ -8,7 +8,7 @@ from typing import Literal
 
 from hotfire.services.runtime import Launch, Runtime
 from hotfire.services.sim_link import plumbing_of
-from hotfire.services.sim_player import play
+from hotfire.services.simulator.player import play
 from hotfire.sim.scenario import Scenario, ScenarioError, load_scenario
 
 _MAX_LINES = 100

@@ -8,9 +8,9 @@ from hotfire.profile.model import Board
 from hotfire.services.board_link import LOOPBACK
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.core_link import CoreLink
-from hotfire.services.labjack_link import Route, Streamer
+from hotfire.services.labjack.streamer import Route, Streamer
 from hotfire.services.runtime import Host
-from hotfire.services.sim_labjack import published_ports
+from hotfire.services.simulator.labjack import published_ports
 
 _SENDER = "the LabJack service"
 _TURN_S = 0.1

@@ -18,8 +18,8 @@ from hotfire.runs.checkout.kept import MAX_ENTRIES, read_kept
 from hotfire.services.clock import now_ns
 from hotfire.services.frozen import frozen_profile
 from hotfire.web.backend import Backend, Sender, TheBackend
-from hotfire.web.checkout_desk import Desk
-from hotfire.web.checkout_messages import (
+from hotfire.web.checkout.desk import Desk
+from hotfire.web.checkout.messages import (
     ChecklistBody,
     ChecklistLine,
     ChecklistProgress,

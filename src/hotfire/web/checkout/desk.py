@@ -15,8 +15,8 @@ from hotfire.journal.records import SECOND
 from hotfire.runs.checkout.kept import Kept
 from hotfire.services.clock import now_ns
 from hotfire.web.backend import Backend
-from hotfire.web.checkout_follower import SENDER, Follower, Picture, probe_disk
-from hotfire.web.checkout_ledger import Ledger
+from hotfire.web.checkout.follower import SENDER, Follower, Picture, probe_disk
+from hotfire.web.checkout.ledger import Ledger
 from hotfire.web.viewer.jobs import Folders, Job, JobError
 from hotfire.web.viewer.pool import Pool
 

@@ -26,7 +26,7 @@ def _work(
     child: Child, video: Path, buffer: Path, tell: Callable[[Command], None], stop: threading.Event
 ) -> None:
     os.nice(_NICENESS)  # on Linux, of this thread and those that it starts
-    from hotfire.services.camera_studio import Studio  # its libraries would hold up the server's start
+    from hotfire.services.cameras.studio import Studio  # its libraries would hold up the server's start
 
     while True:
         try:

@@ -9,7 +9,7 @@ from hotfire.checkout.recent import Stay
 from hotfire.checkout.results import Verdict
 from hotfire.checkout.ticking import Judgement
 from hotfire.checkout.watch import Trend
-from hotfire.web.checkout_desk import Work
+from hotfire.web.checkout.desk import Work
 from hotfire.web.commands import Body, Name
 
 Amount = Annotated[float, Field(ge=1e-6, le=1e6)]

@@ -9,9 +9,9 @@ from hotfire.journal.records import MS, SECOND
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.flash_link import FlashLink
-from hotfire.services.sim_labjack import Ports, publish_ports
 from hotfire.services.sim_link import SimLink, plumbing_of
-from hotfire.services.sim_updates import SimUpdater
+from hotfire.services.simulator.labjack import Ports, publish_ports
+from hotfire.services.simulator.updates import SimUpdater
 from hotfire.sim.faults import Fault
 from hotfire.sim.stand import SimStand
 from hotfire.wire.packets import BOARD_BUFFER_BYTES

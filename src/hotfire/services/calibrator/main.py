@@ -27,8 +27,8 @@ from hotfire.core.status import Status
 from hotfire.journal import frames
 from hotfire.journal.commands import Answer, Calibrate, Command, Note, Report
 from hotfire.journal.records import MS, SECOND
+from hotfire.services.calibrator.samples import RecentSamples
 from hotfire.services.calibrator_link import Order
-from hotfire.services.calibrator_samples import RecentSamples
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import MAX_MESSAGE_BYTES, CoreLink

@@ -11,10 +11,10 @@ from hotfire.journal.commands import Command, Report
 from hotfire.journal.records import Entered
 from hotfire.profile.cameras import Camera
 from hotfire.runs.store import read_manifest
-from hotfire.services import camera_sim
-from hotfire.services.camera_feed import CameraFeed
-from hotfire.services.camera_keeper import Keeper
 from hotfire.services.camera_link import PictureLink, VideoStatus, publish_status
+from hotfire.services.cameras import simulated
+from hotfire.services.cameras.feed import CameraFeed
+from hotfire.services.cameras.keeper import Keeper
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.frozen import frozen_profile
@@ -82,9 +82,9 @@ class Studio:
         launch, connect = self._child.launch, partial(source.connect, camera.url)
         if launch.simulated:
             plumbing = frozen_profile(launch.run).plumbing
-            gauge = camera_sim.chamber_gauge(SimLink(self._child.runtime), launch.profile, plumbing)
+            gauge = simulated.chamber_gauge(SimLink(self._child.runtime), launch.profile, plumbing)
             started_us = self._us(self._manifest.started_ns)
-            connect = partial(camera_sim.connect, Path(launch.run).name, self._now_us, started_us, gauge)
+            connect = partial(simulated.connect, Path(launch.run).name, self._now_us, started_us, gauge)
             camera = Camera(camera.name, "")  # which has no latency
         return CameraFeed(camera, connect, buffer / camera.name, self._now_us)
 

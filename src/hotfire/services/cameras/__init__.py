@@ -1,0 +1,1 @@
+"""The cameras' process. Other processes reach it by `camera_link`."""

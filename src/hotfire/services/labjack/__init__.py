@@ -1,0 +1,1 @@
+"""The process that streams the LabJack T7s."""
