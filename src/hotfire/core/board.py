@@ -58,10 +58,8 @@ class BoardWatch:
     def self_test(self, now_ns: int) -> None:
         self.stream.self_test(now_ns)
         if self.state in _SETTING_UP and not self.board.has_valves:
-            self.state, self._stamp_ms = (
-                BoardState.ACTIVE,
-                None,
-            )  # it is the last step of a sensor board's set-up
+            # It is the last step of a sensor board's set-up.
+            self.state, self._stamp_ms = BoardState.ACTIVE, None
 
     def data(self, stamp_ms: int) -> None:
         if self.state in _SETTING_UP and self.board.type != "BALL_VALVE":

@@ -9,13 +9,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from hotfire.core.board_clock import TICK_NS
 from hotfire.core.sensor import Junction, Sensor
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.datasheets import ColdJunction
 from hotfire.script.formula import Formula, evaluate
 
 _KEPT_NS = 10 * SECOND  # a packet that was overtaken by more than this gives no results
-_TICK_NS = 1000
 _LONG_AGO_NS = -(2**62)
 
 
@@ -150,7 +150,7 @@ class Derived:
     def take(self, times_ns: Sequence[int], inputs: Mapping[Sensor, Sequence[float]]) -> Iterator[Results]:
         """Take the codes that one packet has for these inputs."""
         if times_ns[0] == times_ns[-1]:  # stamped on arrival, yet each chunk must give a result of its own
-            times_ns = range(times_ns[0] - (len(times_ns) - 1) * _TICK_NS, times_ns[0] + 1, _TICK_NS)
+            times_ns = range(times_ns[0] - (len(times_ns) - 1) * TICK_NS, times_ns[0] + 1, TICK_NS)
         columns = {sensor.name: sensor.trusted_values(codes) for sensor, codes in inputs.items()}
         for derivation in self._derivations:
             yield from derivation.take(times_ns, columns)

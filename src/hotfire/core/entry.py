@@ -34,9 +34,8 @@ def plan_entry(profile: Profile, state: State, hold_ms: int | None = None, plan:
         shut = {feed.valve: Move(feed.valve, False) for feed in profile.pulsing.feeds}
         moves = (*(move for move in moves if move.valve not in shut), *shut.values())
     gate = _gate(hold, moves)
-    if (
-        gate and gate.valve in planned and gate.delay_ms > hold.max_ms
-    ):  # the others would be open all that time
+    if gate and gate.valve in planned and gate.delay_ms > hold.max_ms:
+        # The others would be open all that time.
         raise RefusedError(f"the delay of {gate.valve} is over the longest flow, {hold.max_ms} ms")
     total_ms = hold_ms or hold.duration_ms
     if gate:

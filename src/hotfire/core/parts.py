@@ -54,3 +54,8 @@ class Parts:
         self.shutdown: Shutdown | None = None  # set once the server is stopping
         self.retired = False  # it stops only to make way for a new run
         self.succeeded_ns = -NEVER  # when it took over from a run that retired
+
+    @property
+    def is_sending(self) -> bool:
+        """Whether a move, a copy of one or an abort's broadcast has still to go out."""
+        return not self.valves.settled or self.broadcast.deadline_ns != NEVER

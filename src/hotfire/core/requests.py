@@ -2,7 +2,6 @@
 
 from hotfire.core import calibrations
 from hotfire.core.entry import plan_entry
-from hotfire.core.outbox import NEVER
 from hotfire.core.parts import Parts
 from hotfire.core.pulser import Pulser
 from hotfire.core.refusal import RefusedError
@@ -134,12 +133,16 @@ class Requests:
                     raise RefusedError("no board is being flashed")
                 parts.flashing.cancel(f"cancelled by {sender}")
 
-    def _flash(self, request: Request, order: commands.Flash) -> None:
-        parts, sequencer = self._parts, self._parts.sequencer
-        if not sequencer.in_boot_state or sequencer.is_timed:
-            raise RefusedError(f"the stand must be at rest in {parts.profile.boot_state}")
+    def _check_at_rest(self, is_busy: bool = False) -> None:
+        sequencer = self._parts.sequencer
+        if not sequencer.in_boot_state or sequencer.is_timed or is_busy:
+            raise RefusedError(f"the stand must be at rest in {self._parts.profile.boot_state}")
         if sequencer.debug:
             raise RefusedError("turn Debug off first")
+
+    def _flash(self, request: Request, order: commands.Flash) -> None:
+        parts = self._parts
+        self._check_at_rest()
         if parts.out.link_problem:
             raise RefusedError(parts.out.link_problem)
         parts.flashing.start(request.id, request.sender, order)
@@ -148,11 +151,7 @@ class Requests:
         parts, sequencer = self._parts, self._parts.sequencer
         parts.flashing.check_idle()
         # Only if it can stop in this same step, so that no abort comes between the answer and the stop.
-        sending = not parts.valves.settled or parts.broadcast.deadline_ns != NEVER
-        if not sequencer.in_boot_state or sequencer.is_timed or sending:
-            raise RefusedError(f"the stand must be at rest in {parts.profile.boot_state}")
-        if sequencer.debug:
-            raise RefusedError("turn Debug off first")
+        self._check_at_rest(parts.is_sending)
         parts.shutdown, parts.retired = commands.Shutdown(reason), True
         parts.beacon.restart()  # a last heartbeat, so that the gap is only the next core's start
         parts.beacon.tick(sequencer.state.engine_state)

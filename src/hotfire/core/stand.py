@@ -60,7 +60,7 @@ class Core:
             parts.sequencer.forget_ended_burn()
             parts.stacklight.follow()
             parts.alarms.hold("pad", self._pad_alarm())
-        parts.drive.follow(stopping=parts.shutdown is not None)
+        self._follow_drive()
         self.deadline_ns = min(
             parts.sequencer.deadline_ns,
             parts.valves.deadline_ns,
@@ -72,6 +72,9 @@ class Core:
             parts.flashing.deadline_ns,
             parts.pulser.deadline_ns if parts.pulser else NEVER,
         )
+
+    def _follow_drive(self) -> None:
+        self._parts.drive.follow(stopping=self._parts.shutdown is not None)
 
     def _pad_alarm(self) -> str | None:
         state = self._parts.sequencer.state
@@ -102,7 +105,7 @@ class Core:
             parts.beacon.tick(parts.sequencer.state.engine_state)
         if now_ns >= parts.drive.deadline_ns:
             # First, so that no trial is repeated after an abort in this same step.
-            parts.drive.follow(stopping=parts.shutdown is not None)
+            self._follow_drive()
             parts.drive.tick()
         if now_ns >= parts.stacklight.deadline_ns:
             parts.stacklight.tick()
@@ -123,8 +126,7 @@ class Core:
             parts.valves.end_overrides(shutdown.reason)
         else:
             sequencer.fault(shutdown.reason)
-        parts.drive.follow(stopping=True)
-        finished = sequencer.timer is None and parts.valves.settled and parts.broadcast.deadline_ns == NEVER
-        if finished and not self.stopped:
+        self._follow_drive()  # so that what it sends comes before `Stopped`, the last record
+        if sequencer.timer is None and not parts.is_sending and not self.stopped:
             self.stopped = True
             parts.out.records.append(records.Stopped(parts.out.now_ns, shutdown.reason, shutdown.orderly))
