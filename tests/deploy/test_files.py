@@ -154,8 +154,19 @@ def test_systemd_reads_the_unit_as_it_is_meant(deploy, tmp_path, monkeypatch):
     assert settings >= {
         *("Type: notify", "NotifyAccess: main", "WatchdogSec: 20s", "Restart: always", "OOMPolicy: continue"),
         *("KillMode: control-group", "TimeoutStopSec: infinity", "LimitRTPRIO: 10"),
+        "ManagedOOMPreference: omit",
         f"User: {pwd.getpwuid(os.getuid()).pw_name}",
     }
+
+
+@needs_systemd
+def test_dhcp_comes_and_goes_with_its_adapter(deploy, tmp_path):
+    deploy("--interface", "usb-pad.2")
+    escape = ["systemd-escape", "--path", "--suffix=device", "/sys/subsystem/net/devices/usb-pad.2"]
+    device = subprocess.check_output(escape, text=True).strip()
+    assert {f"BindsTo={device}", f"WantedBy={device}"} <= set(
+        (tmp_path / "out" / DHCP_UNIT).read_text().split()
+    )
 
 
 def test_cal_stars_profile(shared, tmp_path):

@@ -114,7 +114,7 @@ def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[st
         ],
         f"With the pad clear, since it moves valves, try an abort, as {user} or from another account:": [
             "hotfire abort",
-            f"sudo -u {shlex.quote(user)} hotfire abort",
+            "sudo hotfire abort",
         ],
     }
     parts = [

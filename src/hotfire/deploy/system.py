@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from hotfire.deploy.reservations import Reservation, dnsmasq_conf
+from hotfire.services.dead_man import SILENT_S
 from hotfire.services.needs import REALTIME_PRIORITY, RECEIVE_BUFFER_BYTES, SEND_BUFFER_BYTES
 from hotfire.services.notify import WATCHDOG_SIGNAL
 
@@ -31,20 +32,9 @@ AllowSuspend=no
 AllowHibernation=no
 """
 
-_DHCP = f"""\
-[Unit]
-Description=DHCP for the test stand's boards
-After=network.target
-StartLimitIntervalSec=0
-
-[Service]
-ExecStart=/usr/sbin/dnsmasq --keep-in-foreground --pid-file --conf-file={_DHCP_CONF}
-StateDirectory=hotfire-dhcp
-Restart=always
-RestartSec=2
-
-[Install]
-WantedBy=multi-user.target
+_NEEDRESTART = """\
+# Or an unattended upgrade of a library restarts the server, which aborts the stand and opens ball valves.
+$nrconf{override_rc}{qr(^hotfire)} = 0;
 """
 
 
@@ -67,18 +57,44 @@ def server_files(service: Service) -> dict[str, str]:
             "/etc/security/limits.d/60-hotfire.conf": _limits(service.user),
             "/etc/systemd/logind.conf.d/60-hotfire.conf": _LOGIND,
             "/etc/systemd/sleep.conf.d/60-hotfire.conf": _SLEEP,
+            "/etc/needrestart/conf.d/60-hotfire.conf": _NEEDRESTART,
         }
     )
 
 
 def dhcp_files(reservations: list[Reservation], interface: str) -> dict[str, str]:
     return _headed(
-        {f"/etc/systemd/system/{DHCP_UNIT}": _DHCP, _DHCP_CONF: dnsmasq_conf(reservations, interface)}
+        {
+            f"/etc/systemd/system/{DHCP_UNIT}": _dhcp_unit(interface),
+            _DHCP_CONF: dnsmasq_conf(reservations, interface),
+        }
     )
 
 
 def _headed(files: dict[str, str]) -> dict[str, str]:
     return {path: _HEADER + text for path, text in files.items()}
+
+
+def _dhcp_unit(interface: str) -> str:
+    escaped = interface.replace("-", "\\x2d")
+    device = f"sys-subsystem-net-devices-{escaped}.device"
+    return f"""\
+[Unit]
+Description=DHCP for the test stand's boards
+# dnsmasq stays bound to an adapter that has been unplugged, so it stops and starts with the adapter.
+BindsTo={device}
+After=network.target {device}
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=/usr/sbin/dnsmasq --keep-in-foreground --pid-file --conf-file={_DHCP_CONF}
+StateDirectory=hotfire-dhcp
+Restart=always
+RestartSec=2
+
+[Install]
+WantedBy={device}
+"""
 
 
 def _server_unit(service: Service) -> str:
@@ -108,10 +124,13 @@ WatchdogSec=20
 WatchdogSignal={WATCHDOG_SIGNAL.name}
 LimitCORE=0
 # "mixed" would kill the core as soon as the supervisor is gone, and a timeout could cut the chain short.
+# A process that hangs meanwhile ends itself after {SILENT_S} s.
 KillMode=control-group
 TimeoutStopSec=infinity
 # The supervisor restarts a process that is killed for want of memory.
 OOMPolicy=continue
+# systemd-oomd would kill them all at once.
+ManagedOOMPreference=omit
 # The checkpoint is in /dev/shm, and tells the next server what state the stand was left in.
 RemoveIPC=no
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from hotfire.services.clock import now_ns
+from hotfire.services.dead_man import put_off_death
 from hotfire.services.runtime import Runtime
 
 
@@ -29,6 +30,7 @@ class Child:
     def __init__(self) -> None:
         if len(sys.argv) > 3:
             _stand_by(int(sys.argv[3]))
+        put_off_death()
         self.name = sys.argv[1]
         self.runtime = Runtime(Path(sys.argv[2]))
         self.launch = self.runtime.launch()
@@ -36,6 +38,7 @@ class Child:
 
     def pulse(self) -> None:
         """Call from the main loop, at least every 250 ms. The first call says that the process is ready."""
+        put_off_death()
         self._pulse.write(now_ns().to_bytes(8))
 
     def stand_has_stopped(self) -> bool:

@@ -32,6 +32,10 @@ class Notifier:
         self._pet_ns = 0
         self._said: set[bytes] = set()
 
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._pet_every_ns)
+
     def ready(self) -> None:
         self._say_once(b"READY=1")
 
@@ -39,7 +43,7 @@ class Notifier:
         self._say_once(b"STOPPING=1")
 
     def pet(self) -> None:
-        if self._pet_every_ns and now_ns() >= self._pet_ns and self._send(b"WATCHDOG=1"):
+        if self.is_watched and now_ns() >= self._pet_ns and self._send(b"WATCHDOG=1"):
             self._pet_ns = now_ns() + self._pet_every_ns
 
     def _say_once(self, message: bytes) -> None:

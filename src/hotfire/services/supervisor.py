@@ -16,6 +16,7 @@ from hotfire.services.board_link import LOOPBACK
 from hotfire.services.claim import release
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
+from hotfire.services.dead_man import put_off_death
 from hotfire.services.handover import EXIT_WAIT_S, Handover
 from hotfire.services.interface import NoInterfaceError, find_interface, machine_addresses
 from hotfire.services.launch import Server
@@ -81,6 +82,8 @@ class Supervisor:
 
     def _notify(self) -> None:
         self._notifier.pet()
+        if self._notifier.is_watched:
+            put_off_death()  # systemd's watchdog is off from the moment that the service is told to stop
         if self._shutdown:
             self._notifier.stopping()
         elif self._core.is_ready:  # alone, or systemd would stop the stand for a camera that cannot start
