@@ -12,8 +12,10 @@ import pytest
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.deploy.system import Service, server_files
 from hotfire.doctor import computer, disk, network
+from hotfire.doctor.server import check_server
 from hotfire.profile.cameras import Cameras
 from hotfire.runs.store import create_run
+from hotfire.services.runtime import Runtime
 from tests.stands.small import SMALL, load, write_small
 
 GB, MIB = 10**9, 2**20
@@ -61,6 +63,22 @@ def test_a_connection_that_has_just_closed_does_not_count_as_a_taken_port():
         with socket.create_connection(listener.getsockname()):
             listener.accept()[0].close()
     assert levels(network.check_ports(ports, None)) == ["ok"]
+
+
+def test_dhcp():
+    cases = [(False, set()), (True, {67, 5006}), (True, {68}), (True, None)]
+    assert [network.check_dhcp(*case)[0].level for case in cases] == ["ok", "ok", "warning", "unknown"]
+    with socket.socket(type=socket.SOCK_DGRAM) as sock:
+        sock.bind(("127.0.0.1", 0))
+        assert sock.getsockname()[1] in network.udp_ports()
+
+
+def test_another_accounts_server_is_not_taken_for_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(Runtime, "of", lambda _: Runtime(tmp_path / "default"))
+    (tmp_path / f"hotfire-{os.getuid() + 1}-service").mkdir()
+    assert levels(check_server(None, tmp_path, None)) == ["ok"]  # it can be seen to have ended
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert levels(check_server(None, tmp_path, None)) == ["unknown"]
 
 
 def test_buffer():
@@ -130,6 +148,7 @@ def test_a_core_with_and_without_its_privileges():
 def test_battery():
     found = [computer.check_battery(*state)[0].level for state in ((10, True), (80, False), (10, False))]
     assert found == ["ok", "warning", "problem"]
+    assert levels(computer.check_battery(10, None)) == ["unknown"]
 
 
 def test_deploys_files_clear_the_findings_on_sleep_and_logging_out(tmp_path):

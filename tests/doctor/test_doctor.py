@@ -4,6 +4,9 @@ import json
 import os
 import signal
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +14,8 @@ from typer.testing import CliRunner
 from hotfire.cli.main import build_app
 from hotfire.doctor import boards as listening
 from hotfire.doctor import server as finding
+from hotfire.services import sockets
+from hotfire.services.runtime import Runtime
 from tests.fake_boards import FakeBoards
 from tests.serving import Server, free_port, wait_for
 from tests.stands.small import BALLS, load, write_small
@@ -76,6 +81,22 @@ def test_ports_that_are_taken_are_named_with_their_holder_and_left_alone(boards,
     assert (found("boards", "ok"), found("boards", "problem"), len(found("boards", "unknown"))) == ([], [], 1)
 
 
+def test_a_server_that_starts_while_it_listens_gets_the_port(tmp_path, monkeypatch):
+    monkeypatch.setattr(listening, "LISTEN_S", 1)
+    monkeypatch.setattr(sockets, "LOAN_S", 30)
+    with FakeBoards(tmp_path / "profile") as silent, ThreadPoolExecutor(1) as thread:
+        profile, is_listening, senders = load(silent.folder), threading.Event(), listening._senders
+        monkeypatch.setattr(listening, "_senders", lambda *both: is_listening.set() or senders(*both))
+        thread.submit(listening.listen, profile)
+        assert is_listening.wait(30)
+        monkeypatch.chdir(tmp_path)  # a socket's path must be short
+        opened = sockets.open_sockets(profile, Runtime(Path()), False, "127.0.0.1", 0)
+    assert opened.boards.getsockname() == silent.server
+    for sock in vars(opened).values():
+        if isinstance(sock, socket.socket):
+            sock.close()
+
+
 def test_a_running_server_is_asked(boards, tmp_path, monkeypatch):
     with Server(boards.folder, tmp_path / "data", sim=False) as server:
         server.wait_until_ready()
@@ -88,6 +109,8 @@ def test_a_running_server_is_asked(boards, tmp_path, monkeypatch):
         is_first = os.sched_getscheduler(server.child("core").pid) != os.SCHED_OTHER
         assert any("no real-time" in message for message in found("realtime", "warning")) != is_first
 
+        server.child("sealer").kill()
+        wait_for(lambda: any(process.restarts for process in server.runtime.host().processes))
         boards.silent = {BALLS}
         wait_for(lambda: any(board.link == "lost" for board in server.status().boards))
         with (boards.folder / "config.toml").open("a") as config:
@@ -95,6 +118,7 @@ def test_a_running_server_is_asked(boards, tmp_path, monkeypatch):
         found = doctor(boards.folder, "--data", tmp_path / "elsewhere")
         assert found("boards", "problem") == ["balls (127.0.0.71) is not heard by the server."]
         warnings = "".join(found("server", "warning"))
+        assert "Its sealer process" in warnings
         assert ("older version" in warnings, "not to the folder" in warnings) == (True, True)
 
         monkeypatch.setattr(finding, "_FRESH_NS", 0)

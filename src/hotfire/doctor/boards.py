@@ -3,16 +3,17 @@
 import contextlib
 import socket
 import time
+from ipaddress import IPv4Address
 
 from hotfire.core.status import Status
 from hotfire.doctor.result import Result
 from hotfire.profile.findings import listing
 from hotfire.profile.model import Board, Profile
+from hotfire.services.sockets import LOAN_S
 
-LISTEN_S = 3.0
+LISTEN_S = LOAN_S  # a server that starts meanwhile waits that long for the port
 _MAX_SENDERS = 1024
 
-_MEND = "Check its power and cable, its `ip` and `mac` in the profile, the DHCP server and the firewall."
 _START = "Start the server, and run `hotfire doctor` again."
 
 
@@ -49,15 +50,15 @@ def _heard(board: Board, is_heard: bool) -> Result:
         return Result("unknown", f"{_name(board)} sends nothing until it has a server.", _START)
     if is_heard:
         return Result("ok", f"{_name(board)} is heard.")
-    return Result("problem", f"{_name(board)} was not heard in {LISTEN_S:g} s.", _MEND)
+    return Result("problem", f"{_name(board)} was not heard in {LISTEN_S:g} s.", _mend(board))
 
 
 def as_the_server_hears(profile: Profile, status: Status) -> list[Result]:
     results = []
     for each in status.boards:
-        name = _name(profile.boards[each.id])
+        name = _name(board := profile.boards[each.id])
         if each.link in ("missing", "lost"):
-            results.append(Result("problem", f"{name} is not heard by the server.", _MEND))
+            results.append(Result("problem", f"{name} is not heard by the server.", _mend(board)))
         elif each.link != "active":
             fix = "Give it a few seconds; then see the console's Boards page, or cycle its power."
             results.append(Result("problem", f"{name} is heard, but is not active: {each.link}.", fix))
@@ -77,6 +78,14 @@ def _strangers(addresses: set[str]) -> list[Result]:
     if any(address.startswith("169.254.") for address in addresses):
         fix += " One at 169.254.x.x got no lease: give it a `mac`, and run `hotfire deploy` again."
     return [Result("warning", message, fix)]
+
+
+def _mend(board: Board) -> str:
+    if board.type == "ELODIN":
+        return "Start its publisher, and see that [peers] lists its address."
+    if IPv4Address(board.ip).is_loopback:
+        return "Only a simulated board can be there: run `hotfire sim`, or give the real one's `ip`."
+    return "Check its power and cable, its `ip` and `mac` in the profile, the DHCP server and the firewall."
 
 
 def _name(board: Board) -> str:

@@ -87,7 +87,11 @@ def _status_field(pid: int, name: str) -> str:
 
 
 def check_battery(percent: float, is_plugged: bool | None) -> list[Result]:
-    if is_plugged is not False:
+    if is_plugged is None:
+        return [
+            Result("unknown", f"The battery is at {percent:.0f} %, and may not be charging.", "Look at it.")
+        ]
+    if is_plugged:
         return [Result("ok", f"The battery is at {percent:.0f} %.")]
     message = f"This computer runs on its battery, at {percent:.0f} %. Valves stay as they are if it dies."
     return [Result("problem" if percent < 30 else "warning", message, "Plug it in.")]

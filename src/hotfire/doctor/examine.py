@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from hotfire.calibration.store import Store
+from hotfire.deploy.reservations import read_reservations
 from hotfire.doctor import boards, computer, disk, network
 from hotfire.doctor.result import Result
 from hotfire.doctor.server import Running, check_server, find_server
@@ -36,6 +37,11 @@ def examine(folder: Path | None, data: Path, console_port: int) -> dict[str, lis
             else _NO_PROFILE
         ),
         "ports": network.check_ports(network.ports_of(profile, console_port), server),
+        "dhcp": (
+            network.check_dhcp(bool(read_reservations(folder).made), network.udp_ports())
+            if folder and profile
+            else _NO_PROFILE
+        ),
         "buffer": (
             network.check_buffer(real.host.receive_buffer_bytes, real.host.kernel_drops)
             if real

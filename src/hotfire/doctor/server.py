@@ -11,7 +11,7 @@ from hotfire.doctor.result import Result
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
 from hotfire.services.clock import now_ns
-from hotfire.services.running import is_running, running_beside
+from hotfire.services.running import is_running, other_accounts_beside, running_beside
 from hotfire.services.runtime import Host, Launch, Runtime
 
 _FRESH_NS = 5 * SECOND
@@ -63,7 +63,10 @@ def _read(runtime: Runtime) -> Running | None:
 
 def check_server(server: Running | None, data: Path, profile: Profile | None) -> list[Result]:
     if server is None:
-        return [Result("ok", "None is running.")]
+        return [
+            Result("unknown", f"One may be running as {name}.", f"Run `sudo -u {name} hotfire doctor`.")
+            for name in other_accounts_beside(Runtime.of(data))
+        ] or [Result("ok", "None is running.")]
     launch, results = server.launch, []
     if server.status is None or now_ns() - server.host.time_ns > _FRESH_NS:
         fix = "Make the stand safe by hand, and restart the server."
@@ -76,6 +79,10 @@ def check_server(server: Running | None, data: Path, profile: Profile | None) ->
     if (data / "runs").resolve() != Path(launch.run).parent:
         message = f"It records to {launch.run}, and not to the folder that is checked here."
         results.append(Result("warning", message, "Give the same --data as the server has."))
+    for process in server.host.processes:
+        if process.restarts:
+            message = f"Its {process.name} process has failed. Restarts: {process.restarts}."
+            results.append(Result("warning", message, "Find the cause in what the server has printed."))
     alarms = [alarm.text for alarm in server.status.alarms if alarm.active] if server.status else []
     results += [Result("warning", f"Alarm: {text}", "Clear its cause; see the console.") for text in alarms]
     return results or [Result("ok", f"It is running, and records to {launch.run}.")]

@@ -3,8 +3,9 @@
 import errno
 import socket
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,12 @@ from hotfire.profile.model import Profile
 from hotfire.services.board_link import LOOPBACK, kernel_drops
 from hotfire.services.needs import RECEIVE_BUFFER_BYTES
 from hotfire.services.runtime import Runtime, StartError
+
+LOAN_S = 3.0  # the longest that `hotfire doctor` has the boards' port
+
+
+class _PortTakenError(StartError):
+    pass
 
 
 @dataclass
@@ -42,7 +49,7 @@ class Sockets:
 
 def open_sockets(profile: Profile, runtime: Runtime, simulated: bool, host: str, port: int) -> Sockets:
     return Sockets(
-        boards=_boards(profile, simulated),
+        boards=_boards_after_any_loan(profile, simulated),
         requests=_local(runtime.requests_socket),
         aborts=_local(runtime.aborts_socket),
         calibrator=_local(runtime.calibrator_socket),
@@ -97,6 +104,15 @@ def _boards(profile: Profile, simulated: bool, shared: bool = False) -> socket.s
     return sock
 
 
+def _boards_after_any_loan(profile: Profile, simulated: bool) -> socket.socket:
+    give_up_s = time.monotonic() + LOAN_S + 1
+    while time.monotonic() < give_up_s:
+        with suppress(_PortTakenError):
+            return _boards(profile, simulated)
+        time.sleep(0.02)
+    return _boards(profile, simulated)
+
+
 def _udp(address: str, port: int, shared: bool = False) -> socket.socket:
     sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
@@ -104,8 +120,10 @@ def _udp(address: str, port: int, shared: bool = False) -> socket.socket:
         sock.bind((address, port))
     except OSError as error:
         sock.close()
-        taken = "; is another server running this stand?" if error.errno == errno.EADDRINUSE else ""
-        raise StartError(f"cannot listen for boards on {address}:{port}: {error.strerror}{taken}") from None
+        reason = f"cannot listen for boards on {address}:{port}: {error.strerror}"
+        if error.errno == errno.EADDRINUSE:
+            raise _PortTakenError(f"{reason}; is another server running this stand?") from None
+        raise StartError(reason) from None
     return sock
 
 
