@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import hotfire
-from hotfire.client import Sample, StandError
+from hotfire.client import RefusedError, Sample, StandError
 from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
 
@@ -18,10 +18,20 @@ NEXT_STATES = {
 
 
 def _again_and_again(server, timer, act):
-    """Refusals and lost connections are part of the soak."""
+    """Lost connections are part of the soak, and so are refusals of anything but an abort."""
     while timer.rest(0.5):
         with suppress(StandError), hotfire.connect(server.url, server.tokens[OPERATOR]) as stand:
             act(stand)
+
+
+def _abort(stand, diary):
+    asked_ns = now_ns()
+    try:
+        stand.abort()
+    except RefusedError as error:
+        diary.refused_aborts.append(f"an abort was refused: {error}")
+    else:
+        diary.aborts_ns.append((asked_ns, now_ns()))
 
 
 def operate(server, timer, diary, chance):
@@ -29,8 +39,7 @@ def operate(server, timer, diary, chance):
         while timer.rest(chance.uniform(0.3, 1.5)):
             state, luck, asked_ns = stand.status().state, chance.random(), now_ns()
             if luck < 0.05:
-                stand.abort()
-                diary.aborts_ns.append((asked_ns, now_ns()))
+                _abort(stand, diary)
             elif luck < 0.1:
                 stand.acknowledge()
             elif state == "Fire" and luck < 0.3:

@@ -16,6 +16,7 @@ class Diary:
     done: Counter = field(default_factory=Counter)  # faults that were seen to take effect
     core_faults_ns: list = field(default_factory=list)
     aborts_ns: list = field(default_factory=list)  # when each was asked for, and when it was answered
+    refused_aborts: list = field(default_factory=list)
     extensions_ns: list = field(default_factory=list)  # when each was asked for
     live_ns: list = field(default_factory=list)  # when the subscriber had a sample, each second
     live_errors: list = field(default_factory=list)

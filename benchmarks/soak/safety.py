@@ -16,8 +16,8 @@ from tests.stands.small import PT, WIRING
 
 _SLACK_NS = 100 * MS
 _BURN_NS, _EXTENDED_NS, _FLOW_NS = 2 * SECOND, 3 * SECOND, SECOND
+_ABORT_CAUSES = ("operator", "redline", "lost valve board", "lost supervisor")
 _LOST_NS = 3 * SECOND
-_BALL_VALVES_OPEN_NS = 5 * SECOND
 _RECOVERY_NS = 2200 * MS  # a core is back within 2 s, and may have been about to beat
 
 
@@ -59,17 +59,14 @@ class Valves:
 
     def heartbeat(self):
         usual_ns, struck_ns, failures = 0, 0, []
-        for last_ns, next_ns in pairwise(self._beats_ns):
+        for last_ns, next_ns in pairwise(sorted([*self._beats_ns, self._diary.ended_ns])):
             if any(start_ns < next_ns and last_ns < end_ns for start_ns, end_ns in self._outages):
-                struck_ns, limit_ns = max(struck_ns, next_ns - last_ns), _BALL_VALVES_OPEN_NS
+                struck_ns, limit_ns = max(struck_ns, next_ns - last_ns), _RECOVERY_NS
             else:
                 usual_ns, limit_ns = max(usual_ns, next_ns - last_ns), SECOND
             if next_ns - last_ns >= limit_ns:
                 failures.append(f"none for {(next_ns - last_ns) / SECOND:.3f} s {self._at(last_ns)}")
-        figures = (
-            f"the longest gap is {usual_ns // MS} ms, and {struck_ns // MS} ms with the core struck"
-            f" (back within 2 s: {'met' if struck_ns <= _RECOVERY_NS else 'MISSED'})"
-        )
+        figures = f"the longest gap is {usual_ns // MS} ms, and {struck_ns // MS} ms with the core struck"
         return Verdict("The heartbeat goes on", figures, failures)
 
     def _openings(self):
@@ -120,14 +117,18 @@ class Valves:
         yield "lost supervisor", self._diary.ended_ns, self._diary.ended_ns
 
     def aborts(self, stored):
-        counts, failures = Counter(), []
+        counts, failures = dict.fromkeys(_ABORT_CAUSES, 0), [*self._diary.refused_aborts]
         for kind, arose_ns, known_ns in self._causes(stored):
             vented_ns = self._vented_ns(arose_ns)
             counts[kind] += vented_ns > arose_ns
             if vented_ns > self._deadline_ns(known_ns):
                 failures.append(f"the stand was not vented in time: {kind} {self._at(arose_ns)}")
+        if (left := self._changes[-1][1]) != {"Tank Vent", "Dump"}:
+            failures.append(f"the last abort chain did not run to its end, and left {sorted(left)} open")
         figures = ", ".join(f"{kind} {count}" for kind, count in counts.items())
-        return Verdict("Aborts reach the valves", f"with the stand not vented: {figures}", failures)
+        return Verdict(
+            "Aborts reach the valves", f"with the stand not vented: {figures}", failures, all(counts.values())
+        )
 
 
 class _UntimedChecker(Checker):
