@@ -1,5 +1,6 @@
 import pytest
 
+from tests.archive.copies import Kept
 from tests.archive.s3 import s3_server
 
 
@@ -23,7 +24,23 @@ def bucket(s3):
     return url
 
 
-@pytest.fixture(autouse=True)
-def no_stand_is_seen(monkeypatch):
-    """Another test's stand would hold this process back, and lower its priority for good."""
-    monkeypatch.setattr("hotfire.services.burning.running_beside", lambda _: [])
+@pytest.fixture(params=["folder", "s3"])
+def kept(request, tmp_path):
+    if request.param == "folder":
+        return Kept(str(tmp_path / "usb"))
+    return Kept(request.getfixturevalue("bucket") + "/season 1", request.getfixturevalue("s3"))
+
+
+@pytest.fixture
+def usb(tmp_path):
+    return Kept(str(tmp_path / "usb"))
+
+
+@pytest.fixture
+def a(tmp_path):
+    return tmp_path / "a"
+
+
+@pytest.fixture
+def b(tmp_path):
+    return tmp_path / "b"

@@ -50,7 +50,8 @@ class S3:
 
     def fault(self, action=None, method="", path="", skip=0):
         """After `skip` requests with this method and with `path` in their path, the rest "stall" until the
-        next call and then fail, or have a bit of their data changed by "corrupt". No action ends the fault.
+        next call and then fail, are "refused" as with a wrong key, or have a bit of their data changed by
+        "corrupt". No action ends the fault.
         """
         self._control("fault", {"action": action, "method": method, "path": path, "skip": skip})
 
@@ -132,6 +133,9 @@ class _Front:
             self.stalled += 1
             self.ended.wait()
             return werkzeug.Response(status=503)
+        if action == "refused":
+            text = "<Error><Code>InvalidAccessKeyId</Code><Message>No such key id</Message></Error>"
+            return werkzeug.Response(text, status=403)
         request.environ["wsgi.input"] = io.BytesIO(_flipped(body) if action and body else body)
         with self.turn:
             response = werkzeug.Response.from_app(self.moto, request.environ, buffered=True)

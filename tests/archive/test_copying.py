@@ -15,6 +15,7 @@ from hotfire import open_run
 from hotfire.archive import archives
 from hotfire.journal.records import SECOND
 from hotfire.runs import catalog, store
+from hotfire.runs.archive_entry import stored_at
 from hotfire.runs.imported import relabel
 from hotfire.runs.sealing import verify
 from tests.archive.copies import (
@@ -22,7 +23,6 @@ from tests.archive.copies import (
     ID,
     RECORDING,
     TIMING,
-    Kept,
     add_footage,
     archive,
     finished_run,
@@ -34,28 +34,6 @@ from tests.runs.cli import hotfire
 from tests.runs.test_imported import LOAD, batch, writer
 
 PIECE = "samples/000000000000.parquet"
-
-
-@pytest.fixture(params=["folder", "s3"])
-def kept(request, tmp_path):
-    if request.param == "folder":
-        return Kept(str(tmp_path / "usb"))
-    return Kept(request.getfixturevalue("bucket") + "/season 1", request.getfixturevalue("s3"))
-
-
-@pytest.fixture
-def usb(tmp_path):
-    return Kept(str(tmp_path / "usb"))
-
-
-@pytest.fixture
-def a(tmp_path):
-    return tmp_path / "a"
-
-
-@pytest.fixture
-def b(tmp_path):
-    return tmp_path / "b"
 
 
 def test_runs_and_their_video_go_there_and_back(kept, a, b):
@@ -231,7 +209,9 @@ def test_a_shared_recording_is_sent_once_and_its_new_timing_reaches_both_runs(ke
     (a / TIMING).write_text(json.dumps(json.loads((a / TIMING).read_text()) | {"clockOffsetMs": 40}))
     archive("push", kept, a, ID)
     archive("verify", kept, None)
-    assert kept.tree()[TIMING] == (a / TIMING).read_bytes()
+    for entry in archives.entries(archives.open_archive(kept.url)):
+        timing = entry.recordings[f"{RECORDING}/pad.json"]
+        assert kept.tree()[stored_at(TIMING, timing)] == (a / TIMING).read_bytes()
 
     kept.write(CLIP, flip((a / CLIP).read_bytes()))
     archive("push", kept, a, finished_run(a, utc_ns=START_UTC_NS + SECOND // 8).name)
@@ -242,29 +222,10 @@ def test_a_shared_recording_is_sent_once_and_its_new_timing_reaches_both_runs(ke
     own = tree(b)
     assert f"a different {RECORDING}/pad.mp4" in archive("push", kept, b, code=1)
     assert kept.entry(third.name).recordings == {}
+    assert f"{third.name}  INCOMPLETE" in archive("verify", kept, None, code=1)
     assert f"a different {RECORDING}/pad.mp4" in archive("pull", kept, b, code=1)
     assert own.items() < tree(b).items()
     assert kept.tree()[CLIP] == (a / CLIP).read_bytes()
-
-
-def test_an_update_that_stops_before_its_entry_leaves_the_run_sound(kept, a, b, monkeypatch):
-    run = finished_run(a)
-    archive("push", kept, a)
-    (run / "notes.txt").write_text("wind")
-    catalog.describe(run, "later")
-
-    def only_the_intent(place, entry):
-        if not entry.pending:
-            raise OSError(errno.EIO, "unplugged")
-        archives.write_entry(place, entry)
-
-    with monkeypatch.context() as patch:
-        patch.setattr("hotfire.archive.push.write_entry", only_the_intent)
-        archive("push", kept, a, code=1)
-    archive("pull", kept, b)
-    assert tree(b) == tree(a)
-    archive("push", kept, a)
-    assert (kept.entry().pending, kept.entry().summary.description) == ({}, "later")
 
 
 def test_a_description_given_in_a_folder_archive_is_no_damage(usb, a):

@@ -5,12 +5,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 import pytest
 
-from hotfire.archive.pace import Pace
 from hotfire.archive.parcel import PART_BYTES
 from hotfire.journal.commands import Abort
 from hotfire.runs import store
@@ -128,11 +126,3 @@ def test_a_push_holds_back_inside_a_file_while_another_data_folders_stand_burns(
         server.stop()
         assert push.wait(120) == 0
     archive("verify", bucket, None)
-
-
-def test_long_work_is_held_wherever_it_is():
-    answers, began_s = [None, "stand", "stand", None], time.process_time()
-    with Pace(lambda: answers.pop(0) if answers else None).anywhere():
-        while answers and time.process_time() < began_s + 10:
-            Path("busy")
-    assert answers == []

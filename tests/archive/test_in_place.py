@@ -1,11 +1,13 @@
 """Runs are read where they lie in an archive. The local run's answer is the expected one."""
 
 import multiprocessing
+import os
 import pickle
 import shutil
 import socket
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +15,7 @@ import pytest
 
 from hotfire import open_run
 from hotfire.runs import catalog, store
+from hotfire.runs.bucket import _FOR_COPIES, _SETTINGS
 from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import read_source
 from hotfire.runs.location import ArchiveError, data_folder
@@ -229,6 +232,43 @@ def test_missing_credentials_are_named(kept, monkeypatch):
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(ArchiveError, match="credentials are missing or refused"):
         open_run(kept.long.name, data=kept.url)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("refused", "missing or refused"), ("stall", "imeout")])
+def test_a_server_that_refuses_or_hangs_is_an_error_and_no_damage(
+    kept, s3, tmp_path, monkeypatch, fault, cause
+):
+    run = open_run(kept.long.name, data=kept.url)
+    assert run.events
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"secret-{fault}")  # so that the settings are read again
+    for settings in (_SETTINGS, _FOR_COPIES):
+        monkeypatch.setitem(settings, "read_timeout", 0.05 if fault == "stall" else 60)
+        monkeypatch.setitem(settings, "retries", {"total_max_attempts": 1})
+    s3.fault(fault, "GET")
+    try:
+        with pytest.raises(ArchiveError, match=cause):
+            run.read("Fuel Tank")
+        for verb, data in (("push", kept.data), ("pull", tmp_path)):
+            result = hotfire("archive", verb, kept.url, "--data", data)
+            assert (result.exit_code, cause in result.stderr, "secret-" in result.output) == (1, True, False)
+    finally:
+        s3.fault()
+    assert (run.damage, list(tmp_path.iterdir())) == ([], [])
+
+
+def test_the_cache_keeps_servers_apart_and_forgets(kept, bucket, nobody, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    old, recent = (tmp_path / "hotfire" / "archives-1" / "other" / name for name in ("old", "recent"))
+    old.parent.mkdir(parents=True)
+    for path, days in ((old, 31), (recent, 29)):
+        path.touch()
+        os.utime(path, (0, time.time() - days * 24 * 3600))
+    data_folder(bucket).archive._copies.put("run", "stamp", b"entry")
+    assert (old.exists(), recent.exists()) == (False, True)
+    assert data_folder(bucket).archive._copies.get("run", "stamp") == b"entry"
+    assert data_folder(f"{bucket}/more").archive._copies.get("run", "stamp") is None
+    nobody()
+    assert data_folder(bucket).archive._copies.get("run", "stamp") is None
 
 
 def test_a_run_goes_to_another_process_even_by_a_fork(kept):

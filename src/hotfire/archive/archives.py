@@ -13,7 +13,7 @@ from hotfire.archive.bucket import Bucket
 from hotfire.archive.files import DESCRIPTION, describe
 from hotfire.archive.folder import Folder
 from hotfire.archive.pace import Pace
-from hotfire.archive.parcel import PART_BYTES, matches
+from hotfire.archive.parcel import PART_BYTES, OvertakenError, matches
 from hotfire.runs.archive_entry import (
     CATALOG,
     MAX_ENTRY_BYTES,
@@ -25,6 +25,7 @@ from hotfire.runs.archive_entry import (
     entry_path,
     identity_of,
     is_name,
+    stored_at,
 )
 from hotfire.runs.catalog import summarize
 from hotfire.runs.location import ArchiveError, data_folder
@@ -80,10 +81,14 @@ def read_entry(archive: Archive, run_id: str) -> Entry | None:
     return None if text is None else decode_entry(run_id, text)
 
 
-def write_entry(archive: Archive, entry: Entry) -> None:
-    text = encode_entry(entry)
-    decode_entry(entry.summary.id, text)  # one that could not be read must not be written
-    archive.write(entry_path(entry.summary.id), text)
+def write_entry(archive: Archive, entry: Entry, over: Entry | None) -> None:
+    """Raises OvertakenError unless the archive still has the one that it was made from."""
+    run_id, text = entry.summary.id, encode_entry(entry)
+    decode_entry(run_id, text)  # one that could not be read must not be written
+    stamp = archive.stamp(entry_path(run_id))
+    if read_entry(archive, run_id) != over:
+        raise OvertakenError(entry_path(run_id))
+    archive.write(entry_path(run_id), text, stamp)
 
 
 def entries(archive: Archive) -> Iterator[Entry]:
@@ -95,27 +100,41 @@ def entries(archive: Archive) -> Iterator[Entry]:
 
 
 def as_it_stands(archive: Archive, entry: Entry) -> Entry:
-    """With what arrived of a push that was cut short, and a description that was given in the archive."""
-    folder = f"{RUNS}/{entry.summary.id}"
-    pending = entry.pending.items()
-    files = entry.files | {name: f for name, f in pending if matches(archive.read(f"{folder}/{name}"), f)}
-    if isinstance(archive, Folder) and (path := archive.root / folder / DESCRIPTION).is_file():
-        old, new = files.get(DESCRIPTION), describe(path, archive.pace)
-        if old is None or (new.sha256 != old.sha256 and new.modified_ns > old.modified_ns):
-            files[DESCRIPTION] = new
-            entry = replace(
-                entry, summary=replace(entry.summary, description=summarize(path.parent).description)
-            )
-    return replace(entry, files=files, pending={})
+    """With a description that was given in the archive's own folder."""
+    if not isinstance(archive, Folder):
+        return entry
+    path, old = archive.root / RUNS / entry.summary.id / DESCRIPTION, entry.files.get(DESCRIPTION)
+    if not path.is_file():
+        return entry
+    new = describe(path, archive.pace)
+    if old and (new.sha256 == old.sha256 or new.modified_ns <= old.modified_ns):
+        return entry
+    return described(
+        replace(entry, files=entry.files | {DESCRIPTION: new}), summarize(path.parent).description
+    )
+
+
+def described(entry: Entry, text: str, *others: str) -> Entry:
+    """No text is forgotten, since file times may be wrong about which is the later."""
+    known = dict.fromkeys((*entry.other_descriptions, entry.summary.description, *others))
+    kept = tuple(other for other in known if other not in ("", text))
+    return replace(entry, summary=replace(entry.summary, description=text), other_descriptions=kept)
+
+
+def read_file(archive: Archive, path: str, file: File, start: int = 0) -> Iterator[bytes]:
+    """One that an entry lists."""
+    return archive.read(stored_at(path, file), start)
 
 
 def lost_files(archive: Archive, folder: str, files: Mapping[str, File], check: bool) -> set[str]:
     """Those that are missing or of another size; with `check`, also of another content."""
-    sizes = archive.sizes(folder)
+    places = {name: stored_at(f"{folder}/{name}", file) for name, file in files.items()}
+    folders = {"/".join(place.split("/")[:2]) for place in places.values()}
+    sizes = {f"{one}/{name}": size for one in folders for name, size in archive.sizes(one).items()}
     return {
         name
         for name, file in files.items()
-        if sizes.get(name) != file.size or (check and not matches(archive.read(f"{folder}/{name}"), file))
+        if sizes.get(places[name]) != file.size or (check and not matches(archive.read(places[name]), file))
     }
 
 

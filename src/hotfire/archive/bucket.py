@@ -14,10 +14,11 @@ from hotfire.archive.parcel import (
     PART_BYTES,
     DifferentError,
     GarbledError,
+    OvertakenError,
     Parcel,
     matches,
 )
-from hotfire.runs.archive_entry import RECORDINGS, RUNS, File
+from hotfire.runs.archive_entry import RECORDINGS, RUNS, UPDATES, File
 from hotfire.runs.bucket import cause_of, code_of, file_system
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError
@@ -70,9 +71,20 @@ class Bucket:
         digests = (_md5(part) for part in _parts(path, parcel))
         return head["ContentLength"] == parcel.file.size and self._is(path, head, digests, parcel.file)
 
-    def write(self, path: str, content: bytes) -> None:
+    def stamp(self, path: str) -> str:
+        """Empty if there is no such file."""
+        try:
+            return str(self._call("head_object", path)["ETag"])
+        except FileNotFoundError:
+            return ""
+
+    def write(self, path: str, content: bytes, stamp: str) -> None:
+        """Only if the file still has that stamp."""
         file = File(len(content), hashlib.sha256(content).hexdigest())
-        self._send(path, Parcel(file, lambda _: iter([content]), replaces=True), Pace())
+        try:
+            self._send(path, Parcel(file, lambda _: iter([content]), replaces=bool(stamp)), Pace(), stamp)
+        except DifferentError:
+            raise OvertakenError(path) from None
 
     def turn(self) -> AbstractContextManager[None]:
         """There are no locks. The server refuses to make an object that exists, which keeps pushes apart."""
@@ -92,16 +104,16 @@ class Bucket:
 
     def tidy(self) -> None:
         """End the uploads that were never taken up again, whose parts would be paid for and never seen."""
-        for upload in self._uploads(f"{RUNS}/") + self._uploads(f"{RECORDINGS}/"):
+        for upload in [one for top in (RUNS, RECORDINGS, UPDATES) for one in self._uploads(f"{top}/")]:
             if time.time() - upload["Initiated"].timestamp() > ABANDONED_S:
                 self._abort(upload)
 
-    def _send(self, path: str, parcel: Parcel, meter: Pace) -> None:
-        only_new = {} if parcel.replaces else {"IfNoneMatch": "*"}
+    def _send(self, path: str, parcel: Parcel, meter: Pace, stamp: str = "") -> None:
+        condition = {"IfMatch": stamp} if stamp else {} if parcel.replaces else {"IfNoneMatch": "*"}
         put = self._put_in_parts if parcel.file.size > PART_BYTES else self._put
         for _ in range(ATTEMPTS):
             try:
-                answer, digests = put(path, parcel, only_new, meter)
+                answer, digests = put(path, parcel, condition, meter)
             except (FileExistsError, FileNotFoundError) as error:  # another push may have finished it
                 if self.holds(path, parcel):
                     return
@@ -114,19 +126,21 @@ class Bucket:
                     return
                 if not parcel.replaces:
                     self._call("delete_object", path)
+                elif stamp:
+                    condition = {"IfMatch": answer["ETag"]}
             meter.expect(parcel.file.size)
         raise GarbledError(path)
 
     def _put(
-        self, path: str, parcel: Parcel, only_new: dict[str, str], meter: Pace
+        self, path: str, parcel: Parcel, condition: dict[str, str], meter: Pace
     ) -> tuple[Any, list[bytes]]:
         content = b"".join(_parts(path, parcel))
-        answer = self._call("put_object", path, **_body(content), **only_new)
+        answer = self._call("put_object", path, **_body(content), **condition)
         meter.advance(len(content))
         return answer, [_md5(content)]
 
     def _put_in_parts(
-        self, path: str, parcel: Parcel, only_new: dict[str, str], meter: Pace
+        self, path: str, parcel: Parcel, condition: dict[str, str], meter: Pace
     ) -> tuple[Any, list[bytes]]:
         begun = [upload for upload in self._uploads(path) if upload["Key"] == self._prefix + path]
         upload = {
@@ -141,7 +155,7 @@ class Bucket:
             parts.append({"PartNumber": number, "ETag": etag})
             meter.advance(len(part), is_sent)
         whole = {"MultipartUpload": {"Parts": parts}}
-        answer = self._call("complete_multipart_upload", path, **upload, **whole, **only_new)
+        answer = self._call("complete_multipart_upload", path, **upload, **whole, **condition)
         for other in begun[1:]:
             self._abort(other)
         return answer, digests

@@ -23,7 +23,7 @@ from hotfire.archive.parcel import (
     matches,
 )
 from hotfire.journal.file import sync_folder
-from hotfire.runs.archive_entry import CATALOG, RECORDINGS, RUNS
+from hotfire.runs.archive_entry import CATALOG, RECORDINGS, RUNS, UPDATES
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError, replace_file
 
@@ -73,7 +73,11 @@ class Folder:
     def holds(self, path: str, parcel: Parcel) -> bool:
         return matches(self.read(path), parcel.file)
 
-    def write(self, path: str, content: bytes) -> None:
+    def stamp(self, path: str) -> str:
+        """None is needed where copies take turns."""
+        return ""
+
+    def write(self, path: str, content: bytes, stamp: str) -> None:
         replace_file(self.root / path, content)
 
     @contextmanager
@@ -166,7 +170,7 @@ class Folder:
     def tidy(self) -> None:
         """Remove what copies that were never taken up again have left."""
         with self.turn():
-            drafts = (self.root / top for top in ("", RUNS, RECORDINGS))
+            drafts = (self.root / top for top in ("", RUNS, RECORDINGS, UPDATES))
             for draft in [draft for top in drafts for draft in top.glob(f"{_DRAFT}-*")]:
                 if _is_abandoned(draft):
                     shutil.rmtree(draft)

@@ -23,6 +23,11 @@ class DifferentError(RunError):
         super().__init__(f"a different {path} is there already, and is left as it is")
 
 
+class OvertakenError(RunError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"another push changed {path} meanwhile; push again")
+
+
 class GarbledError(RunError):
     def __init__(self, path: str) -> None:
         super().__init__(f"{path} does not match its checksum: it is damaged, or was on its way")

@@ -10,14 +10,17 @@ from hotfire.archive.archives import (
     identity_in,
     is_discarded,
     read_entry,
+    read_file,
+    unfinished,
 )
-from hotfire.archive.files import Outcome, differing, failures, in_order, run_files, to_take
+from hotfire.archive.files import DESCRIPTION, Outcome, differing, failures, in_order, run_files, to_take
 from hotfire.archive.folder import Folder
 from hotfire.archive.footage import pull_footage
 from hotfire.archive.pace import Pace
 from hotfire.archive.parcel import Parcel, matches
 from hotfire.runs import sealing, store
 from hotfire.runs.archive_entry import RECORDINGS, RUNS, Entry, File
+from hotfire.runs.catalog import summarize
 from hotfire.runs.store import RunError
 
 _DISCARDED = "skipped: it has been discarded in the archive"
@@ -47,14 +50,18 @@ def pull_run(
                 entry.recordings, archive, Folder(video, here.pace), check, outcome
             )
             parcels = {
-                name: Parcel(entry.files[name], partial(archive.read, f"{folder}/{name}"), bool(owner))
+                name: Parcel(
+                    file := entry.files[name],
+                    partial(read_file, archive, f"{folder}/{name}", file),
+                    bool(owner),
+                )
                 for name in in_order(taken)
             }
             here.receive(folder, parcels, entry.identity)
     if taken or has_video:
         outcome.verdict = "updated" if owner else "pulled"
     if not owner:
-        outcome.warnings += _old_damage(entry)
+        outcome.warnings += _old_damage(entry) + _lacking(entry)
     return outcome
 
 
@@ -71,6 +78,10 @@ def _wanted(run: Path, entry: Entry, pace: Pace, check: bool, outcome: Outcome) 
     taken = to_take(entry.files, files, manifest, mends=len(problems) > len(entry.problems))
     if left := [name for name in names if name not in taken]:
         outcome.warnings.append(f"this copy has a later {left[0]}; a push sends it")
+    text, known = summarize(run).description, ("", entry.summary.description, *entry.other_descriptions)
+    if DESCRIPTION in taken and text not in known:
+        taken.remove(DESCRIPTION)
+        outcome.warnings.append(f"its description here, {text!r}, stays until a push has saved it")
     return taken
 
 
@@ -84,7 +95,8 @@ def verify_run(run_id: str, archive: Archive) -> Outcome:
     files |= {f"{RECORDINGS}/{name}": file for name, file in entry.recordings.items()}
     archive.pace.expect(sum(file.size for file in files.values()))
     errors = [f"{path} is missing or damaged" for path, f in files.items() if not _is_sound(archive, path, f)]
-    return Outcome("DAMAGED" if errors else "sound", _old_damage(entry), errors)
+    verdict = "DAMAGED" if errors else "INCOMPLETE" if entry.lacks else "sound"
+    return Outcome(verdict, _old_damage(entry), errors + _lacking(entry))
 
 
 def _is_sound(archive: Archive, path: str, file: File) -> bool:
@@ -93,13 +105,21 @@ def _is_sound(archive: Archive, path: str, file: File) -> bool:
         return part
 
     with failures():
-        return matches(map(counted, archive.read(path)), file)
+        return matches(map(counted, read_file(archive, path, file)), file)
 
 
 def _entry(archive: Archive, run_id: str) -> Entry:
     if (entry := read_entry(archive, run_id)) is None:
+        if run_id in unfinished(archive):
+            raise RunError(
+                "its files have no entry: its push has not finished, or the entry is lost. Push it again"
+            )
         raise RunError(f"there is no such run in {archive}")
     return as_it_stands(archive, entry)
+
+
+def _lacking(entry: Entry) -> list[str]:
+    return [f"the archive lacks {what}: {why}" for what, why in entry.lacks.items()]
 
 
 def _old_damage(entry: Entry) -> list[str]:

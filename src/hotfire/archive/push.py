@@ -1,5 +1,6 @@
 """Copying a run to an archive: its video, then its files, and last its entry."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hotfire.archive.archives import (
     as_it_stands,
     begin,
     check_same,
+    described,
     identity_in,
     is_discarded,
     lost_files,
@@ -30,7 +32,8 @@ from hotfire.archive.files import (
 from hotfire.archive.folder import parts_of
 from hotfire.archive.footage import push_footage
 from hotfire.archive.pace import Pace
-from hotfire.archive.parcel import Parcel
+from hotfire.archive.parcel import ATTEMPTS, OvertakenError, Parcel
+from hotfire.archive.updates import as_update, send, settle
 from hotfire.campaign.cache import packed
 from hotfire.runs import sealing, store
 from hotfire.runs.archive_entry import FORMAT, RUNS, Entry, File, identity_of, is_name
@@ -52,6 +55,9 @@ def push_run(run: Path, archive: Archive, video: Path | None = None, check: bool
         with archive.turn():
             if is_discarded(archive, run.name, identity_of(manifest)):
                 return Outcome("skipped: it has been discarded in the archive")
+            for _ in range(ATTEMPTS - 1):
+                with suppress(OvertakenError):
+                    return _Push(run, manifest, archive, check).go(video)
             return _Push(run, manifest, archive, check).go(video)
 
 
@@ -67,21 +73,18 @@ class _Push:
         owner = stored.identity if stored else identity_in(archive, self._folder)
         check_same(archive, owner, identity)
         if stored:
-            old = as_it_stands(archive, stored)
-            entry, parcels = self._plan_update(old, was_cut_short=bool(stored.pending))
+            entry, parcels = self._plan_update(as_it_stands(archive, stored))
         else:
-            old = None
             entry, parcels = self._plan_first(is_begun=owner is not None)
         self._pace.expect(sum(parcel.file.size for parcel in parcels.values()))
         if video:
-            found = push_footage(Run(self._run), video, archive, entry.recordings, self._check, self._outcome)
-            entry = replace(entry, recordings=found)
-        if old and (pending := {name: entry.files[name] for name in differing(entry.files, old.files)}):
-            write_entry(archive, replace(old, recordings=entry.recordings, pending=pending))
-        archive.receive(self._folder, parcels, identity)
+            entry = push_footage(Run(self._run), video, archive, entry, self._check, self._outcome)
+        send(archive, self._folder, parcels, identity)
+        if entry != stored:
+            write_entry(archive, entry, over=stored)
+        settle(archive, entry)
         if parcels or entry != stored:
-            write_entry(archive, entry)
-            self._outcome.verdict = "updated" if old else "pushed"
+            self._outcome.verdict = "updated" if stored else "pushed"
         return self._outcome
 
     def _plan_first(self, is_begun: bool) -> tuple[Entry, dict[str, Parcel]]:
@@ -89,13 +92,11 @@ class _Push:
         if problems:
             self._outcome.warnings.append(f"it is archived with its damage: {'; '.join(problems)}")
         files = run_files(self._run, self._manifest, self._pace, {})
+        if is_begun and not problems:
+            files |= {name: as_update(files[name]) for name in self._changed_since_begun(files)}
         # Whoever makes run.json has the name.
         names = in_order(files) if is_begun else ["run.json", *in_order(files.keys() - {"run.json"})]
-        may_replace = is_begun and not problems
-        parcels = {
-            name: self._parcel(name, files[name], may_replace and can_change(name, self._manifest))
-            for name in names
-        }
+        parcels = {name: self._parcel(name, files[name], replaces=False) for name in names}
         entry = Entry(
             format=FORMAT,
             identity=identity_of(self._manifest),
@@ -106,20 +107,31 @@ class _Push:
         )
         return entry, parcels
 
-    def _plan_update(self, old: Entry, was_cut_short: bool) -> tuple[Entry, dict[str, Parcel]]:
+    def _changed_since_begun(self, files: dict[str, File]) -> list[str]:
+        return [
+            name
+            for name in files.keys() & self._archive.sizes(self._folder).keys()
+            if can_change(name, self._manifest)
+            and not self._archive.holds(f"{self._folder}/{name}", self._parcel(name, files[name], False))
+        ]
+
+    def _plan_update(self, old: Entry) -> tuple[Entry, dict[str, Parcel]]:
         files = run_files(self._run, self._manifest, self._pace, {} if self._check else old.files)
         lost = lost_files(self._archive, self._folder, old.files, self._check)
         for name in lost - files.keys():
             self._outcome.errors.append(f"the archive has lost {name}, and so has this copy")
-        if not (lost or differing(files, old.files) or was_cut_short or self._check):
+        if not (lost or differing(files, old.files) or self._check):
             return old, {}
         problems = self._examine()
         files = run_files(self._run, self._manifest, self._pace, files)
-        taken = (lost & files.keys()) | self._changes(files, old, problems)
-        if left := [name for name in differing(files, old.files) if name not in taken]:
+        taken, unlike = (
+            (lost & files.keys()) | self._changes(files, old, problems),
+            differing(files, old.files),
+        )
+        if left := [name for name in unlike if name not in taken]:
             self._outcome.warnings.append(f"the archive has a later {left[0]}; a pull fetches it")
-        entry = replace(old, files=old.files | {name: files[name] for name in taken})
-        parcels = {name: self._parcel(name, files[name], replaces=True) for name in in_order(taken)}
+        entry = replace(old, files=old.files | {name: as_update(files[name]) for name in taken & {*unlike}})
+        parcels = {name: self._parcel(name, entry.files[name], replaces=True) for name in in_order(taken)}
         return self._described(entry, differing(entry.files, files), problems), parcels
 
     def _changes(self, files: dict[str, File], old: Entry, problems: tuple[str, ...]) -> set[str]:
@@ -133,12 +145,14 @@ class _Push:
 
     def _described(self, entry: Entry, unlike: list[str], problems: tuple[str, ...]) -> Entry:
         """This copy speaks for the archive's only as far as their files are alike."""
-        own = summarize(self._run)
-        description = (entry.summary if DESCRIPTION in unlike else own).description
+        own, before = summarize(self._run), entry.summary.description
+        entry = described(entry, before if DESCRIPTION in unlike else own.description, own.description)
+        if before not in ("", text := entry.summary.description):
+            self._outcome.warnings.append(f"its description there was {before!r}, which its entry keeps")
         if set(unlike) <= {DESCRIPTION}:
             entry = replace(entry, summary=own, problems=problems, figures=_figures(self._run, self._pace))
         size_bytes = sum(file.size for file in entry.files.values())
-        return replace(entry, summary=replace(entry.summary, description=description, size_bytes=size_bytes))
+        return replace(entry, summary=replace(entry.summary, description=text, size_bytes=size_bytes))
 
     def _examine(self) -> tuple[str, ...]:
         """Its damage. What is only in the journal is sealed, so that no reader of the archive needs that."""

@@ -102,11 +102,10 @@ app.add_typer(archive_jobs.app)
 
 
 def _archived(archive: Archive, named: list[str] | None) -> list[str]:
+    """With those that have files and no entry, which must not go unnoticed."""
     if not (ids := archives.run_ids(archive)):
         raise ArchiveError(f"there is no archive at {archive}: no run has been pushed there")
-    for run_id in [] if named else archives.unfinished(archive):
-        typer.echo(printable(f"warning: {run_id} is left out: no push of it has finished"), err=True)
-    return named or ids
+    return named or sorted({*ids, *archives.unfinished(archive)}, reverse=True)
 
 
 def _each(names: list[str], do: Callable[[str], Outcome], shown: Shown) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec import DecodeError
@@ -12,15 +12,17 @@ from rich.console import Console
 from hotfire.archive.pace import Pace
 from hotfire.cli.export import give_way
 from hotfire.profile.findings import printable
-from hotfire.services.burning import burning_stand, stands
+from hotfire.services.burning import stands
+from hotfire.services.holding import Holding
 from hotfire.services.sealer import LOW_BYTES
 
 _LINE_S = 5
+_LOOK_S = 1
 
 
 class Shown(Pace):
     def __init__(self) -> None:
-        super().__init__(self._look)
+        self._holding, self._next_look_s = Holding(self._tell), 0.0
         self._console = Console(stderr=True)
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -34,15 +36,27 @@ class Shown(Pace):
         )
         self._task = self._bar.add_task("")
         self._label, self._expected, self._done, self._line_s = "", 0, 0, 0.0
-        self._gives_way = False
         self.sent = 0  # bytes, of the run in hand
 
-    def _look(self) -> str | None:
-        for runtime in [] if self._gives_way else stands():  # one may start after the copy has
+    def hold(self) -> None:
+        if time.monotonic() > self._next_look_s:  # a stand may start after the copy has
+            self._next_look_s = time.monotonic() + _LOOK_S
+            self._give_way()
+        self._holding.hold()
+
+    def anywhere(self) -> AbstractContextManager[None]:
+        self.hold()
+        return self._holding.anywhere()
+
+    def _give_way(self) -> None:
+        for runtime in stands():
             with suppress(OSError, DecodeError):
                 give_way(Path(runtime.launch().data))
-                self._gives_way = True
-        return burning_stand()
+
+    def _tell(self, stand: str | None) -> None:
+        if stand:
+            self._give_way()
+        self.say(f"Holding back: {stand} is in a burn" if stand else "Going on")
 
     @contextmanager
     def run(self, label: str) -> Iterator[None]:

@@ -1,19 +1,21 @@
 """An archive is laid out as a data folder, with one entry in `catalog/` for each run.
 
 The entry is written last, and makes the run count. It also says which files belong to the run.
+An update goes beside the files that it replaces, so that writing the entry makes all of it count at once.
 """
 
 import hashlib
 import re
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from hotfire.runs.catalog import RunSummary
 from hotfire.runs.store import Manifest, RunError
 
 FORMAT = 1
-CATALOG, RUNS, RECORDINGS = "catalog", "runs", "recordings"
+CATALOG, RUNS, RECORDINGS, UPDATES = "catalog", "runs", "recordings", "updates"
 MAX_ENTRY_BYTES = 32 * 2**20
 CHUNK_BYTES = 256 * 1024
 NO_FIGURES = msgspec.Raw(b"null")
@@ -23,9 +25,10 @@ _NAME = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
 
 class File(Struct, frozen=True, omit_defaults=True):
     size: int
-    sha256: str  # in hex
+    sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
     modified_ns: int = 0  # where it was written, by which the later of two versions is known
     crcs: bytes = b""  # of footage, which is read in parts: each chunk's CRC-32, as a little-endian u32
+    is_update: bool = False  # see `stored_at`
 
 
 class _Versioned(Struct, frozen=True):
@@ -40,7 +43,8 @@ class Entry(_Versioned, frozen=True, kw_only=True):
     files: dict[str, File]  # by path in runs/<id>/
     recordings: dict[str, File] = {}  # by path in recordings/, which is <recording>/<name>
     problems: tuple[str, ...] = ()  # the damage that the run had before it was archived
-    pending: dict[str, File] = {}  # what a push was about to put among `files`; each may have arrived
+    lacks: dict[str, str] = {}  # the recordings that a push had to leave out, and why
+    other_descriptions: tuple[str, ...] = ()  # those that gave way to a later one
     figures: msgspec.Raw = NO_FIGURES  # for the campaign's tables, so that they need read nothing else
 
 
@@ -54,6 +58,11 @@ def identity_of(manifest: Manifest) -> str:
 
 def entry_path(run_id: str) -> str:
     return f"{CATALOG}/{run_id}.json"
+
+
+def stored_at(path: str, file: File) -> str:
+    """Where the archive has the content of runs/<id>/<name> or recordings/<recording>/<name>."""
+    return f"{UPDATES}/{path.split('/')[1]}/{file.sha256}" if file.is_update else path
 
 
 def is_name(name: str) -> bool:
@@ -87,7 +96,7 @@ def decode_entry(run_id: str, text: bytes) -> Entry:
         raise RunError(f"{name} is damaged: {error}") from error
     if entry.summary.id != run_id or not is_name(run_id) or "run.json" not in entry.files:
         raise RunError(f"{name} is damaged: it does not describe that run")
-    for path in (*entry.files, *entry.recordings, *entry.pending):
+    for path in (*entry.files, *entry.recordings):
         if not is_inside(path) or (path in entry.recordings and not _is_footage(path)):
             raise RunError(f"{name} is refused: the path {path!r} leads out of its folder")
     return entry

@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import PurePosixPath
 from zlib import crc32
@@ -20,6 +20,7 @@ from hotfire.runs.archive_entry import (
     decode_entry,
     entry_path,
     is_name,
+    stored_at,
 )
 from hotfire.runs.copies import Copies
 from hotfire.runs.location import ArchiveError, ArchivePath, each
@@ -35,7 +36,10 @@ class Archive:
         self._texts: dict[str, bytes | None] = {}
         self._entries: dict[str, Entry] = {}
         self._recordings: dict[str, File] | None = None
-        self._copies = Copies(url)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(f"{bucket.endpoint()} {self.url}")
 
     def run_ids(self) -> list[str]:
         """As the archive is now. It reads no entry."""
@@ -84,10 +88,13 @@ class Archive:
     def has_run(self, run_id: str) -> bool:
         return self._text(run_id) is not None
 
-    def footage_of(self, run_id: str) -> ArchivePath:
-        """The video folder with only what was pushed with a run, which needs no other run's entry."""
+    def footage_of(self, *run_ids: str) -> ArchivePath:
+        """The video folder with only what was pushed with these runs, which needs no other run's entry."""
         narrowed = Archive(self.url)
-        narrowed._recordings = self.entry(run_id).recordings
+        narrowed._recordings = {}
+        for run_id in run_ids:
+            with suppress(RunError):  # a version's original need not be here
+                narrowed._recordings |= self.entry(run_id).recordings
         return narrowed._path() / RECORDINGS
 
     def _path(self) -> ArchivePath:
@@ -116,6 +123,10 @@ class Archive:
         files, name = self._beside(path)
         return files.get(name)
 
+    def edition(self, path: PurePosixPath) -> str:
+        """It changes with any file of the run that a path is in."""
+        return self.stamp(path.parts[1]) if path.parts[0] == RUNS else ""
+
     def is_folder(self, path: PurePosixPath) -> bool:
         return path.parts in ((), (RUNS,)) or bool(self.names(path))
 
@@ -131,9 +142,9 @@ class Archive:
 
         OSError means that the file is damaged.
         """
-        file, url = self.file(path), f"{self.url}/{path}"
-        if file is None:
-            raise _lost(url)
+        if (file := self.file(path)) is None:
+            raise _lost(f"{self.url}/{path}")
+        url = f"{self.url}/{stored_at(str(path), file)}"
         try:
             if (start, stop) == (0, file.size):
                 return (_small if stop <= CHUNK_BYTES else _whole)(url, file)
@@ -143,24 +154,19 @@ class Archive:
                 return b"".join(chunks)[skipped : skipped + stop - start]
             return _part(url, start, stop)
         except OSError:
-            self._check_unchanged(path, file)
+            # A run that is removed while it is being read is not damaged.
+            if path.parts[0] == RUNS and Archive(self.url).file(path) != file:
+                raise ArchiveError(f"{url} has been replaced or removed; try again") from None
             raise
 
     def head(self, path: PurePosixPath, read_checked: Callable[[], bytes]) -> bytes:
         """What a function reads of a file. It is kept, since each of the viewer's processes needs it."""
         if (file := self.file(path)) is None:
             raise _lost(f"{self.url}/{path}")
-        name = f".{sha256(file.sha256.encode()).hexdigest()}"  # no run's, and no path whatever the entry says
+        name = f".{file.sha256}"  # which is no run's
         if (head := self._copies.get(name, "")) is None:
             self._copies.put(name, "", head := read_checked())
         return head
-
-    def _check_unchanged(self, path: PurePosixPath, file: File) -> None:
-        """A run that is removed, or pushed again, while it is being read is not damaged."""
-        if path.parts[0] == RUNS:
-            now = Archive(self.url)
-            if now.file(path) != file or str(path) in now.entry(path.parts[1]).pending:
-                raise ArchiveError(f"{self.url}/{path} is being replaced or has been removed; try again")
 
 
 def _lost(url: str) -> OSError:

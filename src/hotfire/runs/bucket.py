@@ -43,6 +43,11 @@ def fetch(url: str, start: int, stop: int) -> bytes | None:
     return content
 
 
+def endpoint() -> str:
+    """The server that the settings name. Two servers may have buckets of one name."""
+    return str(_ask("S3", lambda s3: s3.s3.meta.endpoint_url))
+
+
 def file_system(for_copies: bool = False) -> Any:
     # Its event loop's thread does not survive a fork, and it reads the settings only once.
     return _made(

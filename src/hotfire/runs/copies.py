@@ -4,17 +4,22 @@ A copy counts only while its stamp is the archive's. One that cannot be written 
 """
 
 import secrets
+import time
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from zlib import crc32
 
 from platformdirs import user_cache_path
 
+KEPT_S = 30 * 24 * 3600
+
 
 class Copies:
-    def __init__(self, url: str) -> None:
+    def __init__(self, archive: str) -> None:
         self._folder = (
-            user_cache_path("hotfire") / "archives-1" / sha256(url.encode(errors="replace")).hexdigest()
+            user_cache_path("hotfire") / "archives-1" / sha256(archive.encode(errors="replace")).hexdigest()
         )
 
     def get(self, name: str, stamp: str) -> bytes | None:
@@ -26,6 +31,7 @@ class Copies:
 
     def put(self, name: str, stamp: str, text: bytes) -> None:
         draft = self._folder / f".new-{secrets.token_hex(8)}"
+        _prune(self._folder.parent)
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
             try:
@@ -33,6 +39,15 @@ class Copies:
                 draft.replace(self._folder / name)
             finally:
                 draft.unlink(missing_ok=True)
+
+
+@cache
+def _prune(archives: Path) -> None:
+    """Once in a process, before it adds any."""
+    with suppress(OSError):  # another process is at it
+        for copy in archives.glob("*/*"):
+            if time.time() - copy.stat().st_mtime > KEPT_S:
+                copy.unlink()
 
 
 def _head(stamp: str, text: bytes) -> bytes:

@@ -30,7 +30,7 @@ class ArchiveError(Exception):
 
 class Stat(NamedTuple):
     st_size: int
-    st_ino: int  # from its checksum, so that a file that is replaced has another, as on a disk
+    st_ino: int  # another once it or its run is updated, so that nothing keeps to the old entry
     st_mtime_ns: int
     st_ctime_ns: int = 0
 
@@ -93,7 +93,7 @@ class ArchivePath:
     def stat(self) -> Stat:
         if (file := self.archive.file(self.inner)) is None:
             raise self._missing()
-        return Stat(file.size, hash(file.sha256), file.modified_ns)
+        return Stat(file.size, hash((file.sha256, self.archive.edition(self.inner))), file.modified_ns)
 
     def read_bytes(self) -> bytes:
         return self.archive.read(self.inner, 0, self.stat().st_size)

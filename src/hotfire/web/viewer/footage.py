@@ -22,8 +22,11 @@ _UNFINISHED = (
 
 def of_run(folders: Folders, run_id: str) -> Footage:
     run, data = open_run(folders, run_id), folders.data
-    filmed = run.original_id if (data / "runs" / run.original_id).exists() else run.id
-    video = data.archive.footage_of(filmed) if isinstance(data, ArchivePath) else video_folder(data)
+    video = (
+        data.archive.footage_of(run.id, run.original_id)
+        if isinstance(data, ArchivePath)
+        else video_folder(data)
+    )
     zero, simulated_run = run.manifest.started_utc_ns / 1e9, run.original_id if run.simulated else None
     try:
         found = Search(video, video_zone(), zero, *run.extent_s, simulated_run).footage()
