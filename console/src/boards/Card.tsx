@@ -154,7 +154,13 @@ export function Card(props: Props) {
         </Fact>
         {board.packets > board.heartbeats && (
           <Fact name="Missing">
-            {board.missing ? <span className="caution">{board.missing} per channel</span> : "no gap seen"}
+            {board.missing ? (
+              <span className="caution">
+                {board.missing} {board.missing === 1 ? "sample" : "samples"} per channel
+              </span>
+            ) : (
+              "no gap seen"
+            )}
           </Fact>
         )}
         {!setup.is_served && <FirmwareFacts {...props} />}
