@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, msgpack
@@ -87,6 +88,12 @@ def checkpoint_name(simulated: bool) -> str:
     return "checkpoint-simulated" if simulated else "checkpoint"
 
 
+@lru_cache(maxsize=1)
+def _status_of(value: bytes) -> Status:
+    """The web process asks three times as often as the core speaks."""
+    return msgpack.decode(value, type=Status)
+
+
 class Runtime:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -114,7 +121,7 @@ class Runtime:
     def status(self) -> Status | None:
         """The core's last word. It speaks every 100 ms, so an old `time_ns` means that it has stopped."""
         value = self.slot("status").read()
-        return msgpack.decode(value, type=Status) if value else None
+        return _status_of(value) if value else None
 
     def calibrations(self) -> tuple[Calibration, ...]:
         """Those that the core has taken since the run began."""
