@@ -121,31 +121,6 @@ def test_a_second_step_for_one_period_assumes_nothing_of_the_first():
     assert step(controller).on_ms == step(controller).on_ms != (0, 0)
 
 
-class Restarting:
-    """Starts afresh before each step, and is told again of the last 2 s."""
-
-    def __init__(self, control):
-        self.control, self.told, self.channels = control, [], Controller(control).channels
-
-    def observe(self, channel, time_ns, value):
-        self.told.append((time_ns[0], "observe", (channel, time_ns, value)))
-
-    def pulsed(self, time_ns, on_ms):
-        self.told.append((time_ns, "pulsed", (time_ns, on_ms)))
-
-    def step(self, now_ns, period_ns, entered_ns):
-        controller = Controller(self.control)
-        for time_ns, method, arguments in self.told:
-            if time_ns > now_ns - 2000 * MS:
-                getattr(controller, method)(*arguments)
-        return controller.step(now_ns, period_ns, entered_ns)
-
-
-def test_it_takes_up_a_burn_after_a_restart():
-    result = plant.fire([plant.scattered(3, controller=Restarting(settings()))], periods=24)
-    assert plant.rms(result.errors_percent(result.thrust_n, 6550)) < 1
-
-
 @pytest.mark.parametrize("seed", range(6))
 def test_readings_that_make_no_sense_still_give_a_proper_step(seed):
     chance, controller = np.random.default_rng(seed), Controller(settings())

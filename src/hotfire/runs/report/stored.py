@@ -73,8 +73,7 @@ class StoredProfile:
         self.plumbing = self._read("plumbing.toml", Plumbing)
 
     def _read(self, name: str, kind: type[File]) -> File:
-        # The earliest runs have no checksums.
-        if self._checksums and self._checksums.get(name) != checksums_of(self._files).get(name):
+        if self._checksums.get(name) != checksums_of(self._files).get(name):
             self.problems.append(f"The run's {name} is not as it was recorded, so nothing is taken from it.")
             return kind()
         try:
