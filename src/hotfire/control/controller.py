@@ -13,8 +13,8 @@ from hotfire.control.pulses import best_on_ms
 from hotfire.control.safety import Filter
 from hotfire.journal.control import Diagnostics, Measurement, Step
 from hotfire.journal.records import MS, SECOND
-from hotfire.profile.controller_engine import GRAVITY_M_S2
 from hotfire.profile.controller_settings import Altitude, Control, Duties, Pressures, Thrust
+from hotfire.profile.physics import GRAVITY_M_S2
 from hotfire.profile.pressure import AMBIENT_PA, PA_PER_PSI
 
 _FROZEN_NS, _FROZEN_SOUGHT_NS = 300 * MS, 2 * SECOND

@@ -7,16 +7,14 @@ Quantities are SI, pressures are absolute, and a pair is fuel, then oxidiser.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hotfire.profile.controller_engine import BOTTLE_EXPONENT, GAS_RT, Engine, Side
+from hotfire.profile.controller_engine import Engine, Side
 from hotfire.profile.controller_settings import STEP_MS
+from hotfire.profile.physics import BOTTLE_EXPONENT, CHOKED_RATIO, GAMMA, GAS_FACTOR, GAS_RT
 
 Value = Any  # a float or an array
 Pair = Sequence[Value]
 
 LAG_S = STEP_MS / 2000  # on average, a command waits this long for the firmware's next pass
-_GAMMA = 1.4
-_CHOKED_RATIO = 0.5283
-_GAS_FACTOR = 2 * _GAMMA / ((_GAMMA - 1) * GAS_RT)
 _NEWTON_ROUNDS = 3
 _TINY = 1e-9
 
@@ -61,9 +59,9 @@ def least(a: Value, b: Value) -> Value:
 
 
 def gas_flow_kg_s(area_m2: Value, high_pa: Value, low_pa: Value) -> Value:
-    ratio = _CHOKED_RATIO + above_zero(low_pa / high_pa - _CHOKED_RATIO)
-    root = ratio ** (1 / _GAMMA)
-    return area_m2 * high_pa * (_GAS_FACTOR * root * above_zero(root - ratio)) ** 0.5
+    ratio = CHOKED_RATIO + above_zero(low_pa / high_pa - CHOKED_RATIO)
+    root = ratio ** (1 / GAMMA)
+    return area_m2 * high_pa * (GAS_FACTOR * root * above_zero(root - ratio)) ** 0.5
 
 
 def regulated_pa(side: Side, supply_pa: Value) -> Value:

@@ -15,8 +15,8 @@ from hotfire.control.model import gas_flow_kg_s
 from hotfire.control.pulses import possible_ms
 from hotfire.control.unseen import TIMING_NS, Unseen
 from hotfire.journal.records import SECOND
-from hotfire.profile.controller_engine import GAS_RT
 from hotfire.profile.controller_settings import STEP_MS, Control
+from hotfire.profile.physics import GAS_RT
 from hotfire.profile.pressure import absolute_pa
 
 _READING_ERROR = 0.01  # of MEOP

@@ -23,8 +23,8 @@ from hotfire.control.model import (
     regulated_pa,
 )
 from hotfire.journal.records import SECOND
-from hotfire.profile.controller_engine import GAS_RT
 from hotfire.profile.controller_settings import Control
+from hotfire.profile.physics import GAS_RT
 from hotfire.profile.pressure import AMBIENT_PA, PA_PER_PSI
 
 TANKS, ULLAGES, FACTORS = slice(0, 2), slice(2, 4), slice(4, 11)

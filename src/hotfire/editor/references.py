@@ -8,8 +8,8 @@ from typing import Literal
 from hotfire.editor.draft import Draft
 from hotfire.editor.files import EditError
 from hotfire.editor.toml_text import TomlText
-from hotfire.profile.load import PLUMBING
 from hotfire.profile.names import fold
+from hotfire.profile.plumbing import FILE as PLUMBING
 from hotfire.profile.toml_lines import KeyPath
 from hotfire.script.slugs import slug
 

@@ -15,6 +15,7 @@ from hotfire.profile.model import Board, BoardType
 from hotfire.profile.rates import packet_period_ms
 from hotfire.profile.schema import BoardKeys
 from hotfire.profile.sensor_types import read_sensor_types
+from hotfire.wire.elodin.diablo import slot_of
 from hotfire.wire.labjack import JUNCTION_AIN
 
 MAX_BOARDS = 64
@@ -61,7 +62,7 @@ class BoardEntry:
 
     @property
     def slot(self) -> int:
-        return (self.id or 0) % 10 or 10
+        return slot_of(self.id or 0)
 
     @property
     def ip(self) -> str:

@@ -14,12 +14,11 @@ from hotfire.profile.datasheets import Datasheet, is_nominal
 from hotfire.profile.findings import Place, show
 from hotfire.profile.labjack_inputs import roles_of
 from hotfire.profile.lookup import Namespace, closest, near_miss
-from hotfire.profile.model import Board, Channel, Valve
+from hotfire.profile.model import Board, Channel
 from hotfire.profile.names import fold
 from hotfire.profile.rates import hold_ms
 from hotfire.profile.valves import Valves
 from hotfire.wire.labjack import JUNCTION_AIN
-from hotfire.wire.packets import BOARD_BUFFER_BYTES
 
 _MEASURES = {  # quantity and unit
     "PT": ("pressure", "psi"),
@@ -96,32 +95,6 @@ def read_channels(root: Table, boards: list[BoardEntry], valves: Valves) -> Chan
     channels = reader.channels
     channels.by_name = dict(sorted(channels.by_name.items(), key=lambda item: order.index(item[1].board)))
     return channels
-
-
-def read_vented_psi(root: Table, channels: Channels, valves: dict[str, Valve]) -> dict[str, float]:
-    """[abort_pts], which goes to the actuator boards in one packet with every solenoid valve."""
-    table = root.child("abort_pts")
-    vented: dict[str, float] = {}
-    for written, psi in table.entries(schema.Number).items():
-        channel = channels.find(written, table.at(written))
-        if channel is None:
-            problem, fix = channels.why_not(written)
-            root.report.warn(table.at(written), f"{problem}, so the boards are not told of it.", fix)
-        elif channel.unit != "psi" or channel.formula:
-            root.report.warn(table.at(written), f"{show(written)} is not a pressure sensor.", "Remove it.")
-        elif isinstance(channel.datasheet, datasheets.AnalogInput | datasheets.Publication):
-            message = f"{show(written)} is from a T7 or a publisher, which the boards cannot hear."
-            root.report.warn(table.at(written), message, "Remove it.")
-        elif vented.setdefault(channel.name, psi) != psi:
-            root.report.error(table.at(written), f"{show(channel.name)} is listed twice.", "Remove one.")
-    size = 10 + 7 * sum(not valve.is_ball for valve in valves.values()) + 9 * len(vented)
-    if size > BOARD_BUFFER_BYTES:
-        root.report.error(
-            root.at("actuator_roles"),
-            f"The actuator boards' config is {size} bytes, and they drop one over {BOARD_BUFFER_BYTES}.",
-            f"Save {size - BOARD_BUFFER_BYTES} bytes: a solenoid valve takes 7, an [abort_pts] entry 9.",
-        )
-    return vented
 
 
 class _Reader:

@@ -64,9 +64,8 @@ class _Reader:
         if len(text) > MAX_CHARS:
             self._leave_out(1, f"it has over {MAX_CHARS} characters", "Split it into several files.")
             return None
-        text = text.replace(
-            "\N{NO-BREAK SPACE}", " "
-        )  # pasted from a document; Markdown takes it for a letter
+        # Pasted from a document, and Markdown takes it for a letter.
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
         # Their lines stay, so that those of the rest keep their numbers.
         for hidden in (_FRONT_MATTER, _COMMENT):
             text = hidden.sub(lambda found: "\n" * found[0].count("\n"), text)

@@ -4,9 +4,6 @@ from math import inf, sqrt
 
 from msgspec import Struct
 
-GAS_RT = 296.8 * 293.0  # nitrogen's pressure over its density
-GRAVITY_M_S2 = 9.80665
-BOTTLE_EXPONENT = 1.2
 UNRESTRICTED_M2 = 1.0
 
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 from math import inf
 
 from hotfire.profile.config import Table
-from hotfire.profile.controller_engine import BOTTLE_EXPONENT, GRAVITY_M_S2
 from hotfire.profile.controller_settings import Altitude, Control, Pressures, Thrust
 from hotfire.profile.findings import LockError, Place, show
+from hotfire.profile.physics import BOTTLE_EXPONENT, GRAVITY_M_S2
 from hotfire.profile.pressure import gauge_psi
 
 _CROWDED = 0.85  # of MEOP: above it, the safety filter is likely to cut pulses short

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hotfire.profile.abort_pts import read_vented_psi
 from hotfire.profile.boards import choose_survivor, read_boards
 from hotfire.profile.cameras import Cameras, read_cameras, refuse_passwords
-from hotfire.profile.channels import read_channels, read_vented_psi
+from hotfire.profile.channels import read_channels
 from hotfire.profile.checks import Checks, read_checks
 from hotfire.profile.computed import add_computed
 from hotfire.profile.config import CONFIG, Table, parse_config
@@ -24,6 +25,7 @@ from hotfire.profile.gauges import read_gauges, read_groups, read_tabs
 from hotfire.profile.locks import settle_abort_state, spread_locks
 from hotfire.profile.model import Profile
 from hotfire.profile.network import read_network, read_peers, read_time_sync
+from hotfire.profile.plumbing import FILE as PLUMBING
 from hotfire.profile.plumbing import Plumbing, read_plumbing
 from hotfire.profile.plumbing_checks import sealed_tanks
 from hotfire.profile.publishers import read_publishers
@@ -36,8 +38,6 @@ from hotfire.profile.state_tables import StateTables, read_state_tables
 from hotfire.profile.states import fill_from_tables, freeze, read_states
 from hotfire.profile.timers import add_timers
 from hotfire.profile.valves import read_valves
-
-PLUMBING = "plumbing.toml"
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Graph:
         states = profile.states.values()
         aborts = [state.name for state in states if state.is_abort]
         # By state: where it goes by itself; also where the table allows; also where trouble can send it.
-        self.automatic = {state.name: _automatic(state) for state in states}
+        self.automatic = {state.name: automatic_targets(state) for state in states}
         self.planned = {state.name: (*state.exits, *self.automatic[state.name]) for state in states}
         self.possible = {
             state.name: tuple(dict.fromkeys([*self.planned[state.name], *self._retreats(state), *aborts]))
@@ -68,5 +68,5 @@ class Graph:
         return [line.target for line in self._profile.redlines if line.target and state.name in line.states]
 
 
-def _automatic(state: State) -> tuple[str, ...]:
+def automatic_targets(state: State) -> tuple[str, ...]:
     return (state.hold.then,) if state.hold else state.script.targets if state.script else ()

@@ -12,7 +12,7 @@ from hotfire.runs.channels import RunChannel
 from hotfire.runs.reader import Reader
 from hotfire.runs.thinning import NO_POINTS, Points, Values, changes, joined, thinned
 
-_TICK_NS = 1000
+_MICROSECOND_NS = 1000
 
 
 class Series(NamedTuple):
@@ -97,7 +97,7 @@ def _breaks(reader: Reader) -> Points:
     starts_ns, ends_ns, limits_ns = stretches[:, np.argsort(stretches[0], kind="stable")]
     reached_ns = np.maximum.accumulate(ends_ns)[:-1]
     silent = starts_ns[1:] - reached_ns > np.maximum(limits_ns[1:], limits_ns[:-1])
-    return Points(reached_ns[silent] + _TICK_NS, np.full(silent.sum(), np.nan)).between(*reader.span)
+    return Points(reached_ns[silent] + _MICROSECOND_NS, np.full(silent.sum(), np.nan)).between(*reader.span)
 
 
 def _steps(reader: Reader) -> Points:

@@ -2,16 +2,12 @@
 
 from math import sqrt
 
+from hotfire.profile.physics import CHOKED_RATIO, GAMMA, GAS_FACTOR, GAS_K
 from hotfire.profile.plumbing import Liquid
 
-GAS_K = 293.0
 KELVIN = 273.15
 AMBIENT_C = GAS_K - KELVIN
-GAS_RT = 296.8 * GAS_K  # pressure over density
 
-_GAMMA = 1.4
-_CHOKED_RATIO = 0.5283
-_GAS_FACTOR = 2 * _GAMMA / ((_GAMMA - 1) * GAS_RT)
 
 # A square root is infinitely steep at zero. Below this drop, flow is taken as proportional to it.
 _LAMINAR_PA = 200.0
@@ -24,6 +20,6 @@ def conductance(fluid: Fluid, area_m2: float, high_pa: float, low_pa: float) -> 
     drop_pa = max(high_pa - low_pa, _LAMINAR_PA)
     if fluid is not None:
         return area_m2 * sqrt(2 * fluid.density_kg_m3 / drop_pa)
-    ratio = max(1 - drop_pa / high_pa, _CHOKED_RATIO)
-    root = ratio ** (1 / _GAMMA)
-    return area_m2 * high_pa * sqrt(_GAS_FACTOR * root * (root - ratio)) / drop_pa
+    ratio = max(1 - drop_pa / high_pa, CHOKED_RATIO)
+    root = ratio ** (1 / GAMMA)
+    return area_m2 * high_pa * sqrt(GAS_FACTOR * root * (root - ratio)) / drop_pa

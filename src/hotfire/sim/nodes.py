@@ -1,10 +1,10 @@
 """The places of the plumbing, each of which has one pressure."""
 
 from hotfire.profile import plumbing
+from hotfire.profile.physics import BOTTLE_EXPONENT, GAS_K, GAS_RT
 from hotfire.profile.pressure import AMBIENT_PA, absolute_pa
-from hotfire.sim.fluids import AMBIENT_C, GAS_K, GAS_RT, KELVIN, Fluid
+from hotfire.sim.fluids import AMBIENT_C, KELVIN, Fluid
 
-_BOTTLE_EXPONENT = 1.2
 _JUNCTION_M3 = 5e-6  # enough to trap a pressure, and too little to delay a flow
 
 
@@ -58,10 +58,10 @@ class Bottle(Node):
         self._volume_m3 = design.volume_l / 1000
 
     def _cooling(self) -> float:
-        return float((self.pressure_pa / self._start_pa) ** (1 - 1 / _BOTTLE_EXPONENT))
+        return float((self.pressure_pa / self._start_pa) ** (1 - 1 / BOTTLE_EXPONENT))
 
     def stiffness(self, fluid: Fluid, entering: bool) -> float:
-        return _BOTTLE_EXPONENT * GAS_RT * self._cooling() / self._volume_m3
+        return BOTTLE_EXPONENT * GAS_RT * self._cooling() / self._volume_m3
 
     @property
     def temperature_c(self) -> float:

@@ -9,6 +9,7 @@ from hotfire.calibration.store import Store
 from hotfire.journal.records import MS
 from hotfire.profile.findings import Level, still_standing
 from hotfire.profile.model import Limits, Profile, State
+from hotfire.profile.paths import automatic_targets, walk
 from hotfire.script.faults import split_lines
 from hotfire.services.frozen import frozen_profile
 from hotfire.services.run_clock import run_clock
@@ -122,16 +123,8 @@ class Stand:
 
 def leads_to_burn(profile: Profile, start: str) -> bool:
     """Follows timers and scripts."""
-    reached = [start]
-    for name in reached:
-        state = profile.states[name]
-        if state.is_burn:
-            return True
-        onward = {state.hold.then} if state.hold else set()
-        if state.script:
-            onward.update(state.script.targets)
-        reached += onward.difference(reached)
-    return False
+    paths = walk(start, lambda name: automatic_targets(profile.states[name]))
+    return any(profile.states[path[-1]].is_burn for path in paths)
 
 
 def _script(state: State, files: dict[str, bytes]) -> ScriptInfo | None:

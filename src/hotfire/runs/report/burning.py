@@ -10,7 +10,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hotfire.runs.report.trace import Interval, Trace
 
-GRAVITY_M_S2 = 9.80665
 # The least rise that counts as burning. A nozzle chokes at about one atmosphere over ambient, and a cold
 # flow stays far below that.
 LEAST_RISE = {"psi": 15.0, "kg": 5.0}

@@ -6,17 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from hotfire.profile.physics import GRAVITY_M_S2
 from hotfire.profile.pressure import PA_PER_PSI
-from hotfire.runs.report.burning import (
-    GRAVITY_M_S2,
-    LEAST_NOISES,
-    LEAST_RISE,
-    TAIL_S,
-    Burn,
-    find_burn,
-    held_level,
-    named,
-)
+from hotfire.runs.report.burning import LEAST_NOISES, LEAST_RISE, TAIL_S, Burn, find_burn, held_level, named
 from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Figure, Measured, UnknownError, bridged, figure, total
 from hotfire.runs.report.setup import Setup
