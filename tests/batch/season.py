@@ -52,6 +52,10 @@ CHAMBER, THRUST = line("Chamber", 1.04, 3), line("Thrust", 0.9, -2)
 CORRECTED = (entry("Chamber", CHAMBER), entry("Thrust", THRUST))
 
 
+def edited(old, edit, code):
+    return edit(SENSORS[old.role], old, Capture(code=code, samples=10, drift_z=0), START_S)[0]
+
+
 def write_store(folder, entries=CORRECTED, **sets):
     folder.mkdir(parents=True, exist_ok=True)
     book = Book(entries=entries, sets={name: NamedSet(*saved) for name, saved in sets.items()})
@@ -62,8 +66,8 @@ def write_store(folder, entries=CORRECTED, **sets):
 class Day:
     """Chamber and Thrust begin with calibrations that are as their datasheets."""
 
-    def __init__(self, seed=0):
-        self.entries = {name: entry(name, line(name)) for name in ("Chamber", "Thrust")}
+    def __init__(self, seed=0, **entries):
+        self.entries = {name: entry(name, line(name)) for name in ("Chamber", "Thrust")} | entries
         self.curves = {name: channel_curve(name, self.entries) for name in LOADED.profile.channels}
         self.stand = VirtualStand(
             LOADED.profile, self.curves, LOADED.plumbing, seed, control=LOADED.control
@@ -80,8 +84,7 @@ class Day:
         return at_s
 
     def edit(self, name, edit, code, action):
-        got = Capture(code=code, samples=10, drift_z=0)
-        return self.change(name, edit(SENSORS[name], self.entries[name], got, START_S)[0], action)
+        return self.change(name, edited(self.entries[name], edit, code), action)
 
     def zero(self, name, code):
         return self.edit(name, edits.zero, code, actions.Zero((name,)))
@@ -89,15 +92,16 @@ class Day:
     def tare(self, name, code):
         return self.edit(name, edits.tare, code, actions.Tare((name,)))
 
-    def save(self, data, day=0, simulated=False):
-        utc_ns = (START_S + day * 86_400) * 10**9
-        run = create_run(data, LOADED.profile, LOADED.files, self.curves, simulated, 0, utc_ns)
-        with closing(JournalWriter(journal_path(run))) as journal:
-            journal.append(
-                [frames.pack(n, frames.encode_record(r)) for n, r in enumerate(self.stand.records)]
-            )
-        seal(run)
-        return open_run(run)
+    def save(self, data, day=0):
+        return save_run(data, LOADED, self.curves, self.stand, day)
+
+
+def save_run(data, loaded, curves, stand, day=0):
+    run = create_run(data, loaded.profile, loaded.files, curves, False, 0, (START_S + day * 86_400) * 10**9)
+    with closing(JournalWriter(journal_path(run))) as journal:
+        journal.append([frames.pack(n, frames.encode_record(r)) for n, r in enumerate(stand.records)])
+    seal(run)
+    return open_run(run)
 
 
 def channel_curve(name, entries):

@@ -22,7 +22,7 @@ from hotfire.batch import cluster as checks
 from hotfire.batch.outcome import BatchError
 from hotfire.sim.example import EXAMPLE
 from tests.batch.season import CHAMBER, CONFIG, files_of, job, near, read_by
-from tests.batch.test_jobs import until
+from tests.batch.test_jobs import BLIND, until
 from tests.runs.cli import hotfire
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -31,6 +31,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 class Cluster:
     def __init__(self, folder):
         self.folder, self.workers = folder, {}
+        (folder / "blind.py").write_text(BLIND)
         file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
         self.client = Client(scheduler_file=str(file), set_as_default=False, timeout=60)
@@ -44,7 +45,9 @@ class Cluster:
 
     def fill(self):
         while len(self.workers) < 2:
-            process = self._start("worker", self.address, "--no-nanny", "--nthreads", "2")
+            process = self._start(
+                "worker", self.address, "--no-nanny", "--nthreads", "1", "--preload", "blind.py"
+            )
             self.workers[process.pid] = process
         until(lambda: len(self.client.nthreads()) == 2)
 
@@ -63,11 +66,18 @@ class Cluster:
                 helper.resume()
         until(lambda: not any(each.is_running() and each.status() != "zombie" for each in helpers))
 
-    def close(self):
-        self.client.close()
-        for process in (*self.workers.values(), self.scheduler):
+    def empty(self):
+        while self.workers:
+            _, process = self.workers.popitem()
             process.kill()
             process.wait()
+        until(lambda: not self.client.nthreads())
+
+    def close(self):
+        self.empty()
+        self.client.close()
+        self.scheduler.kill()
+        self.scheduler.wait()
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +88,23 @@ def cluster(s3, tmp_path_factory):
 
 
 @pytest.fixture
-def twice(cluster, s3, bucket, data, ids):
-    """Runs a job here on the folder, and on the cluster on its archive, where a request is left hanging."""
+def twice(cluster, data, ids):
+    """Runs a job on this machine and on the cluster."""
+
+    def run(here, there, far_data=data):
+        status, rows, said = job(*here, "--data", data, "--workers", 1)
+        assert (status, [row["run"] for row in rows]) == (0, ids), said
+        cluster.fill()
+        status, far_rows, said = job(*there, "--data", far_data, "--scheduler", cluster.address)
+        assert (status, far_rows) == (0, rows), said
+        return rows
+
+    return run
+
+
+@pytest.fixture
+def twice_with_a_death(twice, cluster, s3, bucket, data, ids):
+    """The cluster has the archive, and loses the worker that makes a certain request."""
     for id_ in ids:
         push_run(data / "runs" / id_, open_archive(bucket))
 
@@ -90,25 +115,20 @@ def twice(cluster, s3, bucket, data, ids):
         finally:
             s3.fault()
 
-    def run(here, there=None, method="GET", path="/index/"):
-        status, rows, said = job(*here, "--data", data, "--workers", 1)
-        assert status == 0, said
-        cluster.fill()
+    def run(here, there, method, path):
         s3.fault("stall", method, ids[1] + path)
         with ThreadPoolExecutor(1) as thread:
             killed = thread.submit(kill)
-            status, far_rows, said = job(*(there or here), "--data", bucket, "--scheduler", cluster.address)
-            assert (status, far_rows) == (0, rows), said
+            rows = twice(here, there, bucket)
             killed.result()
-        assert [row["run"] for row in rows] == ids
         return rows
 
     return run
 
 
-def test_reports(twice, data, ids, tmp_path):
+def test_reports(twice_with_a_death, data, ids, tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
-    twice(("reports", "--into", here), ("reports", "--into", there))
+    twice_with_a_death(("reports", "--into", here), ("reports", "--into", there), "GET", "/index/")
     assert files_of(there) == files_of(here)
     for id_ in ids:
         text = hotfire("report", id_, "--data", data, "-o", tmp_path / "one.html").stdout
@@ -120,15 +140,17 @@ def test_reports(twice, data, ids, tmp_path):
 def test_replay(twice, data, tmp_path):
     profile = shutil.copytree(EXAMPLE, tmp_path / "stricter")
     (profile / "config.toml").write_text(CONFIG + '\n[[redlines]]\nsensor = "Bottle"\nabove = 100\n')
-    for row in twice(("replay", "--with-profile", profile)):
+    command = ("replay", "--with-profile", profile)
+    for row in twice(command, command):
         run = open_run(row["run"], data)
         bottle = run.samples("Bottle")
         assert row["elapsed_s"] == (bottle.arrival_ns[bottle.value > 100][0] - run.started_utc_ns) / 1e9
         assert (row["outcome"], "Bottle" in row["cause"]) == ("alarm", True)
 
 
-def test_reprocess(twice, data, bucket, tmp_path):
-    rows = twice(("reprocess", "--calibration", data), method="PUT", path="-v")
+def test_reprocess(twice_with_a_death, data, bucket, tmp_path):
+    command = ("reprocess", "--calibration", data)
+    rows = twice_with_a_death(command, command, "PUT", "-v")
     for id_ in run_ids(archive := open_archive(bucket)):
         pull_run(id_, archive, tmp_path / "back")
     assert files_of(tmp_path / "back" / "runs") == files_of(data / "runs")
@@ -172,7 +194,7 @@ def test_a_function_that_kills_its_workers_is_blamed_alone(cluster, season, ids,
     assert "its worker was lost twice" in rows[0]["problem"]
 
 
-def test_a_cluster_that_will_not_do_is_refused(tmp_path, monkeypatch):
+def test_a_cluster_that_will_not_do_is_refused(cluster, tmp_path, monkeypatch):
     def refusal(address, places=()):
         with pytest.raises(BatchError) as raised, checks.checked_cluster(address, places):
             pass
@@ -183,12 +205,9 @@ def test_a_cluster_that_will_not_do_is_refused(tmp_path, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         patch.setattr(checks, "_CONNECT_S", 0.2)
         assert "cannot reach a Dask scheduler" in refusal(f"tcp://127.0.0.1:{closed.getsockname()[1]}")
-    with checks.own_cluster(1) as client:
-        address = client.scheduler.address
-        assert f"it has no folder {tmp_path}/absent" in refusal(address, [f"{tmp_path}/absent"])
-        with monkeypatch.context() as patch:
-            patch.setattr(checks, "VERSION", "0.0.1")
-            assert "and this is 0.0.1" in refusal(address)
-        client.cluster.scale(0)
-        until(lambda: not client.nthreads())
-        assert "has no workers" in refusal(address)
+    cluster.fill()
+    assert f"it has no folder {tmp_path}/absent" in refusal(cluster.address, [f"{tmp_path}/absent"])
+    monkeypatch.setattr(checks, "VERSION", "0.0.1")
+    assert "and this is 0.0.1" in refusal(cluster.address)
+    cluster.empty()
+    assert "has no workers" in refusal(cluster.address)

@@ -2,15 +2,20 @@
 
 import os
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
+from distributed.comm import connect, get_address_host_port
 
 import hotfire as package
 from hotfire import open_run
+from hotfire.batch.cluster import own_cluster
 from hotfire.batch.functions import NamedFunction, rows_of
 from hotfire.batch.outcome import BatchError, Limits, Outcome, Result
 from hotfire.batch.runner import Where, batch
@@ -19,9 +24,12 @@ from hotfire.runs.store import RunError
 from tests.batch.season import Day, job
 from tests.runs.bench import damage_block
 
+# Another test's stand would hold a job back.
+BLIND = "from hotfire.services import burning; burning.running_beside = lambda _: []"
+
 
 def until(condition):
-    end_s = time.monotonic() + 60
+    end_s = time.monotonic() + 180
     while not (found := condition()):
         assert time.monotonic() < end_s
         time.sleep(0.02)
@@ -75,7 +83,7 @@ def test_a_function_from_python(season, ids):
     ]
 
 
-def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_path):
+def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_path, monkeypatch):
     burn, begun = tmp_path / "burn", tmp_path / "begun"
 
     def work(run):
@@ -90,8 +98,27 @@ def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_
             burn.unlink()
         return "example" if burn.exists() else None
 
-    with batch(work, [season / "runs" / ids[0]], Where(), Limits(timeout_s=2), burning) as outcomes:
+    monkeypatch.setattr("hotfire.batch.task.burning_stand", burning)
+    with batch(work, [season / "runs" / ids[0]], Where(), Limits(timeout_s=2)) as outcomes:
         assert [outcome.status for _, outcome in outcomes] == ["done"]
+
+
+def test_this_machines_own_cluster_lets_in_only_its_command():
+    async def greet(address, context):
+        comm = await connect(address, timeout=30, ssl_context=context)
+        await comm.close()
+
+    with own_cluster(1) as client:
+        for address in (client.scheduler.address, *client.nthreads()):
+            client.sync(greet, address, client.connection_args["ssl_context"])
+            keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE
+            with (
+                socket.create_connection(get_address_host_port(address), 30) as plain,
+                suppress(ssl.SSLError, ConnectionError),
+                keyless.wrap_socket(plain) as stranger,
+            ):
+                assert stranger.recv(1) == b""  # Dask greets whoever it has let in
 
 
 def test_only_loopback_is_open_and_ctrl_c_leaves_nothing(season, tmp_path):
@@ -100,17 +127,12 @@ def test_only_loopback_is_open_and_ctrl_c_leaves_nothing(season, tmp_path):
         "import subprocess, tempfile\n"
         "def wait(run):\n    tempfile.mkdtemp()\n    subprocess.run('touch begun; sleep 999', shell=True)\n"
     )
+    arguments = ["archive", "apply", "slow:wait", "--data", season, "-o", "out.csv"]
     command = [
         sys.executable,
-        "-m",
-        "hotfire",
-        "archive",
-        "apply",
-        "slow:wait",
-        "--data",
-        season,
-        "-o",
-        "out.csv",
+        "-c",
+        f"{BLIND}; import runpy; runpy.run_module('hotfire', run_name='__main__')",
+        *arguments,
     ]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         try:

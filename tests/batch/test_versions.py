@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from hotfire import open_run
 from hotfire.batch import versions
 from hotfire.batch.choosing import chosen_runs
-from hotfire.batch.correction import read_correction
+from hotfire.batch.correction import Correction, read_filed
 from hotfire.batch.jobs import Reprocess
 from hotfire.batch.outcome import BatchError, SkippedError
-from hotfire.calibration import actions
+from hotfire.calibration import actions, edits
+from hotfire.calibration.book import Book
 from hotfire.campaign.model import Filter
 from hotfire.journal.commands import Restate
 from hotfire.runs import catalog
@@ -31,6 +32,7 @@ from tests.batch.season import (
     START_S,
     THRUST,
     Day,
+    edited,
     entry,
     files_of,
     line,
@@ -44,8 +46,9 @@ from tests.runs.cli import hotfire
 ZERO_CODE, TARE_CODE = SENSORS["Chamber"].datasheet.code_at(5), SENSORS["Thrust"].datasheet.code_at(20)
 
 
-def reprocess(run, store, set_name=None, sensors=(), profile=None, keeps_zeros=True):
-    (row,) = Reprocess(read_correction(store, set_name, sensors, profile), keeps_zeros, False)(run).rows
+def reprocess(run, store, set_name=None, sensors=(), profile=None, drops_zeros=False, same_stand=()):
+    correction = Correction(read_filed(store, set_name, sensors), sensors, profile, same_stand)
+    (row,) = Reprocess(correction, drops_zeros, False)(run).rows
     return open_run(run.path.parent / row["version"]), row
 
 
@@ -77,11 +80,29 @@ def test_the_corrected_curve_holds_throughout_and_keeps_the_days_zero(busy):
     assert now.value == near(read_by(CHAMBER, was) - zeroed * on_line(CHAMBER, ZERO_CODE))
 
 
-def test_zeros_can_be_dropped(busy):
-    run, *_, kept = busy
-    version, _ = reprocess(run, run.path.parents[1], keeps_zeros=False)
-    assert version.id != kept.id
-    assert version.samples("Chamber").value == near(read_by(CHAMBER, run.samples("Chamber")))
+def test_a_zero_from_before_the_run_is_kept_unless_it_is_dropped(tmp_path):
+    run = Day(Chamber=edited(entry("Chamber", line("Chamber")), edits.zero, ZERO_CODE)).save(tmp_path)
+    today_code = SENSORS["Chamber"].datasheet.code_at(-4)
+    store = write_store(
+        tmp_path / "calibration", (edited(entry("Chamber", line("Chamber", 1.04)), edits.zero, today_code),)
+    )
+    points, was = line("Chamber", 1.04), run.samples("Chamber")
+    for drops_zeros, code in ((False, ZERO_CODE), (True, today_code), (False, ZERO_CODE)):
+        version, row = reprocess(run, store, drops_zeros=drops_zeros)
+        assert version.samples("Chamber").value == near(read_by(points, was) - on_line(points, code))
+        assert row["notes"] == (
+            "" if drops_zeros else "Chamber keeps the day's zero, which takes away 9.36 psi"
+        )
+        assert chosen_runs(tmp_path, (), Filter()) == [version.path]
+    assert "reproduced exactly" in hotfire("replay", version.path).stdout
+
+
+def test_a_later_zero_alone_is_no_correction(tmp_path):
+    sound = entry("Chamber", line("Chamber"))
+    run = Day(Chamber=edited(sound, edits.zero, ZERO_CODE)).save(tmp_path)
+    store = write_store(tmp_path / "calibration", (edited(sound, edits.zero, ZERO_CODE - 777_777),))
+    with pytest.raises(SkippedError, match=r"changes none.*keeps the day's zero"):
+        reprocess(run, store)
 
 
 def test_a_tare_stays_at_its_code(busy):
@@ -130,6 +151,8 @@ def test_a_version_says_what_it_is_made_from(busy, tmp_path):
     assert words in hotfire("runs", "--data", data).stdout
     assert words in hotfire("export", version.path, "-o", tmp_path / "out.parquet").stderr
     assert pq.read_metadata(tmp_path / "out.parquet").metadata[b"hotfire.version_of"] == run.id.encode()
+    labels = hotfire("export", version.path, "--channel", "Chamber", "-o", "-").stdout.splitlines()[1]
+    assert labels == f"reprocessed as {version.id},Chamber"
 
 
 def test_a_version_is_made_once_and_never_in_part(data, ids, monkeypatch):
@@ -153,13 +176,32 @@ def test_a_version_is_made_once_and_never_in_part(data, ids, monkeypatch):
         reprocess(run, data)
 
 
-def test_the_newest_calibration_stands_for_a_run(data, ids):
-    older, newer = (START_S, CORRECTED[:1]), (START_S + 9, CORRECTED[1:])
-    write_store(data / "calibration", Older=older, Newer=newer)
-    newest, _ = (reprocess(open_run(ids[1], data), data, name)[0] for name in ("newer", "older"))
-    assert newest.version.calibration == 'the calibration set "Newer"'
-    assert [run.name for run in chosen_runs(data, (), Filter())] == [ids[0], newest.id, ids[2]]
+def test_the_last_version_stands_for_a_run_and_keeps_the_corrections_before_it(data, ids):
+    write_store(data / "calibration", Newer=(START_S + 9, CORRECTED[:1]), Older=(START_S, CORRECTED[1:]))
+    run = open_run(ids[1], data)
+    first, last = (reprocess(run, data, name)[0] for name in ("newer", "older"))
+    assert last.version.calibration == 'the calibration set "Newer" and the calibration set "Older"'
+    for name, points in (("Chamber", CHAMBER), ("Thrust", THRUST)):
+        assert last.samples(name).value == near(read_by(points, run.samples(name)))
+    assert reprocess(run, data, "newer")[1] == {
+        "version": last.id, "outcome": "there already", "sensors": "Chamber, Thrust", "notes": "",
+    }  # fmt: skip
+    assert [run.name for run in chosen_runs(data, (), Filter())] == [ids[0], last.id, ids[2]]
     assert [run.name for run in chosen_runs(data, (), Filter(originals=True))] == ids
+    catalog.discard(last.path)
+    shutil.rmtree(run.path)
+    assert [run.name for run in chosen_runs(data, (), Filter(originals=True))] == [ids[0], first.id, ids[2]]
+
+
+def test_a_renamed_stand_keeps_its_calibration_and_its_runs_can_be_corrected(data, ids):
+    run, renamed = open_run(ids[0], data), entry("Chamber", CHAMBER, stand="Pad B")
+    assert Book(entries=(renamed,)).entry(SENSORS["Chamber"]) == renamed
+    store = write_store(data / "calibration", (renamed,))
+    for names in ((), ("Pad B", "another"), (run.stand, "another")):
+        with pytest.raises(SkippedError, match="--same-stand"):
+            reprocess(run, store, same_stand=names)
+    version, _ = reprocess(run, store, same_stand=("pad b", run.stand))
+    assert version.samples("Chamber").value == near(read_by(CHAMBER, run.samples("Chamber")))
 
 
 HARDWARE = SENSORS["Chamber"].blank.hardware

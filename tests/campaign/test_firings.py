@@ -157,9 +157,7 @@ def test_a_burn_state_with_no_burn_is_not_completed(tmp_path):
 def test_a_version_stands_for_its_original(drawn, tmp_path):
     for name, calibrated_s in (("b", 1), ("a", 2)):
         copy = shutil.copytree(drawn, f"{drawn}-v{name}")
-        version = Version(
-            of=drawn.name, calibration=name, calibrated_s=calibrated_s, keeps_zeros=True, curves={}
-        )
+        version = Version(of=drawn.name, calibration=name, calibrated_s=calibrated_s, curves={})
         store.write_manifest(
             drawn.parent / copy.rpartition("/")[2], replace(store.read_manifest(drawn), version=version)
         )

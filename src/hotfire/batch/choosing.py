@@ -37,15 +37,29 @@ def _named(data: AnyPath, name: str) -> AnyPath:
 
 
 def _one_of_each(data: AnyPath, runs: list[AnyPath], originals: bool) -> list[AnyPath]:
-    """So that no burn counts twice."""
+    """So that no burn counts twice. A version whose original is elsewhere still counts once."""
+    versions, names = _versions(data, runs), {run.name for run in runs}
+    latest = {of: run for of, (run, _) in _latest(versions).items() if not (originals and of in names)}
+    return [
+        run
+        for run in runs
+        if (latest.get(versions[run].of) == run if run in versions else run.name not in latest)
+    ]
+
+
+def latest_versions(data: AnyPath, runs: list[AnyPath]) -> dict[str, tuple[AnyPath, Version]]:
+    """By the original's id."""
+    return _latest(_versions(data, runs))
+
+
+def _latest(versions: dict[AnyPath, Version]) -> dict[str, tuple[AnyPath, Version]]:
+    in_order = sorted(versions.items(), key=lambda pair: (pair[1].calibrated_s, pair[0].name))
+    return {version.of: (run, version) for run, version in in_order}
+
+
+def _versions(data: AnyPath, runs: list[AnyPath]) -> dict[AnyPath, Version]:
     candidates = [run for run in runs if "-v" in run.name]
-    found = {run: v for run, v in zip(candidates, each(data, _version, candidates), strict=True) if v}
-    if originals:
-        return [run for run in runs if run not in found]
-    newest = {
-        found[run].of: run for run in sorted(found, key=lambda run: (found[run].calibrated_s, run.name))
-    }
-    return [run for run in runs if (newest[found[run].of] == run if run in found else run.name not in newest)]
+    return {run: v for run, v in zip(candidates, each(data, _version, candidates), strict=True) if v}
 
 
 def _version(run: AnyPath) -> Version | None:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
-from distributed import Client, LocalCluster
+from distributed import Client, Scheduler, Security, SpecCluster, Worker
 from distributed.utils import silence_logging_cmgr
 
 from hotfire.batch.outcome import BatchError
@@ -26,37 +26,40 @@ _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9
 _CONNECT_S = 5
 _MOST_WORKERS = 4  # by default
 _SETTINGS = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.worker-ttl": None,  # a laptop may sleep
 }
+
+
+class _Scheduler(Scheduler):
+    def start_http_server(self, *_: Any, **__: Any) -> None:
+        """Dask opens one even with no dashboard."""
+
+
+class _Worker(Worker):
+    start_http_server = _Scheduler.start_http_server
 
 
 @contextmanager
 def own_cluster(workers: int | None) -> Iterator[Client]:
     """Its worker is threads of this process, which only watch over the helpers that do the work."""
     threads = workers or max(1, min(_MOST_WORKERS, (os.cpu_count() or 1) - 1))
+    # Dask runs any code for whoever is let in, and every user of a machine reaches its loopback. Only this
+    # process has the key. Dask's inproc would do too, but it connects a socket to a public address.
+    security = Security.temporary()
+    private = {"protocol": "tls", "host": _LOOPBACK, "port": 0, "security": security, "dashboard": False}
     with (
         TemporaryDirectory(prefix="hotfire-dask-") as scratch,
         dask.config.set(_SETTINGS | {"temporary-directory": scratch}),
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=threads,
-            processes=False,
-            protocol="tcp://",  # inproc looks up this machine's address on the network
-            host=_LOOPBACK,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            memory_limit=0,
+        SpecCluster(
+            scheduler={"cls": _Scheduler, "options": private},
+            workers={0: {"cls": _Worker, "options": private | {"nthreads": threads, "memory_limit": 0}}},
+            security=security,
             silence_logs=logging.CRITICAL,
         ) as cluster,
+        Client(cluster, set_as_default=False) as client,
     ):
-        # Dask opens these even with no dashboard.
-        for node in (cluster.scheduler, *cluster.workers.values()):
-            node.loop.add_callback(node.http_server.stop)
-        with Client(cluster, set_as_default=False) as client:
-            yield client
+        yield client
 
 
 @contextmanager

@@ -39,17 +39,21 @@ class Correction:
     filed: dict[bool, Filed]  # by whether it is for simulated runs
     sensors: tuple[str, ...] = ()  # none means all
     profile: Profile | None = None  # its models, in place of each run's own
+    same_stand: tuple[str, ...] = ()  # names that one stand has had
 
     def for_run(self, run: Run) -> Corrected:
         if run.simulated not in self.filed:
             raise SkippedError(f"there is no such calibration for a {_kind(run.simulated)} stand")
         filed, curves, times_s, notes = self.filed[run.simulated], {}, [0.0], []
-        stand = self._stand(run)
-        for sensor in self._sensors_of(run):
+        stand, sensors = self._stand(run), list(self._sensors_of(run))
+        found = {fold(sensor.name) for sensor in sensors}
+        notes += [f"it has no sensor {name!r}" for name in self.sensors if fold(name) not in found]
+        for sensor in sensors:
             mine = [each for each in filed.entries if fold(each[0].role) == fold(sensor.name)]
             try:
                 if mine or self.sensors:
-                    entry, time_s = _entry_for(sensor, stand, mine)
+                    entry, time_s = _entry_for(sensor, mine)
+                    self._check_stand(entry, stand)
                     curves[sensor.name] = self._curve(sensor, entry), sensor.unit
                     times_s.append(time_s)
             except CalibrationError as error:
@@ -62,6 +66,14 @@ class Correction:
         if self.profile is None:
             raise SkippedError("an import does not say which stand it is from; name that by --with-profile")
         return self.profile.stand or self.profile.name
+
+    def _check_stand(self, entry: Entry, stand: str) -> None:
+        names = {fold(entry.stand), fold(stand)}
+        if len(names) > 1 and not names <= set(map(fold, self.same_stand)):
+            raise CalibrationError(
+                f"its entry was measured on the stand {entry.stand!r}, not {stand!r}; "
+                "if those are one stand, give each name as --same-stand"
+            )
 
     def _sensors_of(self, run: Run) -> Iterator[Sensor]:
         if (config := run.profile_files().get(CONFIG)) is None:
@@ -85,22 +97,18 @@ class Correction:
         return curve
 
 
-def _entry_for(sensor: Sensor, stand: str, of_role: list[tuple[Entry, float]]) -> tuple[Entry, float]:
+def _entry_for(sensor: Sensor, of_role: list[tuple[Entry, float]]) -> tuple[Entry, float]:
     if not of_role:
         raise CalibrationError("this calibration has no curve for it")
     for entry, time_s in of_role:
         if entry.key == sensor.blank.key:
-            if entry.stand != stand:
-                raise CalibrationError(f"its entry was measured on the stand {entry.stand!r}, not {stand!r}")
             return entry, time_s
     raise CalibrationError(
         f"its entry is for other hardware ({of_role[0][0].hardware}): its range, signal or reference differs"
     )
 
 
-def read_correction(
-    place: Path, set_name: str | None, sensors: tuple[str, ...], profile: Profile | None
-) -> Correction:
+def read_filed(place: Path, set_name: str | None, sensors: tuple[str, ...]) -> dict[bool, Filed]:
     """`place` is a data folder, a store's folder, or a store's file under any name."""
     try:
         books = _books(place)
@@ -116,7 +124,7 @@ def read_correction(
     if unknown := [name for name in sensors if fold(name) not in roles]:
         known = ", ".join(sorted(roles.values())) or "none"
         raise BatchError(f"that calibration has no curve for {unknown[0]!r}; it has: {known}")
-    return Correction(filed, sensors, profile)
+    return filed
 
 
 def _books(place: Path) -> dict[bool, Book]:

@@ -11,11 +11,13 @@ from hotfire.archive.pull import pull_run
 from hotfire.archive.push import push_run
 from hotfire.batch.correction import Correction
 from hotfire.batch.outcome import Result, Row, SkippedError
-from hotfire.batch.versions import plan_version, version_id, write_version
+from hotfire.batch.planning import Plan, plan_version
+from hotfire.batch.versions import write_version
 from hotfire.journal.file import check_journal, read_journal
 from hotfire.journal.records import SECOND
 from hotfire.profile.findings import printable
 from hotfire.profile.model import Profile
+from hotfire.profile.names import fold
 from hotfire.runs import store
 from hotfire.runs.borrowing import on_disk
 from hotfire.runs.contents import stretches
@@ -23,7 +25,6 @@ from hotfire.runs.location import ArchivePath
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.run import Run
-from hotfire.runs.version import Version
 from hotfire.runs.what_if import curves_for, would_trip
 
 
@@ -45,7 +46,7 @@ class Replay:
     def __call__(self, run: Run) -> Result:
         if run.source:
             raise SkippedError("it was imported, and has no journal")
-        if self.profile.stand and run.manifest.stand and self.profile.stand != run.stand:
+        if self.profile.stand and run.manifest.stand and fold(self.profile.stand) != fold(run.stand):
             raise SkippedError(f"it is of the stand {run.stand!r}, and the profile of {self.profile.stand!r}")
         with store.reading(run.path), on_disk(run.path, "journal") as journal:
             damage = _unjudged(run, journal)
@@ -78,31 +79,29 @@ def _unjudged(run: Run, journal: Path) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class Reprocess:
     correction: Correction
-    keeps_zeros: bool
+    drops_zeros: bool
     is_dry: bool
 
     def __call__(self, run: Run) -> Result:
-        version, notes = plan_version(run, self.correction, self.keeps_zeros)
-        if self.is_dry:
+        plan = plan_version(run, self.correction, self.drops_zeros)
+        if plan.is_new and self.is_dry:
             outcome = "planned"
-        elif isinstance(run.path, ArchivePath):
-            outcome = "made" if _archive_version(run.path, version) else "there already"
         else:
-            outcome = "made" if write_version(run, version, run.path.parent) else "there already"
-        row = {"version": version_id(version), "outcome": outcome, "sensors": ", ".join(version.curves)}
-        return Result([row | {"notes": "; ".join(notes)}])
+            outcome = "made" if plan.is_new and _make(run, plan) else "there already"
+        row = {"version": plan.id, "outcome": outcome, "sensors": ", ".join(plan.version.curves)}
+        return Result([row | {"notes": "; ".join(plan.notes)}])
 
 
-def _archive_version(original: ArchivePath, version: Version) -> bool:
-    if (original.parent / version_id(version)).exists():
-        return False
-    archive = open_archive(original.url)
+def _make(run: Run, plan: Plan) -> bool:
+    if not isinstance(run.path, ArchivePath):
+        return write_version(run, plan.version, run.path.parent / plan.id)
+    archive = open_archive(run.path.url)
     with TemporaryDirectory(prefix="hotfire-version-") as scratch:
         shelf = Path(scratch, "runs")
-        errors = pull_run(original.name, archive, Path(scratch)).errors
+        errors = pull_run(run.id, archive, Path(scratch)).errors
         if not errors:
-            write_version(Run(shelf / original.name), version, shelf)
-            errors = push_run(shelf / version_id(version), archive).errors
+            write_version(Run(shelf / run.id), plan.version, shelf / plan.id)
+            errors = push_run(shelf / plan.id, archive).errors
     if errors:
         raise store.RunError("; ".join(errors))
     return True

@@ -1,18 +1,14 @@
-"""Making a run's version. Its name follows from its curves, so asking twice makes it once."""
+"""Writing a run's version."""
 
 import fcntl
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
-from hotfire.batch.correction import Correction
 from hotfire.batch.outcome import SkippedError
-from hotfire.batch.rewrite_imported import problem_with, write_imported
+from hotfire.batch.rewrite_imported import write_imported
 from hotfire.batch.rewrite_recorded import write_recorded
 from hotfire.journal.file import sync_folder
 from hotfire.runs import store
@@ -22,43 +18,9 @@ from hotfire.runs.version import Version
 _DRAFT = ".version-"
 
 
-def plan_version(run: Run, correction: Correction, keeps_zeros: bool) -> tuple[Version, list[str]]:
-    """The version that a correction gives, and what it leaves as it was. Nothing is written."""
-    if run.version:
-        raise SkippedError(f"it is a version itself; its original is {run.version.of}")
-    if run.status == "live":
-        raise SkippedError("it is still being recorded")
-    if changed := store.changed_files(run.path, run.manifest):
-        raise store.RunError(changed[0])
-    curves, calibration, calibrated_s, notes = correction.for_run(run)
-    had = run.calibrations()
-    for name, (curve, unit) in list(curves.items()):
-        if run.source and (problem := problem_with(run, name, unit)):
-            notes.append(f"{name} is left as it was: {problem}")
-            del curves[name]
-        elif {each.calibration.curve for each in had if each.calibration.channel == name} == {curve}:
-            del curves[name]
-    if not curves:
-        raise SkippedError("; ".join(["this calibration changes none of its sensors", *notes]))
-    version = Version(
-        of=run.id,
-        calibration=calibration,
-        calibrated_s=calibrated_s,
-        keeps_zeros=keeps_zeros,
-        curves={name: curve for name, (curve, _) in curves.items()},
-        replaced={c.name: c.curve for c in run.manifest.layout.channels if c.name in curves},
-    )
-    return version, notes
-
-
-def version_id(version: Version) -> str:
-    content = msgspec.json.encode([version.curves, version.keeps_zeros], order="sorted")
-    return f"{version.of}-v{hashlib.sha256(content).hexdigest()[:8]}"
-
-
-def write_version(run: Run, version: Version, shelf: Path) -> bool:
+def write_version(run: Run, version: Version, target: Path) -> bool:
     """Into a folder of runs, whole or not at all. Returns False if it was there already."""
-    target = shelf / version_id(version)
+    shelf = target.parent
     if (shelf.with_name("discarded") / target.name).exists():
         raise SkippedError(f"its version was discarded; `hotfire runs restore {target.name}` brings it back")
     with store.writing(shelf), _draft(shelf / f"{_DRAFT}{target.name}") as draft:

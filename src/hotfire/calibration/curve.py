@@ -23,6 +23,7 @@ class Curve(Struct, frozen=True, kw_only=True):
     zero_is_failure: bool  # an ADC sends exactly 0 for a failed read
     calibrated: bool  # if not, its values are shown, marked, and are never acted on
     fitted: tuple[float, float] | None = None  # the codes that a fit's points span; beyond, it extrapolates
+    zero_code: float | None = None  # to which a zero last moved it; a corrected curve is moved there too
 
     @property
     def rises(self) -> bool:

@@ -32,6 +32,8 @@ def add_point(sensor: Sensor, entry: Entry, got: Capture, reference: float, now_
     reference += 0.0  # never -0
     point = Point(got.code, reference, now_s, got.settled, entry.shift)
     new = replace(entry, points=(*entry.points, point), stand=sensor.blank.stand)
+    if reference == 0 and sensor.model != "physics":
+        new = replace(new, zero_code=None)
     found = fit(sensor, new)
     before, after = (each.curve.value_at(got.code) for each in (fit_or_datasheet(sensor, entry), found))
     head = f"point {len(new.points)} is {reference:g} {sensor.unit}, from {got.samples} samples"
@@ -80,7 +82,7 @@ def zero(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:
     has_zero = entry.formula is not None or any(point.reference == 0 for point in entry.points)
     if sensor.is_pressure and sensor.model != "physics" and not has_zero:
         return add_point(sensor, entry, got, 0, now_s)
-    new = replace(entry, shift=shift, stand=sensor.blank.stand)
+    new = replace(entry, shift=shift, zero_code=got.code, stand=sensor.blank.stand)
     after = fit(sensor, new).curve.value_at(got.code)
     text = f"it read {sensor.show(before)} and now reads {sensor.show(after)}: its whole curve has moved"
     return new, Result(sensor.name, True, text, got.settled)
@@ -160,6 +162,8 @@ def take_import(sensor: Sensor, entry: Entry, item: Imported) -> Edited:
     shift = entry.shift if sensor.model == "physics" else 0  # whose value must stay as it is
     points = tuple(replace(point, shift=shift) for point in item.points)
     new = replace(sensor.blank, points=points, formula=item.formula, shift=shift, tare=entry.tare)
+    if shift:
+        new = replace(new, zero_code=entry.zero_code)
     # Checked as a fit even under physics, since the model may change.
     fit(sensor.fitted() if sensor.model == "physics" else sensor, new)
     result = described(sensor, new, f"{contents(item.points, item.formula is not None)} imported")

@@ -74,6 +74,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     points: tuple[Point, ...] = ()
     formula: Inherited | None = None
     shift: Number = 0  # how far zeroing has found the sensor's codes to have moved
+    zero_code: Number | None = None  # of the last such zero, until a point at 0 is captured
     trusted: bool = False  # a simulated sensor whose datasheet counts as a calibration
     tare: Point | None = None  # the code that is displayed as 0
     closed_code: Number | None = None

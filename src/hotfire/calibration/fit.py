@@ -51,6 +51,7 @@ def fit(sensor: Sensor, entry: Entry) -> Fit:
         found.warnings += _drift(sensor, pairs, found.curve)
     else:
         found = _from_datasheet(sensor, entry, pairs)
+    found.curve = replace(found.curve, zero_code=entry.zero_code)
     found.residuals = [pair.reference - found.curve.value_at(pair.code) for pair in pairs]
     found.outliers = found.outliers or [False] * len(pairs)
     return found

@@ -72,21 +72,26 @@ def reprocess(
         Path | None,
         typer.Option(_WITH_PROFILE, metavar="PROFILE", help="Fit by its models. Imported runs need it."),
     ] = None,
+    same_stand: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Each name of a stand that has been renamed.")
+    ] = None,
     drop_zeros: Annotated[
-        bool, typer.Option("--drop-zeros", help="Leave out the zeros that were taken during a run.")
+        bool, typer.Option("--drop-zeros", help="Use the calibration's zero, not each day's.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be made.")] = False,
 ) -> None:
     """Make a new version of each run with a corrected calibration. The original is not touched."""
     from hotfire.batch import jobs
-    from hotfire.batch.correction import read_correction
+    from hotfire.batch.correction import Correction, read_filed
 
     if calibration is None and isinstance(batch.data, ArchivePath):
         raise RunError("an archive holds no calibration store; name one with --calibration")
     profile = load_or_fail(folder)[1] if folder else None
-    correction = read_correction(calibration or batch.data, set_name, tuple(sensor or ()), profile)
+    sensors = tuple(sensor or ())
+    filed = read_filed(calibration or batch.data, set_name, sensors)
+    correction = Correction(filed, sensors, profile, tuple(same_stand or ()))
     batch.originals = True
-    batch.run(jobs.Reprocess(correction, not drop_zeros, dry_run))
+    batch.run(jobs.Reprocess(correction, drop_zeros, dry_run))
 
 
 @_job

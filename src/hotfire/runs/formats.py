@@ -30,10 +30,11 @@ class Column(NamedTuple):
 
 
 def wide_csv(run: Run, columns: list[Column]) -> Iterator[bytes]:
+    version = f"reprocessed as {run.id}" if run.version else ""
     yield csv_lines(
         [
             ["time", *(as_text(column.channel.component) for column in columns)],
-            ["", *(as_text(_label(column.channel)) for column in columns)],
+            [version, *(as_text(_label(column.channel)) for column in columns)],
         ]
     )
     held = [column.before for column in columns]

@@ -10,9 +10,11 @@ from hotfire.telemetry.layout import Layout
 class Version(Struct, frozen=True, kw_only=True):
     of: str  # the id of the original, which is never a version itself
     calibration: str  # where the curves are from, in words
-    calibrated_s: float  # the Unix time at which that calibration last changed
-    keeps_zeros: bool  # those that were taken during the run
+    # The Unix time at which that calibration last changed, but always after that of the run's version before.
+    # The latest stands for the run.
+    calibrated_s: float
     curves: dict[str, Curve]  # the corrected ones
+    dropped_zeros: tuple[str, ...] = ()  # the sensors that do not keep the zeros of the day
     replaced: dict[str, Curve] = {}  # those with which the stand began the run; an import has none
 
     @property
@@ -21,6 +23,18 @@ class Version(Struct, frozen=True, kw_only=True):
             f"A version of run {self.of}, with {', '.join(self.curves)} read by {self.calibration}. "
             "Its events are as they happened, with the readings of that day."
         )
+
+    def in_place_of(self, name: str, had: Curve) -> Curve:
+        """What stands in for a curve that the stand had: the corrected one, zeroed at the same code."""
+        if name not in self.curves:
+            return had
+        curve = self.curves[name]
+        if had.zero_code is None or name in self.dropped_zeros:
+            return curve
+        shift = had.zero_code - curve.code_at(0)
+        fitted = curve.fitted and (curve.fitted[0] + shift, curve.fitted[1] + shift)
+        codes = tuple(code + shift for code in curve.codes)
+        return replace(curve, codes=codes, fitted=fitted, zero_code=had.zero_code)
 
 
 def with_curves(layout: Layout, curves: dict[str, Curve]) -> Layout:
