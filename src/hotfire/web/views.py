@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from hotfire.runs.store import replace_file
+from hotfire.disk import replace_file
 from hotfire.web.commands import Body
 
 FILE = "views.json"
