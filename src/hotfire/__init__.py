@@ -67,6 +67,7 @@ def map_runs(
     from hotfire.batch.outcome import Limits, need_dask
     from hotfire.campaign.model import Filter
     from hotfire.runs.location import data_folder
+    from hotfire.services.burning import burning_stand
 
     need_dask()
     from hotfire.batch.functions import sent_whole
@@ -77,5 +78,5 @@ def map_runs(
         return []
     paths = chosen_runs(data_folder(data or user_data_path("hotfire")), names, Filter())
     where, limits = Where(scheduler, workers), Limits(timeout_s, memory_mb)
-    with sent_whole(function), batch(function, paths, where, limits) as outcomes:
+    with sent_whole(function), batch(function, paths, where, limits, burning_stand) as outcomes:
         return [outcome for _, outcome in sorted(outcomes, key=lambda pair: pair[0])]

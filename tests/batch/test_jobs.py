@@ -83,7 +83,7 @@ def test_a_function_from_python(season, ids):
     ]
 
 
-def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_path, monkeypatch):
+def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_path):
     burn, begun = tmp_path / "burn", tmp_path / "begun"
 
     def work(run):
@@ -98,8 +98,7 @@ def test_work_stops_during_a_burn_and_that_time_does_not_count(season, ids, tmp_
             burn.unlink()
         return "example" if burn.exists() else None
 
-    monkeypatch.setattr("hotfire.batch.task.burning_stand", burning)
-    with batch(work, [season / "runs" / ids[0]], Where(), Limits(timeout_s=2)) as outcomes:
+    with batch(work, [season / "runs" / ids[0]], Where(), Limits(timeout_s=2), burning) as outcomes:
         assert [outcome.status for _, outcome in outcomes] == ["done"]
 
 

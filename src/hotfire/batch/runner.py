@@ -18,7 +18,7 @@ from distributed import Client, Event, Future, KilledWorker
 
 from hotfire.batch.cluster import checked_cluster, own_cluster
 from hotfire.batch.outcome import BatchError, Limits, Outcome
-from hotfire.batch.task import VERSION, Order, end_batch, run_task
+from hotfire.batch.task import VERSION, Burning, Order, end_batch, run_task
 from hotfire.runs.location import AnyPath
 from hotfire.runs.run import Run
 
@@ -34,7 +34,7 @@ class Where(NamedTuple):
 
 @contextmanager
 def batch(
-    job: Callable[[Run], Any], runs: Sequence[AnyPath], where: Where, limits: Limits
+    job: Callable[[Run], Any], runs: Sequence[AnyPath], where: Where, limits: Limits, burning: Burning
 ) -> Iterator[Iterator[tuple[int, Outcome]]]:
     """Gives each outcome as it comes, with its run's index. Leaving the block ends whatever is under way."""
     if not limits.timeout_s > 0 or limits.memory_mb < 1 or (where.workers is not None and where.workers < 1):
@@ -42,7 +42,7 @@ def batch(
     if where.scheduler and where.workers:
         raise BatchError("a cluster has the workers that it was started with; give a scheduler or a number")
     try:
-        order = Order(secrets.token_hex(8), VERSION, cloudpickle.dumps(job), limits)
+        order = Order(secrets.token_hex(8), VERSION, cloudpickle.dumps(job), limits, burning)
     except (pickle.PicklingError, TypeError) as error:
         raise BatchError(f"the function cannot be sent to a worker: {error}") from None
     places = [str(run.resolve()) for run in runs]

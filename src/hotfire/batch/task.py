@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from multiprocessing import Pipe
@@ -18,7 +19,8 @@ from distributed import get_worker
 from distributed.utils import sync
 
 from hotfire.batch.outcome import BatchError, Limits, Outcome
-from hotfire.services.burning import burning_stand
+
+Burning = Callable[[], str | None]  # names a stand on this machine that is in a burn
 
 VERSION = version("hotfire")
 
@@ -35,6 +37,7 @@ class Order(NamedTuple):
     version: str
     job: bytes
     limits: Limits
+    burning: Burning
 
 
 class _LimitError(Exception):
@@ -67,17 +70,17 @@ class _Helper:
 
     def ask(self, order: Order, place: str, run_id: str) -> Outcome | BatchError:
         if not self.is_ready:
-            self._answer(Limits())
+            self._answer(order._replace(limits=Limits()))
             self.is_ready = True
-        self._hold_back()
+        self._hold_back(order.burning)
         self._connection.send((order.job, place, run_id))
-        return self._answer(order.limits)
+        return self._answer(order)
 
-    def _answer(self, limits: Limits) -> Outcome | BatchError:
-        timeout_s, memory_mb = limits
+    def _answer(self, order: Order) -> Outcome | BatchError:
+        timeout_s, memory_mb = order.limits
         end_s = time.monotonic() + timeout_s
         while not self._connection.poll(_TURN_S):
-            end_s += self._hold_back()
+            end_s += self._hold_back(order.burning)
             if not self.is_alive:  # what it started may still hold its end of the pipe
                 raise EOFError
             if time.monotonic() > end_s:
@@ -87,13 +90,13 @@ class _Helper:
         answer: Outcome | BatchError = self._connection.recv()
         return answer
 
-    def _hold_back(self) -> float:
+    def _hold_back(self, burning: Burning) -> float:
         """Returns the seconds for which it was stopped."""
-        if not burning_stand():
+        if not burning():
             return 0
         start_s = time.monotonic()
         self._signal(signal.SIGSTOP)
-        while burning_stand() and self.is_alive:
+        while burning() and self.is_alive:
             time.sleep(_TURN_S)
         self._signal(signal.SIGCONT)
         return time.monotonic() - start_s

@@ -118,7 +118,7 @@ def _doubts(sensor: Sensor, book: Book) -> list[str]:
         for other in book.entries:
             if other.key[0] == entry.key[0]:
                 doubts.append(
-                    f"What is filed for this role is for other hardware ({other.hardware}, in the profile "
+                    f"What is filed for this role is for other hardware ({other.hardware}, on the stand "
                     f"{other.stand}), and is not used."
                 )
     elif entry.stand != sensor.blank.stand and not entry.trusted:

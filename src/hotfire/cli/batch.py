@@ -24,6 +24,7 @@ from hotfire.profile.findings import printable
 from hotfire.runs import store
 from hotfire.runs.export import check_output, write_output
 from hotfire.runs.run import Run
+from hotfire.services.burning import burning_stand
 
 _LINE_S = 10  # between lines of progress, where there is no terminal
 
@@ -71,7 +72,7 @@ class Batch:
         where, limits = Where(self.scheduler, self.workers), Limits(self.timeout, self.memory)
         found: dict[int, Outcome] = {}
         try:
-            with batch(job, runs, where, limits) as outcomes, _progress(len(runs)) as advance:
+            with batch(job, runs, where, limits, burning_stand) as outcomes, _progress(len(runs)) as advance:
                 for index, outcome in outcomes:
                     found[index] = _filed(outcome, into) if into and outcome.value else outcome
                     advance()
