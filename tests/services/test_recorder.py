@@ -19,7 +19,8 @@ from hotfire.journal.commands import Answer, Report, Restate
 from hotfire.journal.file import JournalWriter, read_journal
 from hotfire.journal.records import MS, SECOND, Received, Woke
 from hotfire.runs.store import journal_path
-from hotfire.services.recorder import DISK_ALARM, GAP_ALARM, Recorder, Reporter
+from hotfire.services.recorder import DISK_ALARM, GAP_ALARM, Recorder
+from hotfire.services.reporter import Reporter
 from hotfire.services.ring import SEGMENT_BYTES, RingWriter
 from hotfire.services.runtime import Launch, Runtime
 from tests.runs.bench import BEGIN, profile, record_run

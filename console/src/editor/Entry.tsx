@@ -100,7 +100,7 @@ export function Entry({ view, path, title, naming, removal, fields, script = [] 
   );
 }
 
-export type Answers = Record<string, string | number>;
+type Answers = Record<string, string | number>;
 
 interface AdderProps {
   what: string;

@@ -10,7 +10,7 @@ export interface Box {
   symbol: { left: number; right: number; top: number; bottom: number; x: number; y: number };
 }
 
-export interface Route extends Pick<Pipe, "line" | "place"> {
+interface Route extends Pick<Pipe, "line" | "place"> {
   points: ElkPoint[];
   tees: ElkPoint[];
 }

@@ -23,7 +23,7 @@ export interface View {
   compare: string | null;
 }
 
-export const LEAST_SPAN_S = 0.001;
+const LEAST_SPAN_S = 0.001;
 export const MAX_OVERLAYS = 7;
 export const MAX_CAMERAS = 4;
 

@@ -5,7 +5,7 @@ Both are shared values, so the supervisor goes on whatever becomes of the proces
 
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from hotfire.editor.files import Edits, can_write
 from hotfire.journal.records import SECOND
@@ -39,18 +39,16 @@ class ApplyLink:
         self._order, self._verdict = runtime.slot("order"), runtime.slot("verdict")
 
     def place(self, order: Order) -> None:
-        self._order.write(msgpack.encode(order))
+        self._order.put(order)
 
     def answer(self, order: Order, refusal: str | None) -> None:
-        self._verdict.write(msgpack.encode(Verdict(order.issued_ns, refusal)))
+        self._verdict.put(Verdict(order.issued_ns, refusal))
 
     def verdict(self) -> Verdict | None:
-        value = self._verdict.read()
-        return msgpack.decode(value, type=Verdict) if value else None
+        return self._verdict.get(Verdict)
 
     def open_order(self) -> Order | None:
         """One that has not been refused. If it has been carried out, this run is over."""
-        value, verdict = self._order.read(), self.verdict()
-        order = msgpack.decode(value, type=Order) if value else None
+        order, verdict = self._order.get(Order), self.verdict()
         refused = order and verdict and verdict.issued_ns == order.issued_ns and verdict.refusal
         return None if refused else order

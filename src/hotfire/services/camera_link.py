@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from hotfire.journal.commands import Note
 from hotfire.journal.records import SECOND
@@ -49,8 +49,7 @@ class Picture(Struct, frozen=True):
 
 
 def video_status(runtime: Runtime) -> VideoStatus:
-    value = runtime.slot("video").read()
-    status = msgpack.decode(value, type=VideoStatus) if value else None
+    status = runtime.slot("video").get(VideoStatus)
     if status and now_ns() - status.time_ns <= LATE_NS:
         return status
     cause = "the cameras' process is not answering" if status else "no camera has started"
@@ -61,7 +60,7 @@ def video_status(runtime: Runtime) -> VideoStatus:
 
 
 def publish_status(runtime: Runtime, status: VideoStatus) -> None:
-    runtime.slot("video").write(msgpack.encode(status))
+    runtime.slot("video").put(status)
 
 
 class PictureLink:
@@ -78,8 +77,7 @@ class PictureLink:
         return now_ns() - int.from_bytes(self._asked[large].read() or b"") < LATE_NS
 
     def publish(self, picture: Picture) -> None:
-        self._picture.write(msgpack.encode(picture))
+        self._picture.put(picture)
 
     def newest(self) -> Picture | None:
-        value = self._picture.read()
-        return msgpack.decode(value, type=Picture) if value else None
+        return self._picture.get(Picture)

@@ -169,7 +169,7 @@ class CoreLoop:
         sent_ns = now_ns()
         kinds = set(map(type, outputs))
         if records.Calibrated in kinds:  # first, so that the journal never has a curve that a new core lacks
-            self._calibrations.write(msgpack.encode(self._core.calibrations))
+            self._calibrations.put(self._core.calibrations)
         for output in outputs:
             self._journal.append(output)
         if records.Entered in kinds or records.Moved in kinds:
@@ -184,7 +184,7 @@ class CoreLoop:
             self._send_error = f"a packet to the boards could not be sent: {error.strerror}"
 
     def _publish(self) -> None:
-        self._status.write(msgpack.encode(self._core.status(now_ns())))
+        self._status.put(self._core.status(now_ns()))
 
     def _next_chores_ns(self) -> int:
         in_the_way = self._core.deadline_ns < self._chores_ns + _CHORES_TAKE_NS
@@ -241,9 +241,8 @@ def _go_ahead_of_other_work() -> None:
 def _stay_in_memory() -> None:
     """A page that the system has dropped would make the core wait for the disk."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).mlockall(
-            _MCL_CURRENT
-        )  # it fails, harmlessly, without CAP_IPC_LOCK or a memlock limit
+        # It fails, harmlessly, without CAP_IPC_LOCK or a memlock limit.
+        ctypes.CDLL(None).mlockall(_MCL_CURRENT)
 
 
 if __name__ == "__main__":

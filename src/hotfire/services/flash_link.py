@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec import msgpack
-
 from hotfire.core.status import FlashStatus
 from hotfire.disk import write_whole
 from hotfire.journal.records import SECOND
@@ -110,15 +108,13 @@ class FlashLink:
         raise LostTrackError("the core has stopped telling of this update; see which hash the board reports")
 
     def publish_port(self, port: UpdatePort) -> None:
-        self._runtime.slot("update-port").write(msgpack.encode(port))
+        self._runtime.slot("update-port").put(port)
 
     def port(self) -> UpdatePort | None:
-        value = self._runtime.slot("update-port").read()
-        return msgpack.decode(value, type=UpdatePort) if value else None
+        return self._runtime.slot("update-port").get(UpdatePort)
 
     def publish_simulated_ports(self, ports: dict[int, int]) -> None:
-        self._runtime.slot("simulated-update-ports").write(msgpack.encode(ports))
+        self._runtime.slot("simulated-update-ports").put(ports)
 
     def simulated_ports(self) -> dict[int, int]:
-        value = self._runtime.slot("simulated-update-ports").read()
-        return msgpack.decode(value, type=dict[int, int]) if value else {}
+        return self._runtime.slot("simulated-update-ports").get(dict[int, int]) or {}

@@ -65,7 +65,7 @@ class Server:
         """Make this the run that processes find. Those of the run before keep the slots that they have."""
         clear_slots(self.runtime)
         self.runtime.next_launch_file.replace(self.runtime.launch_file)
-        self.runtime.slot("calibrations").write(msgpack.encode(self.settings))
+        self.runtime.slot("calibrations").put(self.settings)
 
     def close(self, heir: "Server") -> None:
         """Once its core has ended, this is the other processes' cue to finish."""

@@ -8,7 +8,6 @@ import contextlib
 import os
 import sys
 import time
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from mmap import mmap
@@ -21,6 +20,8 @@ from hotfire.runs.store import hold_live, journal_path
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
+from hotfire.services.reporter import REPORT_WAIT_MS
+from hotfire.services.reporter import Reporter as Reporter
 from hotfire.services.ring import RingFollower
 
 DISK_ALARM = "recorder disk"
@@ -30,8 +31,6 @@ _NICENESS = -10  # what the others fall behind with is only late, and what this 
 _WRITE_EVERY_S = 0.05
 _SYNC_EVERY_NS = 250 * MS
 _SLOW_SYNC_NS = 5 * SECOND
-_REPORT_WAIT_MS = 50
-_REPORT_RETRY_NS = SECOND
 _LAST_TRY_NS = 2 * SECOND
 
 
@@ -123,22 +122,6 @@ def _describe_gap(lost: int, total: int) -> str:
     return f"The recorder fell behind: {lost} records are missing from the run{in_all}"
 
 
-class Reporter:
-    """Keeps reports until the core has taken them. When too many wait, the oldest gives way."""
-
-    def __init__(self, link: CoreLink, sender: str) -> None:
-        self._link, self._sender = link, sender
-        self._retry_ns = 0
-        self.waiting: deque[Command] = deque(maxlen=32)
-
-    def step(self, time_ns: int) -> None:
-        if self.waiting and time_ns >= self._retry_ns:
-            if self._link.ask(self._sender, self.waiting[0]).outcome == "done":
-                self.waiting.popleft()
-            else:
-                self._retry_ns = time_ns + _REPORT_RETRY_NS
-
-
 def _drain(child: Child, recorder: Recorder) -> None:
     """Write what is left in the ring. A failing disk gets a short while to recover."""
     give_up_ns = now_ns() + _LAST_TRY_NS
@@ -158,7 +141,7 @@ def main() -> None:
     child = Child()
     run = Path(child.launch.run)
     hold_live(run)  # until this process ends, which may be after the supervisor
-    with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:
+    with CoreLink(child.runtime, REPORT_WAIT_MS) as link:
         reporter = Reporter(link, child.name)
         recorder = Recorder(child.ring(), journal_path(run), reporter.waiting.append)
         while not child.stand_has_stopped():

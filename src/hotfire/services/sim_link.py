@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from hotfire.profile.plumbing import FILE, Plumbing, read_plumbing
 from hotfire.services.runtime import Launch, Runtime
@@ -58,8 +58,7 @@ class SimLink:
         return self.wanted().faults
 
     def wanted(self) -> Wanted:
-        value = self._wanted.read()
-        return msgpack.decode(value, type=Wanted) if value else Wanted()
+        return self._wanted.get(Wanted) or Wanted()
 
     @contextmanager
     def _changing(self) -> Iterator[Wanted]:
@@ -68,12 +67,11 @@ class SimLink:
             fcntl.flock(lock, fcntl.LOCK_EX)
             wanted = self.wanted()
             yield wanted
-            Slot(self._runtime.folder / "faults.slot").write(msgpack.encode(wanted))
+            Slot(self._runtime.folder / "faults.slot").put(wanted)
 
     def publish(self, truth: Truth) -> None:
-        self._truth.write(msgpack.encode(truth))
+        self._truth.put(truth)
 
     def truth(self) -> Truth | None:
         """None until the simulator has started."""
-        value = self._truth.read()
-        return msgpack.decode(value, type=Truth) if value else None
+        return self._truth.get(Truth)

@@ -6,11 +6,16 @@ Writes alternate between two halves, so a reader, or a writer's death, always le
 import mmap
 import os
 from pathlib import Path
+from typing import TypeVar
+
+from msgspec import msgpack
 
 from hotfire.journal import frames
 
 _MAX_VALUE_BYTES = 2 * 1024 * 1024  # the status of the largest profile, with every alarm raised, fits
 _HALF_BYTES = frames.HEAD_BYTES + _MAX_VALUE_BYTES
+
+_Value = TypeVar("_Value")
 
 
 class Slot:
@@ -33,6 +38,14 @@ class Slot:
     def read(self) -> bytes | None:
         latest = self._latest()
         return latest[1][frames.HEAD_BYTES :] if latest else None
+
+    def put(self, value: object) -> None:
+        self.write(msgpack.encode(value))
+
+    def get(self, kind: type[_Value]) -> _Value | None:
+        """What was last `put`, if anything."""
+        value = self.read()
+        return msgpack.decode(value, type=kind) if value else None
 
     def _latest(self) -> tuple[int, bytes] | None:
         halves = (frames.unpack(self._memory, start, _MAX_VALUE_BYTES) for start in (0, _HALF_BYTES))

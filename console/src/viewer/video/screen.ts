@@ -17,7 +17,7 @@ const CAN_PLAY = 3;
 export type Showing = "none" | "unplayable" | "failed" | "loading" | "out of step" | "picture";
 
 /** The rate that takes away an error, which is positive for a video that is ahead. */
-export function trimmed(errorS: number): number {
+function trimmed(errorS: number): number {
   if (Math.abs(errorS) < IN_STEP_S) return 1;
   return Number((1 - Math.max(-MAX_TRIM, Math.min(MAX_TRIM, errorS * TRIM_PER_S))).toFixed(2));
 }

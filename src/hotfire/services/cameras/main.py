@@ -12,14 +12,13 @@ from hotfire.journal.commands import Command, Report
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
-from hotfire.services.recorder import Reporter
+from hotfire.services.reporter import REPORT_WAIT_MS, Reporter
 from hotfire.video.folder import FootageError, buffer_folder, video_folder
 
 _NICENESS = 10  # with more, a busy machine could starve it of its pulse
 _TURN_S = 0.1
 _RETRY_S = 5
 _FINISH_S = 8.0  # a stopping server waits for 10
-_REPORT_WAIT_MS = 50
 
 
 def _work(
@@ -50,7 +49,7 @@ def main() -> None:
     child.pulse()
     video = video_folder(Path(child.launch.data))
     buffer, stop = buffer_folder(video, Path(child.launch.run).name), threading.Event()
-    with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:
+    with CoreLink(child.runtime, REPORT_WAIT_MS) as link:
         reporter = Reporter(link, child.name)
         # In a thread, so that neither imports nor a slow disk stop the pulse.
         work = ThreadPoolExecutor(1).submit(_work, child, video, buffer, reporter.waiting.append, stop)

@@ -17,7 +17,7 @@ from hotfire.services.core_link import CoreLink
 from hotfire.services.elodin.connection import Connection
 from hotfire.services.elodin.exchange import Client, Exchange
 from hotfire.services.elodin.news import News
-from hotfire.services.recorder import Reporter
+from hotfire.services.reporter import REPORT_WAIT_MS, Reporter
 from hotfire.services.run_clock import run_clock
 from hotfire.wire.batch import ROW_WAIT_MS
 from hotfire.wire.elodin.frames import FramingError
@@ -32,7 +32,6 @@ MAX_BYTES_PER_S = 8_000_000
 _SAVED_NS = 250 * MS  # how much of that allowance an idle port saves up
 _LATE_NS = 500 * MS
 _TURN_NS, _IDLE_TURN_NS = ROW_WAIT_MS * MS, 100 * MS
-_REPORT_WAIT_MS = 50
 _LATE = "Rows have waited at the Elodin port, so their times are unsure; are they coming too fast?"
 
 
@@ -184,7 +183,7 @@ def main() -> None:
     child = Child()
     if any(board.type == "ELODIN" for board in child.launch.profile.boards.values()):
         import_module("hotfire.services.elodin.feed")  # later, it would hold up a redline's rows
-    with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:
+    with CoreLink(child.runtime, REPORT_WAIT_MS) as link:
         Port(child, Reporter(link, "the Elodin port")).run()
 
 

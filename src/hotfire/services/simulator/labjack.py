@@ -5,8 +5,6 @@ import socket
 from contextlib import suppress
 from typing import Self
 
-from msgspec import msgpack
-
 from hotfire.services.runtime import Runtime
 from hotfire.sim.stand import SimStand
 from hotfire.wire.codec import MalformedError
@@ -87,10 +85,9 @@ class Ports:
 
 
 def publish_ports(runtime: Runtime, ports: dict[int, Ports]) -> None:
-    runtime.slot(_SLOT).write(msgpack.encode({board: each.numbers for board, each in ports.items()}))
+    runtime.slot(_SLOT).put({board: each.numbers for board, each in ports.items()})
 
 
 def published_ports(runtime: Runtime) -> dict[int, tuple[int, int]]:
     """Under `--sim`, by board, once the simulator has started."""
-    value = runtime.slot(_SLOT).read()
-    return msgpack.decode(value, type=dict[int, tuple[int, int]]) if value else {}
+    return runtime.slot(_SLOT).get(dict[int, tuple[int, int]]) or {}
