@@ -83,7 +83,7 @@ CONSTANTS = {
     "A LabJack": ["profile.labjack _MAX_SAMPLES_PER_S"],
     "A camera": [
         "video.buffer MAX_FRAME_BYTES",
-        "services.camera_feed _MAX_BEHIND_US",
+        "services.cameras.feed _MAX_BEHIND_US",
         "video.shelf MAX_ROLLING_BYTES",
     ],
 }
