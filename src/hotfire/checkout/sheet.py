@@ -8,7 +8,7 @@ import numpy as np
 
 from hotfire.checkout.recent import Recent, valid
 from hotfire.checkout.results import Cell, CheckResult, Table, Verdict, summary_of, verdict_cell, worst
-from hotfire.checkout.sieve import MOST_PACKETS
+from hotfire.checkout.sieve import TOO_FAST
 from hotfire.core.status import BoardStatus, Reading, Status
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
@@ -35,7 +35,7 @@ _PASSED = {
 }
 _NOT_APPLICABLE = Cell("-")
 _TOO_FEW = Cell("too few samples yet", "unknown")
-_TOO_FAST = Cell(f"over {MOST_PACKETS} packets a second, too many to check every sample", "unknown")
+_TOO_FAST = Cell(TOO_FAST, "unknown")
 _NO_DATA = Cell("no data", "unknown")
 
 

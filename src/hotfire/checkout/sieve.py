@@ -8,6 +8,7 @@ from hotfire.profile.model import Profile
 from hotfire.wire.codec import SENSOR_DATA
 
 MOST_PACKETS = 500  # of one board in a second; a stock board sends ten
+TOO_FAST = f"over {MOST_PACKETS} packets a second, too many to check every sample"
 _APART_NS = 50 * MS  # those that are kept of a board that sends more
 _DATA = bytes([SENSOR_DATA])
 

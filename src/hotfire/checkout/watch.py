@@ -7,6 +7,7 @@ from typing import Literal
 from hotfire.calibration.curve import Curve
 from hotfire.checkout.recent import Recent, slope_in, valid
 from hotfire.checkout.sheet import SHEET_MS
+from hotfire.checkout.sieve import TOO_FAST
 from hotfire.core.status import Reading, Status
 from hotfire.journal.records import MS, SECOND
 from hotfire.profile.checks import Checks
@@ -115,6 +116,8 @@ class Watch:
             return Approach(now_ns, "unknown", "; ".join(doubts))
         if wrong := [name for name in names if (readings[name].value or 0) <= min(-limit, _VACUUM_PSI)]:
             return Approach(now_ns, "unknown", f"{', '.join(wrong)}: below a vacuum, so it reads too low")
+        if fast := [name for name in names if self.recent.is_sieved(name, now_ns)]:
+            return Approach(now_ns, "unknown", f"{', '.join(fast)}: {TOO_FAST}")
         terms = f"under {limit:g} psi for {span_ms / 1000:g} s"
         if waiting := [name for name in names if not self._has_been_under(name, now_ns)]:
             return Approach(now_ns, "waiting", f"{', '.join(waiting)} not yet {terms}")
