@@ -14,12 +14,13 @@ from msgspec.structs import replace
 
 from hotfire.calibration.curve import Calibration
 from hotfire.calibration.datasheet import datasheet_curves
-from hotfire.core import calm, monitor
+from hotfire.core import board_stream, calm, monitor
 from hotfire.core.stand import Core
 from hotfire.journal import commands, records
 from hotfire.journal.records import MS
 from hotfire.telemetry import board_decoder
 from hotfire.telemetry.samples import merged
+from hotfire.telemetry.train import Train
 from hotfire.wire import packets
 from hotfire.wire.bounds import Bounds
 from hotfire.wire.codec import encode
@@ -230,15 +231,33 @@ def test_calm_packets_between_two_blips_keep_them_apart(profile):
     assert not [alarm for alarm in rig.core.status(rig.now_ms * MS).alarms if "Line" in alarm.text]
 
 
-def test_the_decoder_gives_the_same_samples(profile, journals, monkeypatch):
+def drifting(seed):
+    """A minute of a board whose clock drifts, on a link that holds packets up, doubles and loses them."""
+    chance, journal, arrival_ns = random.Random(seed), [], 0
+    rate, start_ms = chance.choice([0.999, 1, 1.001]), chance.choice([100_000, 2**32 - 30_000])
+    for ms in range(0, 60_000, 20):
+        stamps_ms = tuple((start_ms + ms - back_ms) % 2**32 for back_ms in (10, 0))
+        data = encode(packets.SensorData("i", (1, 3), stamps_ms, ((code(100) + ms,) * 2,) * 2))
+        delay_ms = chance.uniform(0, 5) + chance.choices([0, 1500, 13_000], [1000, 1, 0.3])[0]
+        arrival_ns = max(arrival_ns + 1000, int((ms * rate + delay_ms) * MS))
+        journal += [records.Received(arrival_ns, PT, data)] * chance.choices([1, 0, 2], [300, 2, 1])[0]
+        if journal and chance.random() < 0.002:
+            journal.append(replace(chance.choice(journal), time_ns=arrival_ns))
+    return journal
+
+
+@pytest.mark.parametrize("size", [40, 700])
+def test_the_decoder_gives_the_same_samples(profile, journals, monkeypatch, size):
     def decoded(journal):
         one = decoder(profile, ["Tank", "Line"])
-        batches = [one.feed(journal[start : start + 40]) for start in range(0, len(journal), 40)]
+        batches = [one.feed(journal[start : start + size]) for start in range(0, len(journal), size)]
         found = [merged(batch[name] for batch in batches if name in batch) for name in ("Tank", "Line")]
         return [(s.time_ns, s.raw, s.value, s.arrival_ns) for s in found], one.take_missing()
 
-    trains = counting(monkeypatch, board_decoder, "train_of")
+    journals = [*journals, *map(drifting, SEEDS[:6])]
+    monkeypatch.setattr(board_stream, "_REMEMBERED_PACKETS", 500)
+    trains = counting(monkeypatch, Train, "place")
     short = [decoded(journal) for journal in journals]
-    assert sum(train is not None for train in trains) > 200
+    assert sum(len(times_ns) for times_ns in trains if times_ns is not None) > 30_000
     monkeypatch.setattr(board_decoder, "train_of", lambda *_: None)
     np.testing.assert_equal(short, [decoded(journal) for journal in journals])

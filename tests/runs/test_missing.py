@@ -5,9 +5,13 @@ from random import Random
 import pytest
 
 from hotfire import open_run
+from hotfire.core.board_gaps import Gaps
+from hotfire.journal.records import MS
 from hotfire.runs import cutter
 from hotfire.runs.sealing import Sealer
 from hotfire.sim.faults import Fault
+from hotfire.wire.codec import encode
+from hotfire.wire.packets import SensorData
 from tests.runs.bench import append, code, record_run, samples
 from tests.runs.cli import hotfire
 from tests.sim.stands import example_stand
@@ -57,6 +61,30 @@ def test_a_gap_in_the_journal_is_counted_in_samples_and_export_warns(tmp_path):
 def test_a_reboot_is_no_gap(tmp_path):
     after = [pressures(number, uptime_ms=-9000) for number in range(100, 110)]
     assert open_run(record_run(tmp_path, [*map(pressures, range(20)), *after])).missing == {}
+
+
+def missing_from(scans_ms, pauses_ms, lost=()):
+    """A board that stamps one scan before it reads it, and the packet when it sends it."""
+    gaps, now_ms = Gaps(), 100_000
+    for number, (scan_ms, pause_ms) in enumerate(zip(scans_ms, pauses_ms, strict=False)):
+        packet = SensorData("i", (1,), (now_ms,), ((1,),), timestamp_ms=now_ms + scan_ms)
+        if number not in lost:
+            gaps.take(encode(packet), now_ms, now_ms, 1, now_ms * MS)
+        now_ms += scan_ms + pause_ms
+    return gaps.missing
+
+
+@pytest.mark.parametrize(
+    ("scans_ms", "pauses_ms"),
+    [
+        ([400] * 40 + [800] * 200, [10] * 240),  # a load cell board is given a second cell
+        ([400, 400, 400, 1200] * 10 + [400] * 200, [10] * 240),  # its converter times out
+        ([0] * 240, ([105] * 9 + [165]) * 24),  # an actuator board's loop pauses once a second
+    ],
+)
+def test_a_board_that_scans_unevenly_has_lost_nothing(scans_ms, pauses_ms):
+    assert missing_from(scans_ms, pauses_ms) == 0
+    assert missing_from(scans_ms, pauses_ms, lost=(203, 214, 215)) == 3
 
 
 def test_the_core_counts_and_alarms_while_a_link_loses_packets():

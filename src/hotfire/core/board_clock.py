@@ -38,27 +38,27 @@ def has_rebooted(sync: TimeSync, uptime_ms: int, behind_ns: int, silence_ns: int
 class BoardClock:
     def __init__(self, sync: TimeSync) -> None:
         self._sync = sync
-        self._window_ns = int(sync.window_s * SECOND)
-        self._late_ns = int(sync.resync_threshold_ms * MS)
+        self.window_ns = int(sync.window_s * SECOND)
+        self.late_ns = int(sync.resync_threshold_ms * MS)
         self.gap_ms = int(sync.max_plausible_gap_s * 1000)
-        self._newest_ms: int | None = None  # the counter, unwrapped
-        self._offsets: deque[tuple[int, int]] = deque()  # (arrival, offset), rising, so the first is least
+        self.newest_ms: int | None = None  # the counter, unwrapped
+        self.offsets: deque[tuple[int, int]] = deque()  # (arrival, offset), rising, so the first is least
         self._arrival_ns = 0
         self._late_since_ns: int | None = None
         self.last_ns = -(2**62)  # the time of the newest sample
 
     def restart(self) -> None:
-        self._newest_ms = None
+        self.newest_ms = None
 
     def place(self, stamps_ms: Sequence[int], arrival_ns: int) -> Placement:
         """The times of one packet's chunks."""
         board_ms, rebooted = self._follow(stamps_ms[-1], arrival_ns)
-        overtaken = self._newest_ms is not None and board_ms < self._newest_ms
+        overtaken = self.newest_ms is not None and board_ms < self.newest_ms
         if not overtaken:
-            self._newest_ms = board_ms
+            self.newest_ms = board_ms
         if not self._sync.use_board_clock:
             return Placement([arrival_ns] * len(stamps_ms), overtaken, rebooted)
-        times_ns = self._spread(stamps_ms, board_ms * MS + self._offsets[0][1])
+        times_ns = self._spread(stamps_ms, board_ms * MS + self.offsets[0][1])
         if not overtaken:
             last_ns = self.last_ns
             for chunk, time_ns in enumerate(times_ns):
@@ -72,15 +72,15 @@ class BoardClock:
 
         Returns the time of its last stamp. The caller then spreads the chunks, and moves `last_ns`.
         """
-        if self._newest_ms is None or (step := (stamp_ms - self._newest_ms) % 2**32) >= 2**31:
+        if self.newest_ms is None or (step := (stamp_ms - self.newest_ms) % 2**32) >= 2**31:
             return None
-        board_ms = self._newest_ms + step
+        board_ms = self.newest_ms + step
         offset_ns = arrival_ns - board_ms * MS
-        if offset_ns - self._offsets[0][1] > self._late_ns:
+        if offset_ns - self.offsets[0][1] > self.late_ns:
             return None
-        self._newest_ms, self._arrival_ns = board_ms, arrival_ns
+        self.newest_ms, self._arrival_ns = board_ms, arrival_ns
         self._remember(arrival_ns, offset_ns)
-        return arrival_ns - offset_ns + self._offsets[0][1]
+        return arrival_ns - offset_ns + self.offsets[0][1]
 
     def place_last(self, stamps_ms: Sequence[int], newest_ns: int) -> int:
         """The second half, for a caller that needs the time of the last chunk only."""
@@ -96,34 +96,34 @@ class BoardClock:
     def _follow(self, stamp_ms: int, arrival_ns: int) -> tuple[int, bool]:
         """Update the offset. Returns the stamp, unwrapped, and whether the board has rebooted."""
         silence_ns, self._arrival_ns = arrival_ns - self._arrival_ns, arrival_ns
-        if self._newest_ms is None:
+        if self.newest_ms is None:
             return self._anchor(stamp_ms, arrival_ns), False
-        board_ms = self._newest_ms + step_ms(stamp_ms, self._newest_ms)
+        board_ms = self.newest_ms + step_ms(stamp_ms, self.newest_ms)
         offset_ns = arrival_ns - board_ms * MS
-        behind_ns = offset_ns - self._offsets[0][1]
-        if behind_ns <= self._late_ns:
+        behind_ns = offset_ns - self.offsets[0][1]
+        if behind_ns <= self.late_ns:
             self._remember(arrival_ns, offset_ns)
         elif has_rebooted(self._sync, stamp_ms, behind_ns, silence_ns):
             return self._anchor(stamp_ms, arrival_ns), True
         elif self._late_since_ns is None:
             self._late_since_ns = arrival_ns
-        elif arrival_ns - self._late_since_ns > self._window_ns:
+        elif arrival_ns - self._late_since_ns > self.window_ns:
             # Nothing has come on time for a whole window, so it is the estimate that is wrong.
             return self._anchor(stamp_ms, arrival_ns), False
         return board_ms, False
 
     def _anchor(self, stamp_ms: int, arrival_ns: int) -> int:
-        self._newest_ms = stamp_ms
-        self._offsets.clear()
+        self.newest_ms = stamp_ms
+        self.offsets.clear()
         self._remember(arrival_ns, arrival_ns - stamp_ms * MS)
         return stamp_ms
 
     def _remember(self, arrival_ns: int, offset_ns: int) -> None:
-        offsets = self._offsets
+        offsets = self.offsets
         while offsets and offsets[-1][1] >= offset_ns:
             offsets.pop()
         offsets.append((arrival_ns, offset_ns))
-        while offsets[0][0] < arrival_ns - self._window_ns:
+        while offsets[0][0] < arrival_ns - self.window_ns:
             offsets.popleft()
         self._late_since_ns = None
 

@@ -75,7 +75,7 @@ class BoardStream:
             self._heartbeat = None
             self._forget_packets()
             self.gaps.restart()
-        self._remember(key, stamps_ms, arrival_ns)
+        self._remember(key, data, stamps_ms, arrival_ns)
         if self._in_setup or placement.rebooted:
             self._missed_self_test(arrival_ns, stamps_ms[-1], placement.rebooted)
         if not self._sync.use_board_clock:
@@ -84,16 +84,31 @@ class BoardStream:
 
     def steady(self, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> int | None:
         """As `BoardClock.steady`, for a new packet of a board that has settled; others go to `samples`."""
-        key, is_settled = stamps_ms[-1] << 32 | crc32(data), self.clock.last_ns >= self.settled_ns
-        if key in self._seen or self._in_setup or not (is_settled and self._sync.use_board_clock):
+        key = stamps_ms[-1] << 32 | crc32(data)
+        if key in self._seen or not self._is_running():
             return None
         newest_ns = self.clock.steady(stamps_ms[-1], arrival_ns)
         if newest_ns is not None:
-            self._remember(key, stamps_ms, arrival_ns)
+            self._remember(key, data, stamps_ms, arrival_ns)
         return newest_ns
 
-    def _remember(self, key: int, stamps_ms: Sequence[int], arrival_ns: int) -> None:
-        self.gaps.take(stamps_ms[0], stamps_ms[-1], len(stamps_ms), arrival_ns)
+    def new_keys(self, datagrams: Sequence[bytes], last_stamps_ms: Sequence[int]) -> list[int] | None:
+        """For `remember_all`. None unless `steady` would hand every one of these packets to the clock."""
+        keys = [ms << 32 | crc for ms, crc in zip(last_stamps_ms, map(crc32, datagrams), strict=True)]
+        are_new = self._seen.isdisjoint(keys) and len(set(keys)) == len(keys)
+        return keys if are_new and self._is_running() else None
+
+    def remember_all(self, keys: Sequence[int]) -> None:
+        seen, in_order = self._seen, self._seen_in_order
+        seen.update(keys)
+        in_order.extend(keys)
+        seen.difference_update([in_order.popleft() for _ in range(len(seen) - _REMEMBERED_PACKETS)])
+
+    def _is_running(self) -> bool:
+        return self.clock.last_ns >= self.settled_ns and self._sync.use_board_clock and not self._in_setup
+
+    def _remember(self, key: int, data: bytes, stamps_ms: Sequence[int], arrival_ns: int) -> None:
+        self.gaps.take(data, stamps_ms[0], stamps_ms[-1], len(stamps_ms), arrival_ns)
         self._seen.add(key)
         self._seen_in_order.append(key)
         if len(self._seen) > _REMEMBERED_PACKETS:

@@ -22,12 +22,12 @@ from hotfire.telemetry.computed import Computed
 from hotfire.telemetry.conversion import compensate, convert
 from hotfire.telemetry.layout import BoardLayout, ChannelLayout
 from hotfire.telemetry.samples import Measured, Samples
-from hotfire.telemetry.train import Train, train_of
+from hotfire.telemetry.train import train_of
 from hotfire.wire import codec, packets
 from hotfire.wire.batch import decode_batch
 from hotfire.wire.bounds import stamps_layout
 
-_LEAST_TRAIN = 8  # fewer packets are quicker one by one
+_LEAST_TRAIN = 16  # fewer packets are quicker one by one
 
 
 @dataclass(slots=True)
@@ -64,33 +64,23 @@ class BoardDecoder:
         self.receive: Callable[[Received], None] = self._unplaced.append if stands_alone else self._take
 
     def _place(self) -> None:
-        for _, group in groupby(self._unplaced, lambda record: len(record.data)):
-            records = list(group)
-            if len(records) >= _LEAST_TRAIN and (train := train_of(records, self._stream.clock.gap_ms)):
-                self._take_train(train, records)
-            else:
-                for record in records:
-                    self._take(record)
+        for _, alike in groupby(self._unplaced, lambda record: len(record.data)):
+            self._take_alike(list(alike))
         self._unplaced.clear()
 
-    def _take_train(self, train: Train, records: Sequence[Received]) -> None:
-        steady, start = self._stream.steady, 0
-        newest_ns: list[int] = []
-        for record, stamps_ms in zip(records, train.stamps_ms, strict=True):
-            if (time_ns := steady(record.data, stamps_ms, record.time_ns)) is not None:
-                newest_ns.append(time_ns)
-            else:
-                self._keep_train(train, start, newest_ns)
+    def _take_alike(self, records: Sequence[Received]) -> None:
+        train = train_of(records, self._stream.clock.gap_ms) if len(records) >= _LEAST_TRAIN else None
+        if train and (times_ns := train.place(self._stream)) is not None:
+            chunks = self._waiting[train.connectors]
+            chunks.data += train.chunks.tobytes()
+            chunks.times_ns.frombytes(times_ns.tobytes())
+            chunks.arrivals_ns.frombytes(train.arrivals_ns.tobytes())
+        elif (half := len(records) // 2) >= _LEAST_TRAIN:  # one odd packet may be all that is wrong
+            self._take_alike(records[:half])
+            self._take_alike(records[half:])
+        else:
+            for record in records:
                 self._take(record)
-                start, newest_ns = start + len(newest_ns) + 1, []
-        self._keep_train(train, start, newest_ns)
-
-    def _keep_train(self, train: Train, start: int, newest_ns: list[int]) -> None:
-        if newest_ns:
-            chunks, rows = self._waiting[train.connectors], slice(start, start + len(newest_ns))
-            chunks.data += train.bodies(rows)
-            chunks.times_ns.frombytes(train.place(rows, newest_ns, self._stream.clock).tobytes())
-            chunks.arrivals_ns.frombytes(train.arrivals_ns(rows).tobytes())
 
     def _take(self, record: Received) -> None:
         data, arrival_ns = record.data, record.time_ns
