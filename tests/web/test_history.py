@@ -39,6 +39,17 @@ def test_each_bucket_keeps_its_extremes_at_their_times_whatever_the_order(sample
     assert kept == sorted({(t, v) for bucket in buckets.values() for v, t in (min(bucket), max(bucket))})
 
 
+@pytest.mark.parametrize("late", [False, True])
+def test_a_fast_boards_buckets_keep_the_same_points(late):
+    chance, times_ns = np.random.default_rng(1), np.r_[:2000, 3000:5000] * 100_000
+    values = chance.integers(0, 300, len(times_ns)).astype(float)
+    values[chance.integers(0, len(values), 5)] = math.nan
+    samples = Points(times_ns, values).take(np.r_[1000:4000, :1000] if late else slice(None))
+    history = History(SECOND)
+    history.add(samples)
+    assert rows(history.since(0)) == rows(envelope(samples, BUCKET_NS))
+
+
 def test_a_sample_without_a_value_is_a_gap_and_hides_no_spike():
     history = history_of([(0, 1), (10, math.nan), (20, 900), (30, math.nan), (40, 2)])
     assert rows(history.since(0)) == [(0, 1), (10, None), (20, 900)]

@@ -31,9 +31,11 @@ class Stay:
 
 def frozen_runs(known: Samples) -> NDArray[np.bool_]:
     """For each run of one code in these valid samples, whether it is too long for a live sensor."""
-    starts = np.flatnonzero(np.diff(known.raw, prepend=np.nan, append=np.nan))
+    is_edge = np.ones(len(known) + 1, bool)
+    is_edge[1:-1] = known.raw[1:] != known.raw[:-1]
+    (starts,) = is_edge.nonzero()
     lengths_ns = known.time_ns[starts[1:] - 1] - known.time_ns[starts[:-1]]
-    return (np.diff(starts) >= _FROZEN_SAMPLES) & (lengths_ns >= _FROZEN_NS)
+    return (starts[1:] - starts[:-1] >= _FROZEN_SAMPLES) & (lengths_ns >= _FROZEN_NS)
 
 
 def valid(samples: Samples) -> Samples:
@@ -91,7 +93,7 @@ class Recent:
     def _decode(self, records: Sequence[Record]) -> None:
         for name, new in self._decoder.feed(records).items():
             old = self._samples[name]
-            first = np.searchsorted(old.time_ns, new.time_ns[-1] - self._keep_ns[name])
+            first = old.time_ns.searchsorted(new.time_ns[-1] - self._keep_ns[name])
             self._samples[name] = merged([old.take(slice(first, None)), new])
 
     def span_ns(self, name: str, span_ms: int) -> int:
@@ -104,7 +106,7 @@ class Recent:
         if not len(samples) or now_ns - samples.time_ns[-1] > self.silence_ns[name]:
             return NO_SAMPLES
         start_ns = samples.time_ns[-1] - self.span_ns(name, span_ms)
-        first = max(0, int(np.searchsorted(samples.time_ns, start_ns, "right")) - 1)
+        first = max(0, int(samples.time_ns.searchsorted(start_ns, "right")) - 1)
         return samples.take(slice(first, None))
 
     def is_sieved(self, name: str, now_ns: int) -> bool:

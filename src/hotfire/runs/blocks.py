@@ -94,6 +94,7 @@ def view_name(quantity: str, clock: Clock, level: int | Literal["changes"] | Non
 def views_of(block: Samples, outline: Outline, discrete: bool) -> Iterator[tuple[str, Points]]:
     """The summaries that are worth their bytes. A reader works out any other from the samples."""
     most = max(len(block) // _LEAST_SAVING, _FEW_POINTS)
+    is_whole = outline.moments is not None and outline.moments.count == len(block)
     for clock in CLOCKS:
         ordered = block if clock == "sample" else _by_arrival(block)
         times_ns = ordered.time_ns if clock == "sample" else ordered.arrival_ns
@@ -102,7 +103,9 @@ def views_of(block: Samples, outline: Outline, discrete: bool) -> Iterator[tuple
         if discrete:
             views[view_name("value", clock, "changes")] = changes(value)
         else:
-            views[view_name("status", clock, "changes")] = changes(Points(times_ns, status_of(ordered.value)))
+            rows = slice(1 if is_whole else None)
+            status = Points(times_ns[rows], status_of(ordered.value[rows]))
+            views[view_name("status", clock, "changes")] = changes(status)
             if (extent := outline.extent(clock)).has_gaps:
                 views[view_name("gaps", clock)] = silences(times_ns, extent.silence_ns)
             views |= _levels("value", clock, value)

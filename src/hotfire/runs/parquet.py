@@ -31,6 +31,19 @@ def samples_schema(narrow: bool) -> pa.Schema:
     )
 
 
+class _Times:
+    """A board's channels have the same times, and comparing them is quicker than converting them again."""
+
+    def __init__(self) -> None:
+        self._times_ns = np.empty(0, np.int64)
+        self._column = _array(self._times_ns, TIME)
+
+    def of(self, times_ns: NDArray[np.int64]) -> "pa.Array[Any]":
+        if not np.array_equal(times_ns, self._times_ns):
+            self._times_ns, self._column = times_ns, _array(times_ns // 1000, TIME)
+        return self._column
+
+
 def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata: Mapping[str, str]) -> bytes:
     schema, sink = samples_schema(narrow), pa.BufferOutputStream()
     with pq.ParquetWriter(
@@ -48,15 +61,16 @@ def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata
         store_schema=False,  # so that `channel` reads as plain text, which every reader can filter by
     ) as writer:
         writer.add_key_value_metadata(dict(metadata))
+        times, arrivals = _Times(), _Times()
         for key, block in groups:
             columns = [
                 pa.DictionaryArray.from_arrays(
-                    _array(np.zeros(len(block), np.int32), pa.int32()), _texts([key])
+                    _array(np.zeros(len(block), np.int32), pa.int32()), _texts([key]), safe=False
                 ),
-                _array(block.time_ns // 1000, TIME),
+                times.of(block.time_ns),
                 _array(block.value.astype(np.float32) if narrow else block.value, schema.field("value").type),
                 _array(block.raw, pa.float64()),
-                _array(block.arrival_ns // 1000, TIME),
+                arrivals.of(block.arrival_ns),
             ]
             writer.write_table(pa.Table.from_arrays(columns, schema=schema))
     return sink.getvalue().to_pybytes()

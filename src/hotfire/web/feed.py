@@ -85,7 +85,7 @@ class Feed:
 
     def _update(self, runtime: Runtime) -> None:
         status, self._updated_ns = runtime.status(), now_ns()
-        if status != self.status:
+        if status is not self.status and status != self.status:
             self.status = status
         # Even with nothing new, since an update also tells a page that its link is alive.
         for outbox in self.outboxes:

@@ -33,14 +33,15 @@ def join(*parts: Points) -> Points:
 
 def envelope(points: Points, bucket_ns: int) -> Points:
     """Each bucket's lowest and highest sample at their own times, and one of its gaps. Takes any order."""
-    if not len(points.time_ns):
+    if len(points.time_ns) < 2:
         return points
     # A bucket's gaps make a group of their own, of which only the first is kept.
     is_gap = np.isnan(points.value)
     group = points.time_ns // bucket_ns * 2 + is_gap
     order = np.lexsort((points.time_ns, points.value, group))
-    is_edge = np.ones(len(order) + 1, bool)
+    is_edge = np.empty(len(order) + 1, bool)
     group = group[order]
+    is_edge[0] = is_edge[-1] = True
     is_edge[1:-1] = group[1:] != group[:-1]
     kept = order[is_edge[:-1] | (is_edge[1:] & ~is_gap[order])]
     return points.take(kept[points.time_ns[kept].argsort(kind="stable")])
@@ -49,6 +50,8 @@ def envelope(points: Points, bucket_ns: int) -> Points:
 def _candidates(points: Points, bucket_ns: int) -> Points:
     """The points, less most of those that `envelope` would drop. It is far quicker for full buckets."""
     times_ns, values = points
+    if len(times_ns) < _FULL_BUCKET:
+        return points
     first, last = int(times_ns[0]) // bucket_ns, int(times_ns[-1]) // bucket_ns
     if len(times_ns) < _FULL_BUCKET * (last - first + 1) or (times_ns[1:] < times_ns[:-1]).any():
         return points
@@ -67,40 +70,47 @@ class History:
 
     def clear(self) -> None:
         # The points are a part of the room, so that adding to them does not copy them all.
-        self._points = self._room = Points(np.empty(0, np.int64), np.empty(0))
-        self._start = 0
+        self._room = Points(np.empty(0, np.int64), np.empty(0))
+        self._start = self._end = 0
         self._last_asked: tuple[int, Points] | None = None  # every browser that keeps up asks the same
 
     def add(self, samples: Points) -> int:
         """Take a batch of samples, which may be late. Returns the time from which the history has changed."""
         samples = _candidates(samples, self._bucket_ns)
-        from_ns = int(samples.time_ns.min()) // self._bucket_ns * self._bucket_ns
-        settled, changed = self._points.split(from_ns)
-        new = envelope(join(changed, samples), self._bucket_ns)
-        count = len(settled.time_ns) + len(new.time_ns)
-        if self._start + count > len(self._room.time_ns):
-            spare = count // 4 + len(new.time_ns)
-            self._room, self._start = join(settled, Points(np.empty(spare, np.int64), np.empty(spare))), 0
-        points = self._room.take(slice(self._start, self._start + count))
-        points.time_ns[len(settled.time_ns) :], points.value[len(settled.time_ns) :] = new
-        old, self._points = points.split(int(points.time_ns[-1]) - SPAN_NS)
-        self._start += len(old.time_ns)
+        from_ns = int(samples.time_ns[samples.time_ns.argmin()]) // self._bucket_ns * self._bucket_ns
+        cut = self._index(from_ns)
+        if cut < self._end:
+            samples = join(self._room.take(slice(cut, self._end)), samples)
+        new = envelope(samples, self._bucket_ns)
+        if cut + len(new.time_ns) > len(self._room.time_ns):
+            settled = self._room.take(slice(self._start, cut))
+            spare = len(settled.time_ns) // 4 + 2 * len(new.time_ns)
+            self._room = join(settled, Points(np.empty(spare, np.int64), np.empty(spare)))
+            self._start, cut = 0, len(settled.time_ns)
+        self._end = cut + len(new.time_ns)
+        self._room.time_ns[cut : self._end], self._room.value[cut : self._end] = new
+        self._start = self._index(int(new.time_ns[-1]) - SPAN_NS)
         self._last_asked = None
         return from_ns
 
     def since(self, from_ns: int) -> Points:
-        """The points from a time on."""
+        """The points from a time on. Silences are marked only here, since a late packet may yet fill one."""
         if not self._last_asked or self._last_asked[0] != from_ns:
-            self._last_asked = from_ns, join(self._with_silences(from_ns))  # a copy, as `add` overwrites
+            self._last_asked = from_ns, self._with_silences(from_ns)
         return self._last_asked[1]
 
+    def _index(self, from_ns: int) -> int:
+        """Of the first point at or after a time."""
+        return self._start + int(self._room.time_ns[self._start : self._end].searchsorted(from_ns))
+
     def _with_silences(self, from_ns: int) -> Points:
-        """They are marked only here, since a late packet may yet fill one."""
-        earlier, points = self._points.split(from_ns)
-        if not len(points.time_ns):
+        first, (times_ns, values) = self._index(from_ns), self._room
+        rows = slice(first, self._end)
+        points = Points(times_ns[rows].copy(), values[rows].copy())  # as `add` overwrites
+        if first == self._end:
             return points
-        before = earlier.time_ns[-1:] if len(earlier.time_ns) else points.time_ns[:1]
-        if points.time_ns[-1] - before[0] <= self._silence_ns:  # as for every browser that keeps up
+        before = times_ns[max(first - 1, self._start)]
+        if times_ns[self._end - 1] - before <= self._silence_ns:  # as for every browser that keeps up
             return points
         silent = np.flatnonzero(np.diff(points.time_ns, prepend=before) > self._silence_ns)
         if not len(silent):

@@ -16,7 +16,7 @@ class Meter:
         self._totals: deque[tuple[int, int]] = deque()  # (arrival, samples until then)
 
     def add(self, samples: Samples) -> None:
-        arrival_ns = int(samples.arrival_ns.max())
+        arrival_ns = int(samples.arrival_ns[samples.arrival_ns.argmax()])  # `max` is slower, for a few
         self._raw = float(samples.raw[-1])
         self._totals.append((arrival_ns, len(samples) + (self._totals[-1][1] if self._totals else 0)))
         while len(self._totals) > 2 and self._totals[1][0] < arrival_ns - _WINDOW_NS:
