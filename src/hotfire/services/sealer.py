@@ -20,7 +20,7 @@ from hotfire.services import burning
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
-from hotfire.services.recorder import Reporter
+from hotfire.services.reporter import REPORT_WAIT_MS, Reporter
 
 if TYPE_CHECKING:
     from hotfire.runs.sealing import Sealer
@@ -37,7 +37,6 @@ _TURN_S = 0.05
 _STEP_S = 2.0
 _RETRY_NS = 30 * SECOND
 _FINISH_S = 8.0  # a stopping server waits for 10
-_REPORT_WAIT_MS = 50
 
 
 def space_problem(free_bytes: int, bytes_per_s: float) -> str | None:
@@ -116,7 +115,7 @@ def main() -> None:
             work.step(now_ns())
         work.finish()
 
-    with CoreLink(child.runtime, _REPORT_WAIT_MS) as link:
+    with CoreLink(child.runtime, REPORT_WAIT_MS) as link:
         reporter = Reporter(link, child.name)
         # In a thread, so that neither a long piece nor a slow disk stops the pulse.
         work = Work(Path(child.launch.run), is_burning, reporter.waiting.append)
