@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from hotfire import open_run
 from hotfire.journal.records import Event
+from hotfire.runs import sql, sql_room
 from hotfire.runs.sql_needs import needed
 from tests.runs.bench import at, damage_block, fuel, record_run
 from tests.runs.cli import hotfire
@@ -103,11 +105,77 @@ def test_no_runs(tmp_path):
         ("FROM (FROM samples LIMIT 9) WHERE channel = 'a'", None),
         ("FROM query_table('samples')", None),
         ("COPY samples TO 'x'", None),
+        ("FROM samples WHERE channel = 'a' UNION FROM query_table('sam' || 'ples')", None),
+        ("FROM (SELECT 'A' COLLATE NOCASE channel) JOIN samples USING (channel) WHERE channel = 'a'", None),
+        ("SELECT max(value) AS samples FROM samples WHERE channel = 'a' -- samples", {"a"}),
     ],
 )
 def test_a_query_is_narrowed_only_where_that_cannot_change_its_answer(query, names):
     with duckdb.connect() as connection:
         assert needed(connection, query, ["samples"], "channel") == names
+
+
+@pytest.fixture(scope="module")
+def two_runs(sealed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two") / "runs"
+    return [shutil.copytree(sealed, folder / name) for name in "ab"]
+
+
+def test_narrowing_changes_no_answer(two_runs, monkeypatch):
+    one, count = "samples WHERE channel = 'Fuel Tank'", "SELECT count(*) FROM"
+    queries = [
+        f"{count} {one} AND run IN ('a', 'c')",
+        f"{count} {one} AND run = 'a' OR raw > 0",
+        f"{count} samples WHERE NOT (channel = 'Fuel Tank' AND run = 'a')",
+        f"{count} samples WHERE run = 'a' AND channel IN ('Thrust tared', 'Fuel Tank')",
+        f"{count} {one} AND time NOT IN (SELECT time FROM samples WHERE channel LIKE 'Thr%')",
+        f"WITH f AS (FROM {one}) {count} f RIGHT JOIN samples USING (run, channel, time)",
+        f"{count} samples s JOIN channels c USING (channel) WHERE s.run = 'a' AND channel = 'Fuel Tank'",
+        f"SELECT CASE ({count} {one}) WHEN 1 THEN 1 WHEN 2 THEN 2 ELSE count(*) END FROM states, samples",
+    ]
+
+    def answer(query):
+        with sql.database(two_runs, query, pytest.fail) as connection:
+            return connection.sql(query).fetchall()
+
+    narrowed = list(map(answer, queries))
+    monkeypatch.setattr(sql, "needed", lambda *_: None)
+    assert narrowed == list(map(answer, queries))
+    assert all(count for ((count,),) in narrowed)
+
+
+def test_a_query_that_spills_is_stopped_at_a_quarter_of_the_disk(sealed, monkeypatch):
+    monkeypatch.setattr(sql_room, "free_bytes", lambda _: 40_000_000)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=100_000_000))
+    result = hotfire("sql", "CREATE TABLE t AS SELECT hash(range) FROM range(30_000_000)", "--run", sealed)
+    assert (result.exit_code, "a quarter of the free disk" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("how", ["-o", "COPY"])
+def test_a_query_whose_output_fills_the_disk_is_stopped(sealed, tmp_path, monkeypatch, how):
+    def free_bytes(_):
+        return 4_000_000 - sum(path.stat().st_size for path in tmp_path.rglob("*"))
+
+    monkeypatch.setattr(sql_room, "free_bytes", free_bytes)
+    query, file = "SELECT hash(range) FROM range(30_000_000)", tmp_path / "out.csv"
+    asked = (query, "-o", file) if how == "-o" else (f"COPY ({query}) TO '{file}'",)
+    result = hotfire("sql", *asked, "--run", sealed)
+    assert (result.exit_code, "is nearly full" in result.stderr) == (1, True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_samples_are_paired_only_with_their_own_runs_channels(sealed, tmp_path):
+    """Or the work would grow with the square of the number of runs."""
+
+    def most_rows(step):
+        return max([step["intermediate_rows"], *map(most_rows, step.get("children", ()))])
+
+    runs = [shutil.copytree(sealed, tmp_path / name) for name in "abcdefgh"]
+    query = "SELECT count(*) FROM samples WHERE channel = 'Fuel Tank'"
+    with sql.database(runs, query, pytest.fail) as connection:
+        ((count,),) = connection.sql(query).fetchall()
+        ((_, plan),) = connection.sql(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}").fetchall()
+    assert most_rows(json.loads(plan)["operator"][0]) == count
 
 
 def test_runs_that_a_query_cannot_see_are_not_opened(tmp_path):

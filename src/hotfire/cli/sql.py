@@ -1,5 +1,6 @@
 """`hotfire sql`"""
 
+import signal
 from functools import cache
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def command(
 ) -> None:
     """Query the runs with DuckDB's SQL."""
     give_way(data)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it has spilled is removed
     with failing():
         named = list(dict.fromkeys(store.find_run(data, name).resolve() for name in run or ()))
         runs = named or listed(data)

@@ -1,22 +1,24 @@
 """DuckDB views over runs. Only those that a query mentions are made, and only of the runs that it can see."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import duckdb
 import pyarrow as pa
 
 from hotfire.runs.catalog import RunSummary, summarize
+from hotfire.runs.channels import RunChannel
 from hotfire.runs.location import AnyPath, each
 from hotfire.runs.parquet import TIME, channels_table, events_table
 from hotfire.runs.run import Run
 from hotfire.runs.sql_needs import Names, mentions, needed
+from hotfire.runs.sql_room import Room, limits
 from hotfire.runs.sql_samples import add_samples, sample_files, tared
 from hotfire.runs.store import RunError, utc_time
+from hotfire.telemetry.events import LogLine
 
 _OF_CONTENTS = ("channels", "states", "events", "samples")
 _RUNS: dict[str, pa.DataType] = {
@@ -33,15 +35,20 @@ _RUNS: dict[str, pa.DataType] = {
     "version": pa.string(),
 }
 _STATES: dict[str, pa.DataType] = {"run": pa.string(), "id": pa.int64(), "name": pa.string()}
+_TOO_BIG = (
+    "the query needs more than half of the free memory and a quarter of the free disk; "
+    "narrow it, and see that each join names the run and the time"
+)
 
 Warn = Callable[[str], None]
+_Row = TypeVar("_Row")
 
 
 class _Opened(NamedTuple):
     run: Run
-    channels: pa.Table
-    tared: pa.Table
-    events: pa.Table
+    channels: Sequence[RunChannel]
+    tared: Sequence[RunChannel]
+    events: Sequence[LogLine]
     files: list[Path]
 
 
@@ -58,28 +65,30 @@ def database(
     with TemporaryDirectory(prefix="hotfire-sql-") as scratch:
         settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         folders = {"temp_directory": f"{scratch}/spill", "extension_directory": f"{scratch}/extensions"}
+        room = Room({Path(scratch), *(run.parent for run in runs if isinstance(run, Path))})
         try:
-            with duckdb.connect(
-                config=settings | folders | {"python_enable_replacements": False}
-            ) as connection:
+            with (
+                duckdb.connect(
+                    config=settings | folders | {"python_enable_replacements": False}
+                ) as connection,
+                room.watched(connection.interrupt),
+            ):
                 connection.execute("SET TimeZone = 'UTC'")
-                connection.execute(f"SET max_temp_directory_size = '{_room_bytes(scratch)}B'")
+                for name, limit in limits(Path(scratch)).items():
+                    connection.execute(f"SET {name} = '{limit}'")
                 _check(connection, query, views)
                 for name, make in tables.items():
                     if mentions(query, name):
                         connection.from_arrow(make()).create(name)
                 if any(mentions(query, view) for view in _OF_CONTENTS):
-                    _add_contents(connection, runs, query, warn, Path(scratch))
+                    _add_contents(connection, runs, query, warn, Path(scratch), room)
                 yield connection
         except duckdb.CatalogException as error:
             raise RunError(f"{str(error).splitlines()[0]} The views are {views}") from error
+        except duckdb.OutOfMemoryException as error:
+            raise RunError(_TOO_BIG) from error
         except (duckdb.Error, pa.ArrowException) as error:
             raise RunError(str(error)) from error
-
-
-def _room_bytes(scratch: str) -> int:
-    """A runaway query must leave most of the disk, on which a stand may be recording."""
-    return shutil.disk_usage(scratch).free // 4
 
 
 def _check(connection: duckdb.DuckDBPyConnection, query: str, views: str) -> None:
@@ -108,7 +117,12 @@ def _about(run: RunSummary) -> dict[str, object]:
 
 
 def _add_contents(
-    connection: duckdb.DuckDBPyConnection, paths: Sequence[AnyPath], query: str, warn: Warn, scratch: Path
+    connection: duckdb.DuckDBPyConnection,
+    paths: Sequence[AnyPath],
+    query: str,
+    warn: Warn,
+    scratch: Path,
+    room: Room,
 ) -> None:
     ids, names = (
         needed(connection, query, _OF_CONTENTS, "run"),
@@ -117,6 +131,7 @@ def _add_contents(
 
     def open_one(numbered: tuple[int, AnyPath]) -> _Opened | None:
         number, path = numbered
+        room.check()
         try:
             return _open(Run(path), names, scratch / str(number), warn)
         except RunError as error:
@@ -131,19 +146,18 @@ def _add_contents(
 
 def _open(run: Run, names: Names, folder: Path, warn: Warn) -> _Opened:
     files = [] if names == set() else sample_files(run, names, folder)
-    channels = channels_table(run.channels.stored), channels_table(tared(run))
-    opened = _Opened(run, *channels, events_table(run.contents().events), files)
+    opened = _Opened(run, run.channels.stored, tared(run), run.contents().events, files)
     for text in run.damage:
         warn(f"run {run.id}: {text}")
     return opened
 
 
 def _add_tables(connection: duckdb.DuckDBPyConnection, opened: Sequence[_Opened]) -> None:
-    def joined(empty: pa.Table, part: Callable[[_Opened], pa.Table]) -> pa.Table:
-        parts = [("", empty), *((one.run.id, part(one)) for one in opened)]
-        return pa.concat_tables(
-            t.add_column(0, "run", pa.repeat(run, len(t))) for run, t in parts
-        ).combine_chunks()
+    def joined(
+        make: Callable[[Sequence[_Row]], pa.Table], part: Callable[[_Opened], Sequence[_Row]]
+    ) -> pa.Table:
+        ids = pa.array([one.run.id for one in opened for _ in part(one)], pa.string())
+        return make([row for one in opened for row in part(one)]).add_column(0, "run", ids)
 
     runs = [one.run for one in opened]
     states = [{"run": run.id, "id": id_, "name": name} for run in runs for id_, name in run.states.items()]
@@ -154,9 +168,9 @@ def _add_tables(connection: duckdb.DuckDBPyConnection, opened: Sequence[_Opened]
     tables = {
         "starts": pa.table(starts),
         "states": pa.Table.from_pylist(states, pa.schema(_STATES)),
-        "channel_keys": joined(channels_table([]), lambda one: one.channels),
-        "tared_keys": joined(channels_table([]), lambda one: one.tared),
-        "event_lines": joined(events_table([]), lambda one: one.events),
+        "channel_keys": joined(channels_table, lambda one: one.channels),
+        "tared_keys": joined(channels_table, lambda one: one.tared),
+        "event_lines": joined(events_table, lambda one: one.events),
     }
     for name, table in tables.items():
         connection.from_arrow(table).create(name)

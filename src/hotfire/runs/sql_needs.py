@@ -23,29 +23,40 @@ def needed(connection: duckdb.DuckDBPyConnection, query: str, views: Collection[
     """The values of a column that the query may see in any of these views."""
     ((text,),) = connection.sql(f"SELECT json_serialize_sql({quoted(query)})").fetchall()
     try:
-        uses = [
+        tree = json.loads(text)
+        nodes = list(_nodes(tree))
+        narrowed = [
             _allowed(select["where_clause"], column, (table["alias"] or table["table_name"]).lower())
-            for select in _selects(json.loads(text))
+            for select in nodes
+            if select.get("type") == "SELECT_NODE" and not select["sample"]
             for table in _plain_tables(select["from_table"])
             if table["table_name"].lower() in views
         ]
     except RecursionError:
         return None
-    # Any other mention may be a use of a kind that is not understood here.
-    if len(uses) != len(re.findall(rf"\b({'|'.join(views)})\b(?!\.)", query, re.IGNORECASE)) or None in uses:
+    # Counted in the tree, which repeats some parts of the text.
+    uses = [
+        node for node in nodes if node.get("type") == "BASE_TABLE" and node["table_name"].lower() in views
+    ]
+    if tree["error"] or any(map(_is_opaque, nodes)) or len(narrowed) != len(uses) or None in narrowed:
         return None
-    return {name for names in uses for name in names or ()}
+    return {name for names in narrowed for name in names or ()}
 
 
 def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _selects(node: object) -> Iterator[_Node]:
-    if isinstance(node, dict) and node.get("type") == "SELECT_NODE" and not node["sample"]:
+def _nodes(node: object) -> Iterator[_Node]:
+    if isinstance(node, dict):
         yield node
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _selects(child)
+        yield from _nodes(child)
+
+
+def _is_opaque(node: _Node) -> bool:
+    """A table function can read any view, and a collation makes other names equal."""
+    return node.get("type") in ("TABLE_FUNCTION", "COLLATE")
 
 
 def _plain_tables(source: _Node) -> Iterator[_Node]:
