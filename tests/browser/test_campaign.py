@@ -67,6 +67,6 @@ def test_the_filters_go_along_to_the_drift_on_a_phone(viewer, page):
     page.get_by_role("link", name="Drift").click()
     page.get_by_role("link", name="Chamber").click(timeout=90_000)
     expect(page.get_by_text("None of this is real.")).to_be_visible()
-    expect(page.get_by_label("Trend of Vented").get_by_role("link")).to_have_count(1)
+    expect(page.get_by_label("Trend of At rest").get_by_role("link")).to_have_count(1)
     assert_legible(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

@@ -56,15 +56,17 @@ def test_zeroing_hides_no_drift(tmp_path):
         save(day, tmp_path, number, curves=day.curves | {SENSOR: moved(day.curves[SENSOR], -zeroed_psi)})
         zeroed_psi = offset_psi
     zeros = points(tmp_path, "zero")
-    assert [point["source"] for point in zeros] == ["start of run", "zeroed"] * 3
-    assert [point["percent"] for point in zeros] == pytest.approx([0.1, 0.1, 0.3, 0.3, 0.5, 0.5], abs=0.02)
-    assert [point["shown"] for point in zeros] == pytest.approx([1, 1, 2, 2, 2, 2], abs=0.2)
+    assert [point["source"] for point in zeros] == ["zeroed"] * 3
+    assert [point["percent"] for point in zeros] == pytest.approx([0.1, 0.3, 0.5], abs=0.02)
+    assert [point["shown"] for point in zeros] == pytest.approx([1, 2, 2], abs=0.2)
     assert [point["error"] for point in points(tmp_path, "bottom")] == pytest.approx([0, -1, -3, -5])
+    save(resting(30), tmp_path, 30)  # which was shut in, and must move no zero
+    assert [point["error"] for point in points(tmp_path, "rest")] == pytest.approx([1, 3, 5, 30], abs=0.2)
     (line,) = (
         line for line in hotfire("archive", "drift", "--data", tmp_path).stdout.splitlines() if SENSOR in line
     )
-    last, change, per_30_days = map(float, line.split()[5:8])
-    assert (last, change, per_30_days) == pytest.approx((0.5, 0.4, 0.6), abs=0.03)
+    last, change, per_30_days, at_rest = map(float, line.split()[5:9])
+    assert (last, change, per_30_days, at_rest) == pytest.approx((0.5, 0.4, 0.6, 3), abs=0.03)
     later = points(tmp_path, "zero", "--since", "2026-11-17")
     assert later[-1]["change_percent"] == pytest.approx(0.2, abs=0.02)
 
@@ -94,7 +96,7 @@ def test_stands_simulations_and_other_ranges_have_their_own_histories(quiet, tmp
     other = resting(0)
     other.loaded = load_profile(EXAMPLE, {"config.toml": config})
     save(other, tmp_path, 3)
-    found = points(tmp_path, "zero", "--show", "both")
+    found = points(tmp_path, "rest", "--show", "both")
     assert [
         (p["stand"], p["simulated"], p["generation"], p["full_scale"], p["change_percent"]) for p in found
     ] == [
@@ -116,7 +118,7 @@ def test_a_checkout_sheet_and_a_tare_give_points(tmp_path):
     day = resting(37, "Thrust")
     calibrate(day, actions.Tare(("Thrust",)), "Thrust", tare_code=day.curves["Thrust"].code_at(37))
     keep(save(day, tmp_path), Entry(1, "control", day.stand.now_ns, CheckResult("sheet", "", "pass", "", [])))
-    assert [point["source"] for point in points(tmp_path, "zero")] == ["start of run", "checkout sheet"]
+    assert [point["source"] for point in points(tmp_path, "rest")] == ["start of run", "checkout sheet"]
     (tare,) = points(tmp_path, "tare", sensor="Thrust")
     assert (tare["percent"], tare["unit"]) == (pytest.approx(3.7, abs=0.05), "kg")
 

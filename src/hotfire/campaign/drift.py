@@ -23,6 +23,7 @@ from hotfire.profile.names import fold
 
 _DAY_S = 86_400
 _LEAST_FOR_A_RATE = 3  # points, over at least a day
+_NOTES = {"rest": "may include trapped pressure"}
 
 _Seen = list[tuple[RunFacts, list[Observation]]]
 
@@ -80,7 +81,7 @@ def _points(sensor: Sensor, runs: _Seen, wanted: Filter) -> Iterator[DriftPoint]
 
 def _parts(seen: Observation) -> list[tuple[Measure, float, float | None, float | None, str]]:
     if not isinstance(seen, Fit):
-        return [(seen.measure, seen.error, seen.plus_minus, seen.shown, "")]
+        return [(seen.measure, seen.error, seen.plus_minus, seen.shown, _NOTES.get(seen.measure, ""))]
     return [
         (measure, error, None, None, "beyond the calibration's points" if is_beyond else "")
         for measure, error, is_beyond in zip(PLACES, seen.errors, seen.extrapolated, strict=True)

@@ -12,8 +12,9 @@ from msgspec import Struct
 Kind = Literal["burn", "flow"]
 Result = Literal["completed", "aborted", "stopped", "no-burn", "unfinished"]
 Reality = Literal["real", "simulated", "both"]
+# Only an operator can say that a sensor is vented, so `rest` is never taken for a zero.
 # The last three are what the calibration makes of three fixed signals: the datasheet's for that value.
-Measure = Literal["zero", "tare", "bottom", "middle", "top"]
+Measure = Literal["zero", "tare", "rest", "bottom", "middle", "top"]
 PLACES: dict[Measure, float] = {"bottom": 0, "middle": 0.5, "top": 1}  # of full scale
 
 
@@ -66,7 +67,7 @@ class Rest(Struct, frozen=True, array_like=True, gc=False, tag=0):
 
     elapsed_s: float
     source: str
-    measure: Literal["zero", "tare"]
+    measure: Literal["zero", "tare", "rest"]
     error: float
     plus_minus: float
     shown: float  # by the calibration that was in use

@@ -22,13 +22,13 @@ from hotfire.runs.report.model import Report
 from hotfire.runs.run import CalibrationChange, Run
 from hotfire.runs.store import RunError, changed_files
 
-# A pressure sensor that reads more than a zero may take away is not taken to be vented.
+# A pressure sensor that reads more than a zero may take away is plainly under pressure.
 _VENTED_SHARE, _VENTED_MOST_PSI = 0.04, 50
 _START_S, _SHEET_S, _CAPTURE_S = 5.0, 10.0, 1.0
 _LEAST_SAMPLES = 3
 _NEAR_SHARE = 0.05  # of full scale, by which a calibration may be read past its points without remark
 _SAME_STEP_S = 0.001
-_Measure = Literal["zero", "tare"]
+_Measure = Literal["zero", "tare", "rest"]
 _ORDERS: dict[_Measure, str] = {"zero": "zeroed", "tare": "tared"}
 
 
@@ -98,7 +98,7 @@ class _Watch:
             return
         most_psi = min(_VENTED_SHARE * self.sensor.full_scale, _VENTED_MOST_PSI)
         for source, start_s, end_s in rests:
-            seen = self._reading("zero", source, end_s, end_s - start_s)
+            seen = self._reading("rest", source, end_s, end_s - start_s)
             if seen and abs(seen.shown) <= most_psi:
                 yield seen
 

@@ -10,6 +10,8 @@ from hotfire.runs.report.tables import number
 
 _BRIEF = ("duration", "total_impulse", "mean_thrust", "mean_chamber", "isp", "mixture_ratio")
 _MOST_REMARKS = 30
+_ABOUT_DRIFT = """In % of full scale, by the datasheet. A blank has too few points. Imported runs give none.
+A zero is one that an operator made. A reading at rest may include trapped pressure."""
 
 
 def brief(kind: Kind, columns: Sequence[Column], sort: str) -> list[Column]:
@@ -46,18 +48,21 @@ def summary_lines(histories: Sequence[History]) -> list[str]:
     def moved(history: History, measure: Measure) -> str:
         return _signed(history.changes.get(measure, unseen).change_percent)
 
+    def last(history: History, measure: Measure) -> str:
+        return _signed(history.changes[measure].last_percent if measure in history.changes else None)
+
     unseen = Change(0, 0, None, None)
     lines = [
-        ("STAND", "SENSOR", "FULL SCALE", "ZEROS", "LAST ZERO", "ZERO MOVED", "PER 30 DAYS", "TARE MOVED",
-         "CALIBRATIONS", "BOTTOM MOVED", "TOP MOVED"),
+        ("STAND", "SENSOR", "FULL SCALE", "ZEROS", "LAST ZERO", "ZERO MOVED", "PER 30 DAYS", "LAST AT REST",
+         "TARE MOVED", "CALIBRATIONS", "BOTTOM MOVED", "TOP MOVED"),
     ]  # fmt: skip
     for each in histories:
         zero = each.changes.get("zero", unseen)
-        zeros = str(zero.count), _signed(zero.last_percent if zero.count else None), moved(each, "zero")
+        zeros = str(zero.count), last(each, "zero"), moved(each, "zero")
         fits = str(each.changes.get("top", unseen).count), moved(each, "bottom"), moved(each, "top")
         scale, rate = f"{each.full_scale:g} {each.unit}", _signed(zero.percent_per_30_days)
-        lines.append((*_names(each), scale, *zeros, rate, moved(each, "tare"), *fits))
-    return [*table_lines(lines), "In % of full scale, by the datasheet. A blank has too few points."]
+        lines.append((*_names(each), scale, *zeros, rate, last(each, "rest"), moved(each, "tare"), *fits))
+    return [*table_lines(lines), _ABOUT_DRIFT]
 
 
 def point_lines(histories: Sequence[History]) -> list[str]:

@@ -16,12 +16,14 @@ const AROUND_S = 15;
 const MEASURES: Record<DriftPoint["measure"], string> = {
   zero: "Zero",
   tare: "Tare",
+  rest: "At rest",
   bottom: "Calibration, bottom",
   middle: "Calibration, middle",
   top: "Calibration, top",
 };
 const PLOTS: [title: string, measures: string[]][] = [
-  ["Vented, by its datasheet", ["zero"]],
+  ["When zeroed, by its datasheet", ["zero"]],
+  ["At rest: drift or trapped pressure", ["rest"]],
   ["Load when tared, by its datasheet", ["tare"]],
   ["Calibration less datasheet", ["bottom", "middle", "top"]],
 ];
@@ -45,10 +47,10 @@ function dotOf(history: History, point: DriftPoint): Dot {
     time,
     value: percent,
     plusMinus: point.plus_minus && (100 * point.plus_minus) / history.full_scale,
-    series: ["zero", "tare"].includes(measure) ? source : `at the ${measure}`,
+    series: ["zero", "tare", "rest"].includes(measure) ? source : `at the ${measure}`,
     simulated: history.simulated,
     cutShort: false,
-    hasRemark: note !== "",
+    hasRemark: note !== "" && measure !== "rest", // whose title makes the remark
     href: pointUrl(history, point),
     text: `${signed(percent)} % (${signed(error)} ${history.unit}), ${when(time)}, ${source} ${note}`.trim(),
   };
@@ -135,6 +137,7 @@ function Summary({ histories }: { histories: History[] }) {
     "Last zero": ({ changes }) => signed(changes.zero?.last_percent),
     "Zero moved": ({ changes }) => signed(changes.zero?.change_percent),
     "Per 30 days": ({ changes }) => signed(changes.zero?.percent_per_30_days),
+    "Last at rest": ({ changes }) => signed(changes.rest?.last_percent),
     "Tare moved": ({ changes }) => signed(changes.tare?.change_percent),
     Calibrations: ({ changes }) => changes.top?.count ?? 0,
     "Bottom moved": ({ changes }) => signed(changes.bottom?.change_percent),
@@ -143,8 +146,9 @@ function Summary({ histories }: { histories: History[] }) {
   return (
     <>
       <p className="notice dim">
-        In {PERCENT}, from a sensor's first point to its last. A zero is what the datasheet makes of a vented
-        sensor's signal, so zeroing hides no drift. A blank has too few points.
+        In {PERCENT}, from a sensor's first point to its last. A zero is what the datasheet makes of the
+        signal that an operator zeroed, so zeroing hides no drift. A reading at rest may include trapped
+        pressure. A blank has too few points. Imported runs give none.
       </p>
       <div className="sideways">
         <table className="across" aria-label="Sensors">
@@ -203,7 +207,7 @@ export function DriftPage() {
         !problem &&
         !found?.scope.pending && (
           <p className="loading dim">
-            {found ? "No run that matches has a zero or a calibration." : "Loading"}
+            {found ? "No run that matches has a zero or a calibration. Imported runs give none." : "Loading"}
           </p>
         )
       )}
