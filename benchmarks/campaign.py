@@ -2,6 +2,9 @@
 
 The targets are 1 s for the list and for a trend, and time that grows no faster than the number of runs. The
 baselines only read each run's smallest file, or list the archive's catalog. The runs are copies of one.
+
+Pushing them all to moto would take a quarter of an hour. So one is pushed, and the others have only their
+entries in the catalog. A list or a trend that read anything else would find them damaged, and fail here.
 """
 
 import os
@@ -16,7 +19,7 @@ from pathlib import Path
 
 import httpx
 
-from hotfire.runs.archive_entry import CATALOG
+from hotfire.runs.archive_entry import CATALOG, entry_path
 from hotfire.runs.location import data_folder
 from tests.archive.s3 import s3_server
 from tests.campaign.season import save, whole_burn
@@ -28,10 +31,8 @@ ASKED = {
     "trend": "/api/campaign/firings?kind=burn",
     "drift": "/api/campaign/drift?sensor=Chamber",
 }
-QUERIES = {
-    "SQL, burns": "SELECT stand, avg(isp_s) FROM burns GROUP BY stand",
-    "SQL, one channel": "SELECT run, max(value) FROM samples WHERE channel = 'Chamber' GROUP BY run",
-}
+OF_BURNS = "SELECT stand, avg(isp_s) FROM burns GROUP BY stand"
+OF_A_CHANNEL = "SELECT run, max(value) FROM samples WHERE channel = 'Chamber' GROUP BY run"
 TARGETS_S = {"list": 1, "trend": 1}
 
 
@@ -70,24 +71,32 @@ def measure(data, folder, count):
     with viewing(data, folder) as get:
         yield "first list", timed(get, ASKED["list"])
         yield "first whole trend", timed(fill, get, count)
+        assert len(get(ASKED["list"])) == count
         for name, url in ASKED.items():
             yield name, median(get, url)
     yield "hotfire archive burns", timed(hotfire, "archive", "burns", "--data", data)
-    for name, query in QUERIES.items():
-        yield name, timed(hotfire, "sql", query, "--data", data)
+    yield "SQL, burns", timed(hotfire, "sql", OF_BURNS, "--data", data)
 
 
 def locally(data, folder, count):
     yield "baseline", median(lambda: [path.read_bytes() for path in data.glob("runs/*/run.json")])
     yield from measure(data, folder, count)
+    yield "SQL, one channel", timed(hotfire, "sql", OF_A_CHANNEL, "--data", data)
 
 
 def on_s3(data, folder, count):
     with s3_server(folder) as s3:
         os.environ.update(s3.env)
         url, client = s3.bucket(), s3.client()
-        hotfire("archive", "push", url, "--data", data)
-        yield "baseline", median(lambda: client.list_objects_v2(Bucket=url[len("s3://") :], Prefix=CATALOG))
+        bucket = url.removeprefix("s3://")
+        first, *others = (run.name for run in data.glob("runs/*"))
+        hotfire("archive", "push", url, first, "--data", data)
+        entry = client.get_object(Bucket=bucket, Key=entry_path(first))["Body"].read()
+        for name in others:
+            client.put_object(
+                Bucket=bucket, Key=entry_path(name), Body=entry.replace(first.encode(), name.encode())
+            )
+        yield "baseline", median(lambda: client.list_objects_v2(Bucket=bucket, Prefix=CATALOG))
         yield from measure(data_folder(url), folder, count)
 
 

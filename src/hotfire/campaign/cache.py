@@ -22,7 +22,8 @@ from hotfire.runs import store
 from hotfire.runs.location import AnyPath, ArchivePath
 
 _ANALYSIS = (
-    "runs/**/*.py", "telemetry/*.py", "calibration/curve.py", "calibration/datasheet.py",
+    "runs/**/*.py", "telemetry/*.py", "calibration/*.py", "checkout/*.py", "core/*.py", "journal/*.py",
+    "profile/*.py", "script/*.py", "wire/**/*.py",
     "campaign/model.py", "campaign/digest.py", "campaign/firings.py", "campaign/observing.py",
 )  # fmt: skip
 _LIVE = "live"

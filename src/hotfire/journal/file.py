@@ -25,7 +25,7 @@ HEADER = _MAGIC + VERSION.to_bytes(4, "little")
 
 _LONGEST_FRAME_BYTES = frames.HEAD_BYTES + frames.MAX_BODY_BYTES
 _READ_BYTES = 1024 * 1024
-_TAIL_BYTES = 16 * 1024
+_TAIL_BYTES = 4 * 1024
 
 
 class JournalError(ValueError):

@@ -27,6 +27,10 @@ class Filler:
         self._pool = Pool("figures", size=1, queue=0, limit_s=None, reuse=False)
         self._task: asyncio.Task[None] | None = None
 
+    def start_once(self, folders: Folders) -> None:
+        if self._task is None:
+            self.start(folders)
+
     def start(self, folders: Folders) -> None:
         if not self.work.running:
             self.work = m.Filling(running=True)

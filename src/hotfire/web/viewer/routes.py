@@ -1,5 +1,6 @@
 """The viewer's routes. Each hands its work to a worker process, and none touches the disk."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -42,7 +43,11 @@ Selected = Annotated[m.Selection, Depends(_selection)]
 @router.get("/runs", response_model=list[m.RunEntry])
 async def runs(request: Request, viewer: TheViewer, discarded: bool = False) -> Response:
     """Newest first."""
-    return await viewer.ask(request, "library.entries", discarded)
+    response = await viewer.ask(request, "library.entries", discarded)
+    # So that the figures are ready when they are asked for. Not at the cost of a stand, or of a download.
+    if not viewer.on_a_stand and isinstance(viewer.folders.data, Path):
+        request.app.state.filler.start_once(viewer.folders)
+    return response
 
 
 @router.get("/archive")
