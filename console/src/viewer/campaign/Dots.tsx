@@ -25,6 +25,7 @@ interface Props {
   dots: Dot[]; // oldest first
   inOrder: boolean; // evenly spaced, and not by date
   leastSpan?: number;
+  beside?: Dot[]; // those of the plots next to it, so that a series looks the same in all
 }
 
 type Range = [number, number];
@@ -87,7 +88,7 @@ const MARKS = [
   ["hasRemark", "has a remark", <path key="tick" d="M2-2l7-7" className="ring" />],
 ] as const;
 
-export function Dots({ title, unit, dots, inOrder, leastSpan }: Props) {
+export function Dots({ title, unit, dots, inOrder, leastSpan, beside = dots }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const [area, setArea] = useState<uPlot.BBox | null>(null);
   const [near, setNear] = useState<string | null>(null);
@@ -115,7 +116,8 @@ export function Dots({ title, unit, dots, inOrder, leastSpan }: Props) {
   }, [x0, x1, y0, y1, inOrder]);
 
   const names = [...new Map(dots.map((dot) => [dot.series, dot.simulated]))].sort();
-  const indexOf = (series: string) => names.findIndex(([name]) => name === series);
+  const everyName = [...new Set(beside.map((dot) => dot.series))].sort();
+  const indexOf = (series: string) => everyName.indexOf(series);
   const pointOf = (dot: Dot, i: number, { left, top, width, height }: uPlot.BBox) => {
     const perUnit = height / (y1 - y0) / uPlot.pxRatio;
     const x = (left + (width * ((xs[i] as number) - x0)) / (x1 - x0)) / uPlot.pxRatio;
@@ -147,18 +149,17 @@ export function Dots({ title, unit, dots, inOrder, leastSpan }: Props) {
       </div>
       <figcaption>
         {!dots.length && <span className="dim">No run has a value for this.</span>}
-        {near ??
-          names.map(([name, simulated], index) => (
-            <span key={name}>
-              <svg viewBox="-9 -9 18 18" aria-hidden>
-                <Shape index={index} simulated={simulated} />
-              </svg>
-              {name}
-            </span>
-          ))}
+        {near && <span className="near">{near}</span>}
+        {names.map(([name, simulated]) => (
+          <span key={name}>
+            <svg viewBox="-9 -9 18 18" aria-hidden>
+              <Shape index={indexOf(name)} simulated={simulated} />
+            </svg>
+            {name}
+          </span>
+        ))}
         {MARKS.map(
           ([key, meaning, mark]) =>
-            !near &&
             dots.some((dot) => dot[key]) && (
               <span key={key}>
                 <svg viewBox="-9 -9 18 18" aria-hidden>

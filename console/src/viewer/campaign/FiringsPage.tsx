@@ -35,6 +35,7 @@ function dotsOf({ column, points }: Firings["trends"][number]): Dot[] {
 function Trends({ found: { columns, trends } }: { found: Firings }) {
   const [query, change] = useQuery();
   const keys = trends.map(({ column }) => column.key);
+  const everyDot = trends.flatMap(dotsOf);
   const inOrder = query.get("axis") === "order";
   const show = (wanted: string[]) =>
     change({ trend: wanted.length ? wanted : [""], skip: query.get("skip") });
@@ -71,6 +72,7 @@ function Trends({ found: { columns, trends } }: { found: Firings }) {
               unit={trend.column.unit}
               dots={dotsOf(trend)}
               inOrder={inOrder}
+              beside={everyDot}
             />
             <button
               type="button"
