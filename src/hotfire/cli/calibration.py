@@ -3,7 +3,7 @@
 import getpass
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -14,11 +14,11 @@ import typer
 from hotfire.calibration import actions
 from hotfire.calibration.actions import Action
 from hotfire.calibration.entry import CalibrationError
-from hotfire.calibration.import_files import MAX_FILE_BYTES, read_calibrations
-from hotfire.calibration.mapping import Match, import_action, match
 from hotfire.calibration.overview import Overview, overview
+from hotfire.cli.calibration_import import agreed_import
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.printing import print_table, say
 from hotfire.profile.findings import printable
 from hotfire.profile.load import load_profile
 from hotfire.services.calibrator.client import Client
@@ -46,7 +46,7 @@ def _client(
     # Its findings are shown only where they keep it from loading.
     loaded = (load_profile(profile).profile or load_or_fail(profile)[1]) if profile else None
     client = Client(data, loaded, sim)
-    _say(f"Stand: {client.desk.profile.name}{', SIMULATED' if client.desk.simulated else ''}")
+    say(f"Stand: {client.desk.profile.name}{', SIMULATED' if client.desk.simulated else ''}")
     return client
 
 
@@ -79,8 +79,8 @@ def list_(client: Client) -> None:
         extras = ["" if value is None else show(value) for value in (s.uncertainty, s.tare)]
         state = "yes" if s.calibrated else "NO"
         rows.append((s.name, s.entity, s.model, state, str(len(s.points)), s.basis, extras[0], extras[1]))
-    _table(rows)
-    _say(*(f"{s.name}: {warning}" for s in sensors for warning in s.warnings))
+    print_table(rows)
+    say(*(f"{s.name}: {warning}" for s in sensors for warning in s.warnings))
 
 
 @_command("show")
@@ -89,17 +89,17 @@ def show(client: Client, name: Sensor) -> None:
     sensor = client.desk.find(name)
     view = next(view for view in _overview(client).sensors if view.name == sensor.name)
     state = "calibrated" if view.calibrated else "NOT calibrated"
-    _say(f"{view.name} ({view.entity}), model {view.model}: {view.basis}; {state}", *view.warnings)
+    say(f"{view.name} ({view.entity}), model {view.model}: {view.basis}; {state}", *view.warnings)
     for label, value in (("Uncertainty (95 %)", view.uncertainty), ("Tare", view.tare)):
-        _say(*([] if value is None else [f"{label}: {sensor.show(value)}"]))
+        say(*([] if value is None else [f"{label}: {sensor.show(value)}"]))
     if view.valve:
-        _say(f"Driven with {view.valve.closed_ma:g} mA closed and {view.valve.open_ma:g} mA open")
+        say(f"Driven with {view.valve.closed_ma:g} mA closed and {view.valve.open_ma:g} mA open")
     rows = [("POINT", "REFERENCE", "CODE", "RESIDUAL", "CAPTURED (UTC)", "NOTE")]
     for number, p in enumerate(view.points, 1):
         note = ", ".join(["not settled"] * (not p.settled) + ["outlier"] * p.outlier)
         reference, residual = f"{p.reference:g} {view.unit}", sensor.show(p.residual)
         rows.append((str(number), reference, f"{p.code:.10g}", residual, _when(p.time_s), note))
-    _table(rows if view.points else [])
+    print_table(rows if view.points else [])
 
 
 @_command("capture")
@@ -146,7 +146,7 @@ def remove(
 def history(client: Client) -> None:
     """The changes that can be undone, the last first."""
     changes = [(_when(each.time_s), each.sender, each.what) for each in _overview(client).history]
-    _table([("WHEN (UTC)", "WHO", "WHAT"), *changes])
+    print_table([("WHEN (UTC)", "WHO", "WHAT"), *changes])
 
 
 @_command("undo")
@@ -154,7 +154,7 @@ def undo(client: Client, yes: Annotated[bool, typer.Option("--yes", help="Ask no
     """Take back the last change."""
     last = next(iter(_overview(client).history), None)
     if last:
-        _say(f"The last change: {last.what}, by {last.sender}, at {_when(last.time_s)} UTC")
+        say(f"The last change: {last.what}, by {last.sender}, at {_when(last.time_s)} UTC")
         if sys.stdin.isatty() and not yes and not typer.confirm("Undo it?"):
             raise CalibrationError("nothing is undone")
     _ask(client, actions.Undo(last.time_s if last else None))
@@ -182,7 +182,7 @@ def trust(client: Client) -> None:
 def sets(client: Client) -> None:
     """List the named sets."""
     rows = [(each.name, _when(each.time_s), ", ".join(each.sensors)) for each in _overview(client).sets]
-    _table([("SET", "SAVED (UTC)", "SENSORS"), *rows])
+    print_table([("SET", "SAVED (UTC)", "SENSORS"), *rows])
 
 
 @_command("save")
@@ -215,58 +215,8 @@ def import_(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would happen.")] = False,
 ) -> None:
     """Read a Diablo calibration file or a bench CSV."""
-    try:
-        with file.open("rb") as stream:
-            found = read_calibrations(stream.read(MAX_FILE_BYTES + 1))
-    except OSError as error:
-        raise CalibrationError(f"cannot read {file}: {error.strerror}") from None
-    chosen, book = _mapping(pairs or [], skips or []), client.store.read()
-    matches = match(client.desk, book, found, chosen)
-    _show_matches(matches)
-    if dry_run:
-        return
-    can_ask = sys.stdin.isatty() and not yes
-    while unsettled := [each for each in matches if each.state in ("undecided", "refused")]:
-        if not can_ask:
-            keys = ", ".join(each.key for each in unsettled)
-            raise CalibrationError(f"nothing is imported; give --map KEY=SENSOR or --skip KEY for {keys}")
-        chosen |= {each.key: _choose(client, each) for each in unsettled}
-        matches = match(client.desk, book, found, chosen)
-        _show_matches(matches)
-    action = import_action(client.desk, printable(file.name), found, matches)
-    if not (yes or (can_ask and typer.confirm("Import these?"))):
-        raise CalibrationError("nothing is imported" + ("" if can_ask else "; give --yes"))
-    _ask(client, action)
-
-
-def _mapping(pairs: list[str], skips: list[str]) -> dict[str, str | None]:
-    chosen: dict[str, str | None] = dict.fromkeys(skips)
-    for pair in pairs:
-        key, _, name = pair.partition("=")
-        if not name or key in chosen:
-            raise CalibrationError(f"--map takes KEY=SENSOR, once for a key, and not {pair}")
-        chosen[key] = name
-    return chosen
-
-
-def _choose(client: Client, each: Match) -> str | None:
-    hint = f" (perhaps {' or '.join(each.suggestions)})" if each.suggestions else ""
-    question = printable(f"Sensor for {each.key}{hint}; nothing to skip it")
-    while name := typer.prompt(question, "", show_default=False).strip():
-        try:
-            return client.desk.find(name).name
-        except CalibrationError as error:
-            _say(f"{error} Choose from: {', '.join(each.choices)}")
-    return None
-
-
-def _show_matches(matches: list[Match]) -> None:
-    rows = [("KEY", "ROLE IN FILE", "HOLDS", "STATE", "SENSOR", "NOTE")]
-    for each in matches:
-        hint = each.state == "undecided" and each.suggestions
-        note = f"{each.note}; perhaps {' or '.join(each.suggestions)}" if hint else each.note
-        rows.append((each.key, each.role, each.holds, each.state, each.sensor or "", note))
-    _table(rows)
+    if action := agreed_import(client, file, pairs or [], skips or [], yes, dry_run):
+        _ask(client, action)
 
 
 def _overview(client: Client) -> Overview:
@@ -277,23 +227,12 @@ def _ask(client: Client, action: Action) -> None:
     """The exit status is 0 only if all of it was done."""
     outcome = client.ask(f"{getpass.getuser()} at a terminal", action)
     if outcome.outcome == "done" or len(outcome.results) > 1:
-        _say(*map(str, outcome.results))
+        say(*map(str, outcome.results))
     if outcome.outcome != "done":
         raise CalibrationError(f"{outcome.outcome}: {outcome.reason}")
-    _say(f"Done; {outcome.reason}." if outcome.reason else "Done.")
+    say(f"Done; {outcome.reason}." if outcome.reason else "Done.")
     raise typer.Exit(0 if all(result.done for result in outcome.results) else 1)
 
 
 def _when(time_s: float) -> str:
     return f"{datetime.fromtimestamp(time_s, UTC):%Y-%m-%d %H:%M:%S}" if time_s else ""
-
-
-def _table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    _say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
-
-
-def _say(*lines: str) -> None:
-    for line in lines:
-        typer.echo(printable(line))

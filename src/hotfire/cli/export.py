@@ -1,9 +1,7 @@
 """`hotfire export`"""
 
-import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +11,13 @@ from rich.progress import Progress
 
 from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
-from hotfire.cli.runs import failing
+from hotfire.cli.printing import warn as warn
+from hotfire.cli.reading import STDOUT, deliver, failing, give_way
 from hotfire.profile.findings import printable
 from hotfire.runs.blocks import Clock
-from hotfire.runs.export import Export, write_output
+from hotfire.runs.export import Export
 from hotfire.runs.formats import Format
-from hotfire.runs.location import AnyPath
-from hotfire.runs.store import RunError, find_run, has_live_run
-
-STDOUT = Path("-")
+from hotfire.runs.store import find_run
 
 _TIME_HELP = "Seconds from the run's start, or an ISO time (UTC unless it has a zone). Included."
 
@@ -64,33 +60,3 @@ def _tracked(export: Export, bar: Progress) -> Iterator[bytes]:
     for chunk in export:
         yield chunk
         bar.update(task, completed=export.progress)
-
-
-def give_way(data: AnyPath) -> None:
-    """Take the lowest priority if a stand is recording in a data folder."""
-    if not has_live_run(data):
-        return
-    import psutil
-
-    os.nice(19)
-    if sys.platform == "linux":
-        with suppress(psutil.Error, OSError):
-            psutil.Process().ionice(psutil.IOPRIO_CLASS_IDLE)
-
-
-def deliver(output: Path, chunks: Iterator[bytes]) -> None:
-    if output != STDOUT:
-        write_output(output, chunks)
-        return
-    try:
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise  # the reader has seen enough, and Typer leaves quietly
-    except OSError as error:
-        raise RunError(f"cannot write the output: {error.strerror}") from error
-
-
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        typer.echo(f"warning: {printable(warning)}", err=True)

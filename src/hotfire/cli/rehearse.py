@@ -14,7 +14,7 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.entry import Sensor
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
-from hotfire.cli.runs import failing
+from hotfire.cli.reading import failing
 from hotfire.journal import frames
 from hotfire.journal.commands import Shutdown
 from hotfire.journal.file import JournalWriter

@@ -7,9 +7,10 @@ import msgspec
 import typer
 
 from hotfire import open_run
-from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
+from hotfire.cli.reading import failing
 from hotfire.profile.findings import printable
-from hotfire.runs.location import AnyPath, ArchiveError
+from hotfire.runs.location import AnyPath
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import FeedOptions, Options
@@ -59,13 +60,11 @@ def command(
     """Find a run's burns and flow tests, and measure each."""
     fuel = FeedOptions(fuel_scale, fuel_valve, fuel_tap or (), fuel_density, fuel_kg)
     ox = FeedOptions(ox_scale, ox_valve, ox_tap or (), ox_density, ox_kg)
-    try:
+    with failing():
         opened = open_run(find_run(data, run))
         report = analyse(opened, Options(thrust or (), chamber, throat_mm2, ambient_psi, fuel, ox, firing))
         if output:
             _write(output, html.render(opened, report), opened.path)
-    except (RunError, ArchiveError) as error:
-        fail(printable(str(error)))
     if json:
         typer.echo(msgspec.json.format(msgspec.json.encode(report)))
     else:

@@ -1,7 +1,5 @@
 """`hotfire runs`"""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +7,11 @@ from typing import Annotated
 import typer
 
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail, local_folder
+from hotfire.cli.printing import print_table
+from hotfire.cli.printing import table_lines as table_lines
+from hotfire.cli.reading import failing as failing
 from hotfire.profile.findings import printable
 from hotfire.runs import catalog, sealing, store
-from hotfire.runs.location import ArchiveError
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def command(
     with failing():
         runs = catalog.catalog(data, discarded)
     if runs:
-        typer.echo("\n".join(table_lines([_HEADINGS, *map(_row, runs)])))
+        print_table([_HEADINGS, *map(_row, runs)])
     else:
         typer.echo(printable(f"No runs in {data / ('discarded' if discarded else 'runs')}"))
 
@@ -130,17 +130,3 @@ def restore(
 
 def _count(pieces: int) -> str:
     return "1 piece" if pieces == 1 else f"{pieces} pieces"
-
-
-@contextmanager
-def failing() -> Iterator[None]:
-    try:
-        yield
-    except (store.RunError, ArchiveError) as error:
-        fail(printable(str(error)))
-
-
-def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
-    rows = [tuple(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import typer
 
-from hotfire.cli.export import STDOUT, deliver, warn
-from hotfire.cli.runs import table_lines
+from hotfire.cli.printing import table_lines, warn
+from hotfire.cli.reading import STDOUT, deliver
 from hotfire.runs import store
 from hotfire.runs.formats import Sink, as_text, csv_lines
 

@@ -11,6 +11,7 @@ from hotfire.accounts.book import MAX_PASSWORD, AccountError, Book, Role, hash_p
 from hotfire.accounts.door import MEMORY_FILE, Door
 from hotfire.accounts.store import Store
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.printing import print_table
 from hotfire.services.running import is_running
 from hotfire.services.runtime import Runtime
 
@@ -52,12 +53,6 @@ def _check_no_test_is_on(data: Path) -> None:
         )
 
 
-def _table(*rows: tuple[str, ...]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
 @app.command()
 def add(
     name: Name, role: Annotated[Role, typer.Option(help=_ROLES)] = "viewer", data: DataOption = DEFAULT_DATA
@@ -82,7 +77,7 @@ def list_accounts(data: DataOption = DEFAULT_DATA) -> None:
     with _explained():
         accounts = Store(data).book().accounts
     if accounts:
-        _table(("NAME", "ROLE", "TOKENS"), *((a.name, a.role, str(len(a.tokens))) for a in accounts))
+        print_table([("NAME", "ROLE", "TOKENS"), *((a.name, a.role, str(len(a.tokens))) for a in accounts)])
     else:
         typer.echo(f"There are no accounts in {data}, so a server prints a sign-in link.")
 
@@ -144,7 +139,7 @@ def list_tokens(data: DataOption = DEFAULT_DATA) -> None:
         for account in accounts
         for token in account.tokens
     ]
-    _table(("NAME", "LABEL", "MADE (UTC)"), *rows)
+    print_table([("NAME", "LABEL", "MADE (UTC)"), *rows])
 
 
 @tokens.command()

@@ -84,7 +84,7 @@ class Server:
         others = [
             ("web", "hotfire.web.main", [launch.ring_fd, launch.web_fd]),
             ("recorder", "hotfire.services.recorder", [launch.ring_fd, self.live_fd]),
-            ("sealer", "hotfire.services.sealer", [launch.ring_fd]),
+            ("sealer", "hotfire.services.sealer", []),
             (
                 "calibrator",
                 "hotfire.services.calibrator.main",
