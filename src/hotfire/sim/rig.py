@@ -5,12 +5,12 @@ from collections.abc import Callable
 from hotfire.journal.records import MS
 from hotfire.profile.datasheets import SensorType
 from hotfire.profile.model import Profile, Valve
+from hotfire.profile.physics import GRAVITY_M_S2
 from hotfire.profile.plumbing import CHAMBER, Plumbing
 from hotfire.profile.pressure import gauge_psi
 from hotfire.sim.fluids import AMBIENT_C
 from hotfire.sim.network import STEP_MS, Network
 
-_STANDARD_GRAVITY = 9.80665
 _BALL_TRAVEL_MS = 1000
 _OFFSET_SHARE = 0.2  # of full scale, for each share of error in a sensor's gain
 
@@ -132,5 +132,5 @@ class Rig:
         if unit == "°C":
             return lambda: node.temperature_c
         if place == CHAMBER:
-            return lambda: network.thrust_n / _STANDARD_GRAVITY
+            return lambda: network.thrust_n / GRAVITY_M_S2
         return lambda: network.tanks[place].liquid_kg
