@@ -1,11 +1,12 @@
 """The routes for the figures of all runs, and the one worker that works them out."""
 
 import asyncio
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, BeforeValidator
 
 from hotfire.campaign.model import Filter, Kind, Reality, Result
 from hotfire.web.viewer import campaign_messages as m
@@ -15,6 +16,8 @@ from hotfire.web.viewer.pool import Pool
 from hotfire.web.viewer.service import TheViewer, Viewer
 
 _Text = Annotated[str | None, Query(max_length=300)]
+# Pydantic alone would take 20260101 for a Unix time, in 1970.
+_Moment = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 
 router = APIRouter(prefix="/api/campaign")
 
@@ -54,8 +57,8 @@ class _Scoped(msgspec.Struct):
 async def _filter(
     stand: _Text = None,
     profile: _Text = None,
-    since: AwareDatetime | None = None,
-    before: AwareDatetime | None = None,
+    since: _Moment | None = None,
+    before: _Moment | None = None,
     result: Result | None = None,
     search: _Text = None,
     show: Reality | None = None,
