@@ -21,8 +21,8 @@ from hotfire.campaign.model import (
 )
 from hotfire.cli.campaign_text import brief, firing_lines, point_lines, summary_lines
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
-from hotfire.cli.export import STDOUT, deliver, give_way, warn
-from hotfire.cli.runs import failing
+from hotfire.cli.printing import warn
+from hotfire.cli.reading import STDOUT, deliver, failing, give_way
 from hotfire.cli.tables import OutputOption
 from hotfire.profile.findings import printable
 from hotfire.profile.names import fold

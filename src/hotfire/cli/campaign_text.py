@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hotfire.campaign.model import Change, Column, FiringRow, History, Kind, Measure, Value
 from hotfire.campaign.tables import heading, remarks
-from hotfire.cli.runs import table_lines
+from hotfire.cli.printing import table_lines
 from hotfire.profile.findings import printable
 from hotfire.runs.report.tables import number
 

@@ -12,8 +12,8 @@ from hotfire.campaign.search import troubles
 from hotfire.campaign.views import views
 from hotfire.cli.campaign import all_digests, worked_out
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
-from hotfire.cli.export import STDOUT, give_way, warn
-from hotfire.cli.runs import failing
+from hotfire.cli.printing import warn
+from hotfire.cli.reading import STDOUT, failing, give_way
 from hotfire.cli.tables import FormatOption, OutputOption, write_table
 from hotfire.profile.findings import printable
 from hotfire.runs import store
