@@ -187,8 +187,9 @@ def _scan(file: BinaryIO, start: int, stop: int) -> Iterator[tuple[int, int, byt
         offset = 0
         while offset < limit:
             if found := frames.unpack(buffer, offset):
-                offset += len(found[1])
-                yield start + offset, *found
+                for number, frame in enumerate(frames.consecutive(buffer, offset, limit, found[0]), found[0]):
+                    offset += len(frame)
+                    yield start + offset, number, frame
             else:
                 mark = buffer.find(frames.MARK, offset + 1)
                 offset = limit if mark < 0 else mark
