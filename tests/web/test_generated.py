@@ -7,6 +7,7 @@ The stand is simulated and has no camera, and no draft is ever applied: so no va
 import os
 import random
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
+from hypothesis.internal.constants_ast import Constants
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.core.control import SkipTest
@@ -108,8 +110,10 @@ def cases_of(operation, mode):
     def collect(case):
         cases.append(case)
 
+    # Hypothesis would draw on the literals of whatever source is loaded, and so differ from run to run.
+    no_literals = patch("hypothesis.internal.conjecture.providers._get_local_constants", Constants)
     # A route that takes nothing, or any text, has no invalid request.
-    with suppress(*(Unsatisfiable, SkipTest) if mode.is_negative else ()):
+    with no_literals, suppress(*(Unsatisfiable, SkipTest) if mode.is_negative else ()):
         collect()
     return cases
 
@@ -160,9 +164,9 @@ def faults_in(server, real):
 def stand(tmp_path_factory, escapes):
     folder = tmp_path_factory.mktemp("generated")
     real = fill(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ELODIN_DB_DIR", str(folder / "elodin"))
-        patch.setenv("WEBVIEWER_VIDEO_DIR", str(folder / "video"))
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("ELODIN_DB_DIR", str(folder / "elodin"))
+        environment.setenv("WEBVIEWER_VIDEO_DIR", str(folder / "video"))
         with Server(write_example(folder / "profile"), folder / "data") as server:
             wait_until_operable(server)
             yield server, real
@@ -194,6 +198,12 @@ def test_a_body_of_very_many_keys_has_one_fault_and_others_have_at_most_twenty(s
 def test_a_body_that_is_too_deep_or_too_long_is_refused(stand, request_, status):
     with operator(stand[0]) as client:
         assert client.post("/api/note", **request_).status_code == status
+
+
+def test_a_number_is_not_taken_for_a_date(stand):
+    with operator(stand[0]) as client:
+        assert client.get("/api/campaign/csv", params={"since": "20260101"}).status_code == 422
+        assert client.get("/api/campaign/firings", params={"since": "2026-01-01T08:00:00.000Z"}).is_success
 
 
 def test_a_socket_that_sends_too_much_or_too_often_is_closed(stand):
