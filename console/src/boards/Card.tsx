@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { BoardStatus, Schemas, Stand, Status } from "../api/types";
 import { events } from "../live/connection";
 import { useStore } from "../live/store";
-import { formatClock, formatDuration } from "../model/format";
+import { formatDuration, timeOfDay } from "../model/format";
 import { linkOf } from "../panels/Boards";
 import { withholdsConfig } from "./flash";
 import { Rate } from "./rate";
@@ -18,7 +18,6 @@ interface Props {
 
 const LOG_LEVELS = ["quiet", "USB only", "key events", "everything"];
 const SHOWN_LINES = 50;
-const clock = (timeNs: number, stand: Stand) => formatClock(timeNs, stand.utc_offset_ms).slice(0, 8);
 
 function Fact({ name, children }: { name: string; children: ReactNode }) {
   return (
@@ -54,7 +53,7 @@ function SelfTest({ setup, board: { self_test_failures: failures, self_test_ns }
   if (!failures || self_test_ns === null) {
     return setup.has_self_test ? <span className="caution">not heard; it runs at boot</span> : "it has none";
   }
-  const at = clock(self_test_ns, stand);
+  const at = timeOfDay(self_test_ns, stand);
   if (!failures.length) return `passed at ${at}`;
   return <b className="danger">{`FAILED at ${at}: ${failures.join(", ")}`}</b>;
 }
@@ -86,7 +85,7 @@ function Log({ label, board, stand }: Props & { label: string }) {
   const older = board.log.slice(0, Math.max(0, board.log.length - logged.length));
   const lines = logged
     .slice(-SHOWN_LINES)
-    .map((line) => `${clock(line.time_ns, stand)} ${line.text.slice(prefix.length)}`);
+    .map((line) => `${timeOfDay(line.time_ns, stand)} ${line.text.slice(prefix.length)}`);
   const text = [...older, ...lines].toReversed().join("\n");
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it

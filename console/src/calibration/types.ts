@@ -1,6 +1,4 @@
-import type { components } from "../api/schema";
-
-type Schemas = components["schemas"];
+import type { Schemas } from "../api/types";
 
 export type BallValve = Schemas["BallValveView"];
 export type Match = Schemas["Match"];

@@ -3,12 +3,12 @@ import type { Schemas, Stand } from "../api/types";
 import { decline, request } from "../live/commands";
 import { usePolled } from "../live/polling";
 import { useStore } from "../live/store";
+import { timeOfDay } from "../model/format";
 import { useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 import { Confirm } from "../ui/Confirm";
 import { go, place } from "../ui/navigation";
 import { NoLiveData } from "../ui/Panel";
-import { timeOfDay } from "./clock";
 import type { TabProps } from "./props";
 
 type Line = Schemas["ChecklistLine"];

@@ -4,12 +4,10 @@ import { now } from "../live/connection";
 import { useStore } from "../live/store";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
-import { Confirm } from "../ui/Confirm";
+import { Confirm, LAPSE_MS } from "../ui/Confirm";
 import { Link } from "../ui/navigation";
 import { useApproach } from "./approach";
 import "./indicators.css";
-
-const CONFIRM_LAPSE_MS = 15_000;
 
 function Occupied({ by }: { by: string }) {
   const [asking, setAsking] = useState(false);
@@ -27,7 +25,7 @@ function Occupied({ by }: { by: string }) {
         <Confirm
           title="Is everyone off the pad?"
           action="Mark the pad clear"
-          lapseMs={CONFIRM_LAPSE_MS}
+          lapseMs={LAPSE_MS}
           onConfirm={() => command("Mark the pad clear", "/api/pad", { occupied: false })}
           onClose={() => setAsking(false)}
         >

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { get } from "../api/http";
 import type { Schemas, Stand } from "../api/types";
-import { timeOfDay } from "./clock";
+import { timeOfDay } from "../model/format";
 
 type Verdict = Schemas["CheckResult"]["verdict"];
 

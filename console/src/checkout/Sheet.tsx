@@ -1,9 +1,9 @@
 import { request } from "../live/commands";
 import { usePolled } from "../live/polling";
+import { timeOfDay } from "../model/format";
 import { useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData } from "../ui/Panel";
-import { timeOfDay } from "./clock";
 import type { TabProps } from "./props";
 import { ResultTables, VerdictTag } from "./Result";
 

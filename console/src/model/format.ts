@@ -30,6 +30,11 @@ export function formatClock(timeNs: number, utcOffsetMs: number): string {
   return CLOCK.format(timeNs / NS_PER_MS + utcOffsetMs);
 }
 
+/** The same, to the second. */
+export function timeOfDay(timeNs: number, stand: { utc_offset_ms: number }): string {
+  return formatClock(timeNs, stand.utc_offset_ms).slice(0, 8);
+}
+
 /** Seconds as typed, with a decimal point or comma, in milliseconds. Null for anything else. */
 export function parseSeconds(text: string): number | null {
   const typed = text.trim().replace(",", ".");

@@ -4,7 +4,7 @@ import { command } from "../live/commands";
 import { now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatCountdown, nextTimeOfDay } from "../model/countdown";
-import { formatClock, NS_PER_MS } from "../model/format";
+import { NS_PER_MS, timeOfDay } from "../model/format";
 import { useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 
@@ -58,7 +58,7 @@ export function Clocks() {
   const count = countdownOf(status);
   return (
     <div className="clocks">
-      <time>{formatClock(nowMs * NS_PER_MS, described.utc_offset_ms).slice(0, 8)}</time>
+      <time>{timeOfDay(nowMs * NS_PER_MS, described)}</time>
       <button type="button" className={count ? "" : "dim"} aria-label="Countdown" popoverTarget="countdown">
         {count ?? (status ? "T− not set" : "T− unknown")}
       </button>

@@ -4,7 +4,7 @@ import { abortTo, command, decline } from "../live/commands";
 import { footnotes } from "../model/states";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
-import { Confirm } from "../ui/Confirm";
+import { Confirm, LAPSE_MS } from "../ui/Confirm";
 import { Guard } from "../ui/Guard";
 import { NoLiveData, Panel } from "../ui/Panel";
 import { Diagram } from "./Diagram";
@@ -13,8 +13,6 @@ import { Plan } from "./Plan";
 import type { StandProps } from "./props";
 import { Readiness } from "./Readiness";
 import { Script } from "./Script";
-
-const LAPSE_MS = 15_000;
 
 function enter({ name }: StateInfo): void {
   command(name, "/api/transition", { state: name });

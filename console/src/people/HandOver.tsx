@@ -2,12 +2,10 @@ import { useState } from "react";
 import type { Schemas } from "../api/types";
 import { command } from "../live/commands";
 import { usePolled } from "../live/polling";
-import { Confirm } from "../ui/Confirm";
+import { Confirm, LAPSE_MS } from "../ui/Confirm";
 import { once } from "../ui/clicks";
 import { release } from "./loss";
 import type { Me } from "./session";
-
-const LAPSE_MS = 15_000;
 
 export type Crew = Schemas["CrewStatus"];
 

@@ -1,6 +1,8 @@
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { isRepeated, once } from "./clicks";
 
+export const LAPSE_MS = 15_000; // for a confirmation that should not wait for long
+
 const DOUBLE_TAP_MS = 500; // until which nothing may move under the finger
 
 interface Props {

@@ -1,6 +1,4 @@
-import type { components } from "../api/schema";
-
-type Schemas = components["schemas"];
+import type { Schemas } from "../api/types";
 
 export type Channel = Schemas["RunChannelInfo"];
 export type Clip = Schemas["Clip"];
