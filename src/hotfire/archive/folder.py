@@ -22,10 +22,10 @@ from hotfire.archive.parcel import (
     Parcel,
     matches,
 )
-from hotfire.journal.file import sync_folder
+from hotfire.disk import replace_file, sync_folder
 from hotfire.runs.archive_entry import CATALOG, RECORDINGS, RUNS, UPDATES
 from hotfire.runs.location import ArchiveError
-from hotfire.runs.store import RunError, replace_file
+from hotfire.runs.store import RunError
 
 _DRAFT = ".copying"
 _RETRY_S = 0.1

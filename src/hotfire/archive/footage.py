@@ -50,7 +50,7 @@ def push_footage(
 def _found(run: Run, video: Path, lacks: dict[str, str], outcome: Outcome) -> dict[str, Path]:
     """All that shares its time. Other tools may yet save a clip that the viewer cannot show."""
     zero, simulated_run = run.started_utc_ns / 1e9, run.original_id if run.simulated else None
-    found = Search(video, video_zone(), zero, *run.extent_s, simulated_run).footage()
+    found = Search(video, video_zone(), zero, 0, run.duration_s, simulated_run).footage()
     if buffer_folder(video, run.original_id).exists():
         lacks[_LAST] = "it is not written yet; push again once the viewer shows it"
     clips: dict[str, str | None] = {f"{clip.recording}/{clip.stream}.mp4": None for clip in found.clips}

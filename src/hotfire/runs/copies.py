@@ -3,7 +3,6 @@
 A copy counts only while its stamp is the archive's. One that cannot be written or read is no loss.
 """
 
-import secrets
 import time
 from contextlib import suppress
 from functools import cache
@@ -12,6 +11,8 @@ from pathlib import Path
 from zlib import crc32
 
 from platformdirs import user_cache_path
+
+from hotfire.disk import write_whole
 
 KEPT_S = 30 * 24 * 3600
 
@@ -30,15 +31,10 @@ class Copies:
         return text if head == _head(stamp, text) else None
 
     def put(self, name: str, stamp: str, text: bytes) -> None:
-        draft = self._folder / f".new-{secrets.token_hex(8)}"
         _prune(self._folder.parent)
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(_head(stamp, text) + b"\n" + text)
-                draft.replace(self._folder / name)
-            finally:
-                draft.unlink(missing_ok=True)
+            write_whole(self._folder / name, _head(stamp, text) + b"\n" + text, synced=False)
 
 
 @cache
