@@ -26,7 +26,7 @@ from hotfire.wire.bounds import Bounds
 from hotfire.wire.codec import encode
 from tests.core.rig import Rig
 from tests.stands.small import PT, code, load, redline, write_small
-from tests.stands.streams import decoder
+from tests.stands.streams import decoder, derived
 
 SEEDS = range(int(os.environ.get("HOTFIRE_SEEDS", 12)))
 LIMITS = [
@@ -134,7 +134,8 @@ class Wild:
             curve = replace(
                 curve, values=tuple(gain * v for v in curve.values), calibrated=chance.random() < 0.9
             )
-            rig.ask(commands.Calibrate((Calibration(channel=name, curve=curve),), "calibrate"))
+            change = Calibration(channel=name, curve=curve, tare_code=chance.choice([None, code(90)]))
+            rig.ask(commands.Calibrate((change,), "calibrate"))
 
         def press(_):
             for state in ("Vent", "Armed", "Press")[: chance.choice([1, 2, 2, 3, 3])]:
@@ -157,6 +158,9 @@ class Wild:
             lambda _: self._packet(chance.choice([(3, 2, 1), (1, 2, 9)])),
             lambda data: chance.choice([data[:-1], data + b"\0", put(data, chunk_at + 4, "B", 2)]),
             lambda _: rig.ask(commands.Acknowledge(None)),
+            lambda _: rig.ask(
+                commands.Bypass(chance.choice(rig.profile.redlines).name, chance.random() < 0.3)
+            ),
             chance.choice(rare),
         ]
 
@@ -198,6 +202,16 @@ def test_the_core_decides_and_reports_the_same(profile, journals, monkeypatch):
             assert step == usual
 
 
+@pytest.mark.parametrize("extra", ["[smoothing_ms]\nTank = 50", derived("Drop", "TANK - CHAMBER")])
+def test_a_channel_that_needs_every_sample_gets_it(tmp_path, monkeypatch, extra):
+    profile = load(write_small(tmp_path, "\n".join([*LIMITS, extra])))
+    journal = Wild(profile, 0).run(500)
+    steps = course(profile, journal)
+    monkeypatch.setattr(monitor, "calm_after", lambda *_: None)
+    for step, usual in zip(steps, course(profile, journal), strict=True):
+        assert step == usual
+
+
 def hear(rig, count, tank=100, line=100):
     """Packets a millisecond apart, with no wake-up after the last."""
     rig.no_data.add(PT)
@@ -219,6 +233,24 @@ def test_a_new_calibration_counts_for_the_very_next_packet(profile):
     rig.run = lambda _: None
     rig.now_ms += 1
     assert any(isinstance(output, records.Entered) for output in hear(rig, 1))
+
+
+def test_a_failed_read_is_no_reading_even_where_zero_is_in_range(profile):
+    rig = Rig(profile)
+    curve = replace(datasheet_curves(profile)["Tank"], low_code=-(2**30))
+    rig.ask(commands.Calibrate((Calibration(channel="Tank", curve=curve),), "calibrate"))
+    hear(rig, 200)
+    hear(rig, 1, tank=-125)
+    assert code(-125) == 0
+    (tank,) = [r for r in rig.core.status(rig.now_ms * MS).readings if r.name == "Tank"]
+    assert (tank.value, tank.problem) == (None, "failed read")
+
+
+def test_a_sensor_that_was_stale_is_announced_as_soon_as_it_reads(profile):
+    rig = Rig(profile)
+    hear(rig, 1200, tank=-125)
+    hear(rig, 2)
+    assert "reading Tank" in [record.text for record in rig.journal[-9:] if isinstance(record, records.Event)]
 
 
 def test_calm_packets_between_two_blips_keep_them_apart(profile):
