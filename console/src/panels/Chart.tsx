@@ -18,6 +18,8 @@ import "./Chart.css";
 const LEGEND_ROW_PX = 18;
 const STEP_PX = 1.5; // a chart is drawn when it has moved so far
 const LONGEST_REST_MS = 100; // between two drawings, however slowly the chart moves
+const CROWD = 64; // a chart of more lines takes so long to draw that it rests longer
+const CROWDED_REST_MS = 250;
 const FRESH_MS = 1000; // for a channel that has no reading in the status
 
 export interface Line {
@@ -92,7 +94,9 @@ export function Chart({ title, lines, spanMs, held, namesMarks = true }: Props) 
     });
   });
   const restMs = useEffectEvent((on: LivePlot) =>
-    Math.min(LONGEST_REST_MS, held ? Infinity : (STEP_PX * spanMs) / on.widthPx),
+    lines.length > CROWD
+      ? CROWDED_REST_MS
+      : Math.min(LONGEST_REST_MS, held ? Infinity : (STEP_PX * spanMs) / on.widthPx),
   );
 
   const palette = colors.join(" ");

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { memo, useState } from "react";
 import type { RedlineStatus } from "../api/types";
 import { command } from "../live/commands";
 import { useControlRefusal } from "../people/rights";
@@ -9,12 +9,13 @@ import type { StandProps } from "./props";
 
 const BYPASS_LAPSE_MS = 15_000;
 
-function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
-  const { name, armed, over, blind, bypassed_by } = line;
+type Props = RedlineStatus & { effect: string; refusal: string | null };
+
+/** Its props are plain values, so a status that changes none of them costs it nothing. */
+const Redline = memo(function Redline({ name, armed, over, blind, bypassed_by, effect, refusal }: Props) {
   const [asking, setAsking] = useState(false);
   const bypass = (on: boolean) =>
     command(`${on ? "Bypass" : "Restore"} ${name}`, "/api/bypass", { redline: name, on });
-  const refusal = useControlRefusal();
   if (asking && refusal) setAsking(false);
   const verb = bypassed_by ? "Restore" : "Bypass";
 
@@ -56,9 +57,10 @@ function Redline({ line, effect }: { line: RedlineStatus; effect: string }) {
       )}
     </li>
   );
-}
+});
 
 export function Redlines({ stand, status }: StandProps) {
+  const refusal = useControlRefusal();
   const state = stand.states.find(({ name }) => name === status?.state);
   const effectOf = (name: string) => {
     if (!status?.started || state?.is_safing || state?.is_abort) return "alarms";
@@ -73,7 +75,7 @@ export function Redlines({ stand, status }: StandProps) {
       )}
       <ul className="list">
         {status?.redlines.map((line) => (
-          <Redline key={line.name} line={line} effect={effectOf(line.name)} />
+          <Redline key={line.name} {...line} effect={effectOf(line.name)} refusal={refusal} />
         ))}
       </ul>
     </Panel>
