@@ -3,11 +3,9 @@ import type { RedlineStatus } from "../api/types";
 import { command } from "../live/commands";
 import { useControlRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
-import { Confirm } from "../ui/Confirm";
+import { Confirm, LAPSE_MS } from "../ui/Confirm";
 import { NoLiveData, Panel } from "../ui/Panel";
 import type { StandProps } from "./props";
-
-const BYPASS_LAPSE_MS = 15_000;
 
 type Props = RedlineStatus & { effect: string; refusal: string | null };
 
@@ -48,7 +46,7 @@ const Redline = memo(function Redline({ name, armed, over, blind, bypassed_by, e
         <Confirm
           title="Bypass this redline?"
           action="Confirm bypass"
-          lapseMs={BYPASS_LAPSE_MS}
+          lapseMs={LAPSE_MS}
           onConfirm={() => bypass(true)}
           onClose={() => setAsking(false)}
         >
