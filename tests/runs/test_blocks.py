@@ -16,11 +16,11 @@ from hotfire.telemetry.samples import Samples
 COUNT = 9000
 
 
-def block_of(step_us, pause_ms=0, failed=0, late=False):
-    """Packets of nine samples, with one pause. Values repeat, so that a bucket has several extremes."""
+def block_of(step_us, pause_ms=0, failed=0, late=False, scans=9):
+    """Packets of so many scans, with one pause. Values repeat, so that a bucket has several extremes."""
     chance, numbers = np.random.default_rng(1), np.arange(COUNT)
     times_ns = 10**18 + numbers * step_us * 1000 + (numbers >= 4500) * pause_ms * MS
-    arrivals_ns = times_ns[8::9].repeat(9) + MS
+    arrivals_ns = times_ns[scans - 1 :: scans].repeat(scans) + MS
     arrivals_ns[900:909] += late * 700 * MS
     values = chance.integers(0, 50, COUNT).astype(float)
     values[chance.integers(1, COUNT, failed)] = np.nan
@@ -44,7 +44,7 @@ def extremes(rows, shift):
 
 @pytest.mark.parametrize("step_us", [40, 1900, 2100])
 @pytest.mark.parametrize(
-    "trouble", [{}, {"pause_ms": 4}, {"pause_ms": 900, "failed": 9}, {"late": True}], ids=str
+    "trouble", [{"scans": 1}, {"pause_ms": 4}, {"pause_ms": 900, "failed": 9}, {"late": True}], ids=str
 )
 def test_a_blocks_outline_and_views_are_those_of_its_samples(step_us, trouble):
     block = block_of(step_us, **trouble)

@@ -50,6 +50,12 @@ def test_a_fast_boards_buckets_keep_the_same_points(late):
     assert rows(history.since(0)) == rows(envelope(samples, BUCKET_NS))
 
 
+@given(st.dictionaries(st.integers(0, 200), st.integers(0, 3), min_size=2, max_size=20))
+def test_a_packets_few_samples_keep_the_points_that_they_would_in_any_order(samples):
+    pairs = sorted(samples.items())
+    assert rows(envelope(points(pairs), BUCKET_NS)) == rows(envelope(points(pairs[::-1]), BUCKET_NS))
+
+
 def test_a_sample_without_a_value_is_a_gap_and_hides_no_spike():
     history = history_of([(0, 1), (10, math.nan), (20, 900), (30, math.nan), (40, 2)])
     assert rows(history.since(0)) == [(0, 1), (10, None), (20, 900)]

@@ -40,7 +40,7 @@ def frozen_runs(known: Samples) -> NDArray[np.bool_]:
 
 def valid(samples: Samples) -> Samples:
     known = np.isfinite(samples.value)
-    return samples if known.all() else samples.take(known)
+    return samples if np.count_nonzero(known) == len(known) else samples.take(known)
 
 
 class Recent:
@@ -123,17 +123,25 @@ class Recent:
         """Whether, besides, its reading was fresh throughout, and never frozen."""
         if not self.is_whole(name, samples, span_ms) or self.is_frozen(name, samples):
             return False
-        if name in self._can_freeze and not np.ptp(samples.raw):  # a span too short to call it frozen
+        if name in self._can_freeze and not np.count_nonzero(
+            samples.raw != samples.raw[0]
+        ):  # a span too short to call it frozen
             return False
         times_ns = np.concatenate([samples.time_ns[:1], valid(samples).time_ns, samples.time_ns[-1:]])
-        return bool(np.diff(times_ns).max() <= self.silence_ns[name])
+        return bool((times_ns[1:] - times_ns[:-1]).max() <= self.silence_ns[name])
 
     def is_frozen(self, name: str, samples: Samples) -> bool:
-        return name in self._can_freeze and bool(frozen_runs(valid(samples)).any())
+        if name not in self._can_freeze:
+            return False
+        known, apart = valid(samples), _FROZEN_SAMPLES - 1
+        has_repeats = np.count_nonzero(known.raw[apart:] == known.raw[:-apart])  # a live sensor seldom has
+        return bool(has_repeats and frozen_runs(known).any())
 
     def over_range(self, name: str, samples: Samples) -> int:
         curve = self.curves[name]
-        return int((samples.raw > curve.high_code if curve.rises else samples.raw < curve.low_code).sum())
+        return int(
+            np.count_nonzero(samples.raw > curve.high_code if curve.rises else samples.raw < curve.low_code)
+        )
 
 
 def slope_in(samples: Samples) -> Slope | None:

@@ -30,8 +30,8 @@ def slope_of(time_s: NDArray[np.float64], value: NDArray[np.float64]) -> Slope |
         return None
     blocks = min(_BLOCKS, len(time_s))
     edges = np.arange(blocks + 1) * len(time_s) // blocks
-    x, y = (np.add.reduceat(column, edges[:-1]) / np.diff(edges) for column in (time_s, value))
-    x, y = x - x.mean(), y - y.mean()
+    x, y = (np.add.reduceat(column, edges[:-1]) / (edges[1:] - edges[:-1]) for column in (time_s, value))
+    x, y = x - x.sum() / blocks, y - y.sum() / blocks
     per_s = float(x @ y / (x @ x))
     error = math.sqrt(float(np.square(y - per_s * x).sum() / (blocks - 2) / (x @ x)))
     return Slope(60 * per_s, 60 * _STUDENT_99[blocks - 2] * error)

@@ -9,6 +9,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -44,6 +45,11 @@ class _Chunks:
 _AIR_CHUNK = struct.Struct("<I" + "xd" * 3)  # laid out like any other, with room for a 32-bit pressure
 
 
+@lru_cache(maxsize=64)
+def _chunk_type(code: str, connectors: int) -> np.dtype[np.void]:
+    return np.dtype([("stamp_ms", "<u4"), ("samples", [("connector", "u1"), ("code", code)], (connectors,))])
+
+
 class BoardDecoder:
     def __init__(
         self, board: BoardLayout, sync: TimeSync, channels: list[ChannelLayout], computed: Computed
@@ -51,9 +57,7 @@ class BoardDecoder:
         self._id, self._encoding = board.id, board.encoding or "i"
         self._is_air = board.type == "ENVIRONMENTAL"
         self._stream = BoardStream(sync, board.settle_ms, board.backlog_rate)
-        self._sample = np.dtype(
-            [("connector", "u1"), ("code", "<d" if self._is_air else f"<{self._encoding}")]
-        )
+        self._code = "<d" if self._is_air else f"<{self._encoding}"
         self._computed = computed
         self._sensors = {c.connector: computed.sensors[c.name] for c in channels}
         self._junction = next((sensor.junction for sensor in self._sensors.values()), None)
@@ -143,12 +147,12 @@ class BoardDecoder:
     def convert(self, into: defaultdict[str, list[Samples]]) -> None:
         self._place()
         for connectors, chunks in self._waiting.items():
-            chunk = np.dtype([("stamp_ms", "<u4"), ("samples", self._sample, (len(connectors),))])
-            rows = np.frombuffer(chunks.data, chunk)
+            rows = np.frombuffer(chunks.data, _chunk_type(self._code, len(connectors)))
             with np.errstate(invalid="ignore"):  # a float channel can carry any bits
                 codes = rows["samples"]["code"].T.astype(np.float64, order="C")
             times_ns = np.frombuffer(chunks.times_ns, np.int64)
             arrivals_ns = np.frombuffer(chunks.arrivals_ns, np.int64)
+            stamps_ms = rows["stamp_ms"]
             for connector, raw in zip(connectors, codes, strict=True):
                 if sensor := self._sensors.get(connector):
                     curve = sensor.curve
@@ -156,7 +160,7 @@ class BoardDecoder:
                     values = convert(curve, referred)
                     if chunks.unsettled:
                         values[chunks.unsettled] = np.nan
-                    samples = Measured(times_ns, raw, values, arrivals_ns, curve.calibrated, rows["stamp_ms"])
+                    samples = Measured(times_ns, raw, values, arrivals_ns, curve.calibrated, stamps_ms)
                     into[sensor.name].append(samples)
         self._waiting.clear()
 

@@ -79,7 +79,8 @@ class Decoder:
         yield from ((name, in_order(parts)) for name, parts in self._rest().items())
         for board in self._boards.values():
             board.convert(self._parts)
-            yield from ((name, in_order(parts)) for name, parts in self._rest().items())
+            if self._parts:
+                yield from ((name, in_order(parts)) for name, parts in self._rest().items())
 
     def take_missing(self) -> dict[int, int]:
         """By board, the change in its count of missing scans since this was last asked."""

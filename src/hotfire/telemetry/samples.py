@@ -34,9 +34,13 @@ class Measured(Samples):
 NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, np.int64))
 
 
+def _rises(times_ns: NDArray[np.int64]) -> bool:
+    return not np.count_nonzero(times_ns[:-1] > times_ns[1:])  # `any` is slower, for a few
+
+
 def in_order(parts: Sequence[Samples]) -> Samples:
     """As `merged`, but it may share its columns with a part."""
-    if len(parts) == 1 and (parts[0].time_ns[:-1] <= parts[0].time_ns[1:]).all():
+    if len(parts) == 1 and _rises(parts[0].time_ns):
         return parts[0]
     return merged(parts)
 
@@ -50,6 +54,6 @@ def merged(parts: Iterable[Samples]) -> Samples:
         np.concatenate([part.value for part in parts]),
         np.concatenate([part.arrival_ns for part in parts]),
     )
-    if (whole.time_ns[:-1] <= whole.time_ns[1:]).all():
+    if _rises(whole.time_ns):
         return whole
     return whole.take(np.argsort(whole.time_ns, kind="stable"))

@@ -9,7 +9,7 @@ from hotfire.journal.records import MS, SECOND
 
 SPAN_NS = 300 * SECOND
 BUCKET_NS = 50 * MS
-_FULL_BUCKET = 100  # samples
+_FEW, _FULL_BUCKET = 24, 100  # samples
 
 
 class Points(NamedTuple):
@@ -35,6 +35,8 @@ def envelope(points: Points, bucket_ns: int) -> Points:
     """Each bucket's lowest and highest sample at their own times, and one of its gaps. Takes any order."""
     if len(points.time_ns) < 2:
         return points
+    if len(points.time_ns) <= _FEW and (few := _envelope_of_few(points, bucket_ns)):
+        return few
     # A bucket's gaps make a group of their own, of which only the first is kept.
     is_gap = np.isnan(points.value)
     group = points.time_ns // bucket_ns * 2 + is_gap
@@ -45,6 +47,24 @@ def envelope(points: Points, bucket_ns: int) -> Points:
     is_edge[1:-1] = group[1:] != group[:-1]
     kept = order[is_edge[:-1] | (is_edge[1:] & ~is_gap[order])]
     return points.take(kept[points.time_ns[kept].argsort(kind="stable")])
+
+
+def _envelope_of_few(points: Points, bucket_ns: int) -> Points | None:
+    """For a packet's worth, a loop is quicker than a dozen calls of NumPy. None for a gap or a disorder."""
+    times_ns, values = points.time_ns.tolist(), points.value.tolist()
+    kept: list[int] = []
+    low = high = 0
+    for row, value in enumerate(values):
+        if value != value or (row and times_ns[row] <= times_ns[row - 1]):
+            return None
+        if times_ns[row] // bucket_ns != times_ns[low] // bucket_ns:
+            kept += sorted({low, high})
+            low = high = row
+        elif value < values[low]:
+            low = row
+        elif value >= values[high]:
+            high = row
+    return points.take(np.array(kept + sorted({low, high})))
 
 
 def _candidates(points: Points, bucket_ns: int) -> Points:

@@ -47,7 +47,7 @@ class _Change(NamedTuple):
         return len(self.points.time_ns)
 
     def patch(self, channel: str) -> TracePatch:
-        offsets_ms = ((self.points.time_ns - self.from_ns) // 1000 / 1000).tolist()
+        offsets_ms = [(time_ns - self.from_ns) // 1000 / 1000 for time_ns in self.points.time_ns.tolist()]
         # JSON has no NaN, and msgspec writes null in its place.
         return TracePatch(channel, self.from_ns // MS, offsets_ms, self.points.value.round(4).tolist())
 
@@ -100,7 +100,8 @@ class Outbox:
         return update
 
     def _change(self, channel: str, from_ns: int, now_ns: int) -> _Change:
-        return _Change(from_ns, self._histories[channel].since(from_ns)).thinned(now_ns, 1)
+        change = _Change(from_ns, self._histories[channel].since(from_ns))
+        return change if from_ns >= now_ns - _PAST_NS else change.thinned(now_ns, 1)
 
     def _take_changes(self, now_ns: int) -> dict[str, _Change]:
         changes = {}
