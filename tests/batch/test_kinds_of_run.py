@@ -57,7 +57,7 @@ def test_a_diablo_recording(tmp_path):
     chamber = [((0.1 + 0.0008 * read) * 2**31, read * 1.04 + 3) for read in (0, 800)]
     thrust = [(read * 458_130, read * 0.9 + 1) for read in (0, 200)]
     entries = measured(sensors["Chamber"], chamber), measured(sensors["Thrust"], thrust)
-    version, row = reprocess(run, write_store(tmp_path / "calibration", entries), profile=profile)
+    version, _ = reprocess(run, write_store(tmp_path / "calibration", entries), profile=profile)
     assert version.samples("Chamber").value == near(run.samples("Chamber").value * 1.04 + 3)
     assert version.samples("Thrust").value == near(run.samples("Thrust").value * 0.9 + 1)
     assert version.samples("Thrust tared", 1).value == near(run.samples("Thrust tared", 1).value * 0.9)
