@@ -125,9 +125,7 @@ class Runtime:
 
     def calibrations(self) -> tuple[Calibration, ...]:
         """Those that the core has taken since the run began."""
-        value = self.slot("calibrations").read()
-        return msgpack.decode(value, type=tuple[Calibration, ...]) if value else ()
+        return self.slot("calibrations").get(tuple[Calibration, ...]) or ()
 
     def host(self) -> Host | None:
-        value = self.slot("host").read()
-        return msgpack.decode(value, type=Host) if value else None
+        return self.slot("host").get(Host)

@@ -6,8 +6,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from msgspec import msgpack
-
 from hotfire.core.board import obeys
 from hotfire.journal.commands import Command, Note, Report
 from hotfire.journal.records import MS
@@ -204,7 +202,7 @@ class Supervisor:
             kernel_drops=server.sockets.kernel_drops,
             processes=[process.status for process in self._processes],
         )
-        server.runtime.slot("host").write(msgpack.encode(host))
+        server.runtime.slot("host").put(host)
 
     def _print_news(self) -> None:
         status = self.server.runtime.status()
