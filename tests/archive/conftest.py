@@ -44,3 +44,9 @@ def a(tmp_path):
 @pytest.fixture
 def b(tmp_path):
     return tmp_path / "b"
+
+
+@pytest.fixture(autouse=True)
+def no_stand_is_seen(monkeypatch):
+    """Another test's stand would hold back what this process runs without the command line."""
+    monkeypatch.setattr("hotfire.services.burning.running_beside", lambda _: [])
