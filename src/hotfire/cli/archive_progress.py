@@ -10,7 +10,7 @@ from rich import progress
 from rich.console import Console
 
 from hotfire.archive.pace import Pace
-from hotfire.cli.export import give_way
+from hotfire.cli.reading import give_way
 from hotfire.profile.findings import printable
 from hotfire.services.burning import stands
 from hotfire.services.holding import Holding
