@@ -9,7 +9,7 @@ import typer
 
 from hotfire.cli.batch import Batch
 from hotfire.cli.check import load_or_fail
-from hotfire.cli.runs import failing
+from hotfire.cli.reading import failing
 from hotfire.runs.location import ArchivePath
 from hotfire.runs.store import RunError
 

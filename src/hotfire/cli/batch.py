@@ -18,7 +18,7 @@ from hotfire.batch.outcome import BatchError, Limits, Outcome, Result, need_dask
 from hotfire.batch.table import problem_of, table_of
 from hotfire.cli.campaign import ProfileOption, ResultOption, SinceOption, StandOption, UntilOption, filter_of
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption
-from hotfire.cli.export import STDOUT
+from hotfire.cli.reading import STDOUT
 from hotfire.cli.tables import FormatOption, OutputOption, write_table
 from hotfire.profile.findings import printable
 from hotfire.runs import store
