@@ -11,11 +11,8 @@ from rich.progress import Progress
 
 from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
-from hotfire.cli.printing import warn as warn
-from hotfire.cli.reading import STDOUT as STDOUT
-from hotfire.cli.reading import deliver as deliver
-from hotfire.cli.reading import failing
-from hotfire.cli.reading import give_way as give_way
+from hotfire.cli.printing import warn
+from hotfire.cli.reading import STDOUT, deliver, failing, give_way
 from hotfire.profile.findings import printable
 from hotfire.runs.blocks import Clock
 from hotfire.runs.export import Export

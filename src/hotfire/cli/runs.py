@@ -8,8 +8,7 @@ import typer
 
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail, local_folder
 from hotfire.cli.printing import print_table
-from hotfire.cli.printing import table_lines as table_lines
-from hotfire.cli.reading import failing as failing
+from hotfire.cli.reading import failing
 from hotfire.profile.findings import printable
 from hotfire.runs import catalog, sealing, store
 

@@ -20,8 +20,7 @@ from hotfire.runs.store import hold_live, journal_path
 from hotfire.services.child import Child, ignore_stop_signals
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
-from hotfire.services.reporter import REPORT_WAIT_MS
-from hotfire.services.reporter import Reporter as Reporter
+from hotfire.services.reporter import REPORT_WAIT_MS, Reporter
 from hotfire.services.ring import RingFollower
 
 DISK_ALARM = "recorder disk"
