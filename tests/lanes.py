@@ -21,6 +21,7 @@ IN_VIRTUAL_TIME = (
     *("report/", "runs/", "script/", "telemetry/", "wire/", "editor/test_edits", "web/test_links"),
     *("sim/test_boards", "sim/test_closed_loop", "sim/test_example", "sim/test_faults", "sim/test_plant"),
     *("sim/test_plumbing", "sim/test_scenario", "sim/test_streams"),
+    *("manual/test_files", "manual/test_text"),
 )
 # Few tests but long ones, which xdist would leave until the other workers have nothing to do.
 FIRST = (
