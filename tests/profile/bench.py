@@ -121,6 +121,8 @@ Dump,CLOSE,CLOSE,CLOSE,CLOSE,CLOSE,OPEN,CLOSE,CLOSE
     DELAYS: """\
 ,Idle,Armed,Press,Ready,Fire,Purge,Vent,Abort
 Main,0,0,0,0,0.25,0,0,0
+Press,0,0,0,0,0,0,0,0
+Tank Vent,0,0,0,0,0,0,0,0
 Dump,0,0,0,0,0,0.1,0,0
 """,
     TRANSITIONS: """\

@@ -111,6 +111,18 @@ def test_delays_round_up_and_are_exact(bench):
     assert (states["Fire"].delay_ms("Main"), states["Purge"].delay_ms("Dump")) == (1100, 1)
 
 
+def test_delays_that_are_cut_short_before_their_last_row_never_pass_in_silence(bench):
+    whole = bench.files[DELAYS]
+    header, main, *_ = whole.splitlines(keepends=True)
+    for length in range(0, whole.index("Dump") + 1, 3):
+        bench.files[DELAYS] = whole[:length]
+        assert DELAYS in [finding.file for finding in bench.load().findings], length
+    bench.files[DELAYS] = header
+    assert bench.expect("error", "cut short").file == DELAYS
+    bench.files[DELAYS] = header + main
+    assert '"Dump"' in bench.expect("warning", "will move with no delay").message
+
+
 def test_a_blank_cell_commands_nothing(bench):
     bench.cell(POSITIONS, "Dump", "Armed", "")
     assert [move.valve for move in bench.profile().states["Armed"].moves] == ["Main", "Press", "Tank Vent"]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from math import ceil
 
 from hotfire.profile.config import Table
-from hotfire.profile.findings import Place, Report, printable, show
+from hotfire.profile.findings import Place, Report, listing, printable, show
 from hotfire.profile.folder import Folder
 from hotfire.profile.grid import Cell, CellError, Grid, read_grid
 from hotfire.profile.lookup import Namespace, closest
@@ -65,7 +65,20 @@ def read_state_tables(root: Table, folder: Folder, valves: Namespace, states: Na
     )
     if tables.transitions and _has_padded_row(tables.transitions, root.report):
         tables.transitions = None
+    if tables.positions and tables.delays_ms:
+        _check_delay_rows(tables.delays_ms, list(tables.positions.rows), root.report)
     return tables
+
+
+def _check_delay_rows(delays: Grid[int], valves: list[str], report: Report) -> None:
+    """A valve with no row moves at once, and a file that was cut short has lost its last rows."""
+    missing = [valve for valve in valves if valve not in delays.rows]
+    if missing and not delays.rows:
+        message = "This table has no valve's row, so it may have been cut short."
+        report.error(delays.header, message, "Restore its rows. If no valve waits, remove the file.")
+    elif missing:
+        message = f"There is no row for {listing(missing)}, which will move with no delay."
+        report.warn(delays.header, message, "Restore what was cut off, or add a row of zeros for each.")
 
 
 def _position(cell: str) -> bool | None:
