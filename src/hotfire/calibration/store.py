@@ -3,6 +3,7 @@
 A change is written beside it as `pending.json`, and takes its place by a rename once the core has agreed.
 """
 
+import errno
 import fcntl
 import os
 import time
@@ -103,12 +104,19 @@ class Store:
 
 
 def write_json(path: Path, content: object) -> None:
-    write_whole(path, msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n")
+    text = msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n"
+    _check_size(len(text))  # or it could not be read back
+    write_whole(path, text)
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_BYTES:
+        raise OSError(errno.EFBIG, f"the limit is {_MAX_BYTES >> 20} MiB")
 
 
 def _read(path: Path) -> Book:
-    with path.open("rb") as file:
-        text = file.read(_MAX_BYTES).decode("utf-8-sig")
+    _check_size(path.stat().st_size)
+    text = path.read_text("utf-8-sig")
     version = msgspec.json.decode(text, type=_Version).format
     if version != FORMAT:
         raise ValueError(f"its format is {version}, and this hotfire reads {FORMAT}")

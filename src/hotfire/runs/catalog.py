@@ -72,7 +72,8 @@ def _size_bytes(folder: str) -> int:
 
 def _description(run: Path) -> str:
     try:
-        return one_line((run / "description.txt").read_text("utf-8-sig", "replace"))
+        with (run / "description.txt").open(encoding="utf-8-sig", errors="replace") as file:
+            return one_line(file.read(100 * MAX_DESCRIPTION))  # with room for blanks
     except FileNotFoundError:
         return ""
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from hotfire.disk import replace_file
 from hotfire.profile.names import fold
 from hotfire.runs.location import AnyPath
-from hotfire.runs.store import RunError, reading
+from hotfire.runs.store import RunError, read_whole, reading
 from hotfire.telemetry.signals import FAMILY
 
 PUBLISHED = "PUBLISHED"  # the family of channels that no profile declares
@@ -166,10 +166,10 @@ class _Imported(Struct):
 
 def read_channels(run: AnyPath) -> Channels:
     with reading(run):
-        text = (run / "channels.json").read_bytes()
+        text = read_whole(run / "channels.json")
     try:
         imported = msgspec.json.decode(text, type=_Imported)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise RunError(f"{run / 'channels.json'} is damaged: {error}") from error
     commands = {
         c.name.removesuffix(" command"): c.name

@@ -171,9 +171,7 @@ class Run:
     def profile_files(self) -> dict[str, bytes]:
         with store.reading(self.path):
             paths = dict(_files_in(self.path / "profile"))
-            return dict(
-                zip(paths, each(self.path, lambda path: path.read_bytes(), paths.values()), strict=True)
-            )
+            return dict(zip(paths, each(self.path, store.read_whole, paths.values()), strict=True))
 
     def contents(self) -> Contents:
         return Contents(self.path, self.manifest, self._damage)

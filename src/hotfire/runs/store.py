@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FORMAT = 1
+MAX_FILE_BYTES = 64 * 2**20  # of one that is read whole
 PARTS = (
     "run.json", "journal", "profile", "samples", "index", "events.parquet", "channels.parquet",
     "channels.json", "description.txt", "checkout",
@@ -165,7 +166,7 @@ def changed_files(run: AnyPath, manifest: Manifest) -> list[str]:
     for name, crc in manifest.checksums.items():
         label = f"profile/{name}" if name else "run.json"
         try:
-            content = (run / label).read_bytes()
+            content = read_whole(run / label)
         except OSError as error:
             problems.append(f"{label} cannot be read: {error.strerror}")
             continue
@@ -249,6 +250,13 @@ def writing(place: Path) -> Iterator[None]:
         raise RunError(str(error)) from error
 
 
+def read_whole(path: AnyPath, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A run may have come from anywhere. A file that is too large fails as one that cannot be read."""
+    if path.stat().st_size > limit:
+        raise OSError(errno.EFBIG, f"it is over {limit >> 20} MiB", str(path))
+    return path.read_bytes()
+
+
 def read_manifest(run: AnyPath) -> Manifest:
     path = run / "run.json"
     with reading(run):
@@ -256,13 +264,13 @@ def read_manifest(run: AnyPath) -> Manifest:
             raise RunError(
                 f"{run} is not a run: " + ("it has no run.json" if run.exists() else "no such folder")
             )
-        text = path.read_bytes()
+        text = read_whole(path)
     try:
         version = msgspec.json.decode(text, type=_Versioned).format
         if version > FORMAT:
             raise RunError(f"{run} has format {version}, and this hotfire reads {FORMAT}: upgrade hotfire")
         return msgspec.json.decode(text, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise RunError(f"{path} is damaged: {error}") from error
 
 

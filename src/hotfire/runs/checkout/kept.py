@@ -9,6 +9,7 @@ import msgspec
 from hotfire.checkout.results import Entry
 from hotfire.disk import replace_file
 from hotfire.runs.location import AnyPath
+from hotfire.runs.store import read_whole
 
 FORMAT = 1
 MAX_ENTRIES = 20_000
@@ -52,8 +53,7 @@ def _name(number: int) -> str:
 
 
 def _read(path: AnyPath) -> Entry:
-    with path.open("rb") as stream:
-        file = msgspec.json.decode(stream.read(_MAX_FILE_BYTES), type=_File)
+    file = msgspec.json.decode(read_whole(path, _MAX_FILE_BYTES), type=_File)
     if file.format > FORMAT:
         raise ValueError(f"it has format {file.format}, and this hotfire reads {FORMAT}")
     if crc32(file.entry) != file.crc32:

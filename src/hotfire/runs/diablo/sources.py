@@ -152,7 +152,9 @@ def _is_source(path: Path) -> bool:
 
 def _description(path: Path) -> str:
     with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-        text = json.loads(path.with_name("run_descriptions.json").read_bytes())["runs"][path.name]["text"]
+        text = json.loads(store.read_whole(path.with_name("run_descriptions.json")))["runs"][path.name][
+            "text"
+        ]
         if isinstance(text, str):
             return one_line(text)
     return ""

@@ -9,7 +9,7 @@ from hotfire.runs.diablo.importer import apply_snapshot, import_source
 from hotfire.runs.diablo.snapshot import read_snapshot
 from hotfire.runs.diablo.sources import Source, imported_as, list_sources, read_source, source_folders
 from hotfire.runs.run import Run
-from hotfire.runs.store import RunError, reading
+from hotfire.runs.store import RunError, read_whole, reading
 from hotfire.web.viewer.jobs import Folders, JobError
 from hotfire.web.viewer.library import local_folder_of
 from hotfire.web.viewer.messages import ElodinRun, ProfileFile
@@ -46,7 +46,7 @@ def config(folders: Folders, source_id: str) -> bytes:
     if path is None:
         raise JobError(404, f"{source_id} has no config snapshot")
     with reading(path):
-        return path.read_bytes()
+        return read_whole(path)
 
 
 def files(folders: Folders, source_id: str) -> list[ProfileFile]:
