@@ -22,7 +22,6 @@ export async function send<T>(path: keyof Posts, body: object): Promise<T | stri
     headers: { "content-type": "application/json" },
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (response.status === 413) return "that is too large";
   const content = await response.json();
   if (!content.detail) return content;
   return typeof content.detail === "string" ? content.detail : content.detail[0].msg;

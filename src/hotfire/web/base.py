@@ -9,6 +9,8 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY, RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from hotfire.web import pages, signin, statuses
@@ -36,6 +38,26 @@ async def _explain_job(_: Request, error: JobError) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, error.status)
 
 
+def _stating_the_limit(app: ASGIApp) -> ASGIApp:
+    """Starlette's own 413 says only "Content Too Large"."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        is_replaced = False
+
+        async def pass_on(message: Message) -> None:
+            nonlocal is_replaced
+            if message.get("status") == 413:
+                is_replaced = True
+                detail = f"the request is over its limit of {scope[MAX_BODY_SIZE_SCOPE_KEY] // 1024} KiB"
+                await JSONResponse({"detail": detail}, 413)(scope, receive, send)
+            elif not is_replaced:
+                await send(message)
+
+        await app(scope, receive, pass_on)
+
+    return serve
+
+
 def new_api() -> FastAPI:
     """The pages and the viewer's routes."""
     api = FastAPI(
@@ -43,10 +65,11 @@ def new_api() -> FastAPI:
         version=version("hotfire"),
         docs_url=None,
         redoc_url=None,
-        max_body_size=MAX_BODY_BYTES,
         responses=statuses.OF_ANY_ROUTE,
         exception_handlers={RequestValidationError: _explain_invalid, JobError: _explain_job},
     )
+    api.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    api.add_middleware(_stating_the_limit)
     api.include_router(pages.router)
     api.include_router(signin.router)
     for module in (routes, video, campaign_routes):

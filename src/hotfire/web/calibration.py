@@ -1,7 +1,6 @@
 """Calibration. What is filed is read from the store, and every change goes to the calibrator."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +25,7 @@ from hotfire.services.runtime import Launch, Runtime
 from hotfire.web.backend import Backend, Sender, TheBackend
 from hotfire.web.commands import HTTP_STATUS, Core, Issued, Name, Reply
 from hotfire.web.commands import NOT_DONE as CORE_NOT_DONE
+from hotfire.web.waiting import CrowdedError, Threads
 
 Names = Annotated[list[Name], Field(max_length=200)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -35,7 +35,7 @@ _NOT_DONE: dict[int | str, dict[str, Any]] = {
     504: {"model": Outcome, "description": "Unknown: no answer came before it expired"},
 }
 # Its own, so that a calibrator that hangs holds up no valve command.
-_threads = ThreadPoolExecutor(4, "calibration")
+_threads = Threads(4, "calibration orders")
 
 
 class SensorsBody(Issued):
@@ -106,9 +106,12 @@ class Orders:
 
     async def give(self, action: Action, body: Issued) -> Outcome:
         order = self._sender, action, body.issued_ns or now_ns(), self._sender
-        outcome = await asyncio.get_running_loop().run_in_executor(
-            _threads, ask_calibrator, self._backend.runtime, self._backend.launch.profile, *order
-        )
+        try:
+            outcome = await _threads.run(
+                ask_calibrator, self._backend.runtime, self._backend.launch.profile, *order
+            )
+        except CrowdedError as error:
+            outcome = Outcome("refused", str(error))
         return self.answer(outcome)
 
     def answer(self, outcome: Outcome) -> Outcome:

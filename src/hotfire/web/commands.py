@@ -1,7 +1,7 @@
 """Commands. Each is passed to the core once, and answered with the core's word."""
 
 import asyncio
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from hotfire.journal.commands import Answer, Command, Refusal
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink, is_abort
 from hotfire.web.backend import Backend, Sender, TheBackend
+from hotfire.web.waiting import CrowdedError, Threads
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
@@ -20,7 +21,7 @@ Milliseconds = Annotated[int, Field(ge=0, lt=2**31)]
 MAX_KEYS = 1000  # of one body
 HTTP_STATUS = {"done": 200, "refused": 409, "unknown": 504}
 # A command that finds these all busy waits, with its deadline running.
-_threads = ThreadPoolExecutor(8, "command")
+_threads = Threads(8, "commands")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,13 +103,18 @@ class Commander:
         self._backend.scenarios.stop()  # or its next step could lead out of the abort state
         own_thread = ThreadPoolExecutor(1, "abort")
         try:
-            return await self.ask(command, on=own_thread)
+            loop = asyncio.get_running_loop()
+            return self._reply(await loop.run_in_executor(own_thread, self._ask, command, now_ns()))
         finally:
             own_thread.shutdown(wait=False)
 
-    async def ask(self, command: Command, issued_ns: int | None = None, on: Executor = _threads) -> Reply:
-        loop = asyncio.get_running_loop()
-        answer = await loop.run_in_executor(on, self._ask, command, issued_ns or now_ns())
+    async def ask(self, command: Command, issued_ns: int | None = None) -> Reply:
+        try:
+            return self._reply(await _threads.run(self._ask, command, issued_ns or now_ns()))
+        except CrowdedError as error:
+            return self.refuse(str(error))
+
+    def _reply(self, answer: Answer) -> Reply:
         self._response.status_code = HTTP_STATUS[answer.outcome]
         return Reply(answer.outcome, answer.reason, answer.refusal)
 

@@ -1,7 +1,5 @@
 """Firmware updates. An image is handed in first, so that the order itself is small and has a deadline."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Request
@@ -12,11 +10,12 @@ from hotfire.services.flash_link import FlashLink, ImageInfo, UpdatePort
 from hotfire.web.backend import TheBackend
 from hotfire.web.commands import NOT_DONE, Core, Issued, Name, Reply
 from hotfire.web.statuses import explained
+from hotfire.web.waiting import CrowdedError, Threads
 from hotfire.wire.firmware import MAX_IMAGE_BYTES, ImageError
 
 router = APIRouter(prefix="/api/firmware")
 
-_checker = ThreadPoolExecutor(1, "firmware")
+_checker = Threads(1, "images")
 _BINARY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
@@ -31,13 +30,15 @@ class FlashBody(Issued):
     "/image",
     max_body_size=MAX_IMAGE_BYTES,
     openapi_extra={"requestBody": _BINARY},
-    responses=explained({422: "It is not a whole image"}),
+    responses=explained({422: "It is not a whole image", 429: "Too many images wait to be checked"}),
 )
 async def hand_in(backend: TheBackend, request: Request) -> ImageInfo:
     """Check an image, and keep it ready. The server keeps the last four."""
     link, data = FlashLink(backend.runtime), await request.body()
     try:
-        return await asyncio.get_running_loop().run_in_executor(_checker, link.hand_in, data)
+        return await _checker.run(link.hand_in, data)
+    except CrowdedError as error:
+        raise HTTPException(429, str(error)) from None
     except ImageError as error:
         raise HTTPException(422, str(error)) from None
 

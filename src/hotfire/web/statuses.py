@@ -13,16 +13,14 @@ def explained(meanings: dict[int, str]) -> Statuses:
     return {status: {"content": _CONTENT, "description": meaning} for status, meaning in meanings.items()}
 
 
-OF_ANY_ROUTE: Statuses = {
-    **explained(
-        {
-            400: "The host name is not this server's, or the request cannot be used as it is",
-            401: "No identity",
-            403: "Not allowed to a viewer, to another origin, or on an archive",
-        }
-    ),
-    413: {"description": "The body is over this route's limit"},
-}
+OF_ANY_ROUTE = explained(
+    {
+        400: "The host name is not this server's, or the request cannot be used as it is",
+        401: "No identity",
+        403: "Not allowed to a viewer, to another origin, or on an archive",
+        413: "The body is over this route's limit",
+    }
+)
 NOT_FOUND = explained({404: "There is no such thing"})
 OF_A_WORKER = NOT_FOUND | explained(
     {
