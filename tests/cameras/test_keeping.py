@@ -1,6 +1,7 @@
 """From frames to recordings, in virtual time."""
 
 import io
+import os
 import random
 import shutil
 from contextlib import closing
@@ -20,7 +21,7 @@ from hotfire.services.cameras.keeper import Keeper
 from hotfire.video.buffer import US, Format, Frame, Head, SegmentWriter, segments
 from hotfire.video.placing import Arrival, place
 from hotfire.video.shelf import Shelf
-from hotfire.video.source import Coded, head_of
+from hotfire.video.source import CameraError, Coded, head_of
 from tests.cameras.clips import shown
 from tests.rtsp import picture
 
@@ -266,3 +267,26 @@ def test_key_frames_too_rare_for_a_clip_to_begin_at_are_warned_of(tmp_path, gap_
     feed = CameraFeed(Camera("pad", ""), None, tmp_path, lambda: us(now.s))
     feed._take(Head(Format("h264", 64, 64, None, b""), b""), frames())
     assert ("key frames" in (feed.status(0).warning or "")) == warns
+
+
+def test_a_camera_that_falls_ten_seconds_behind_is_called_afresh(tmp_path):
+    now = SimpleNamespace(s=0)
+
+    def frames():
+        for now.s in range(90):
+            yield Coded(now.s * US // 2, True, b"", 0)
+
+    feed = CameraFeed(Camera("pad", ""), None, tmp_path, lambda: us(now.s))
+    with pytest.raises(CameraError, match="over 10 s late"):
+        feed._take(Head(Format("h264", 64, 64, None, b""), b""), frames())
+    assert now.s == 21
+
+
+def test_the_oldest_of_a_buffer_goes_when_it_is_over_its_size(rig):
+    for start_s in (0, 2, 4):
+        rig.film(start_s, start_s + 1)
+    before = segments(rig.shelf.folder / "pad")
+    for segment in before:
+        os.truncate(segment.path, 900_000_000)  # sparse
+    rig.shelf.roll("pad", rig.shelf.plan, oldest_us=0)
+    assert [segment.path.exists() for segment in before] == [False, True, True]

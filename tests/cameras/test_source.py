@@ -76,3 +76,14 @@ def test_a_secret_is_escaped_as_its_place_in_the_address_needs(address, monkeypa
     monkeypatch.setenv("HOTFIRE_CAMERA_A", "a/k=1@b")
     with connect(f"http://{address}/${{HOTFIRE_CAMERA_A}}?token=${{HOTFIRE_CAMERA_A}}") as (head, _):
         assert head.format.codec == "mjpeg"
+
+
+def test_a_frame_that_is_too_large_is_dropped(tmp_path, monkeypatch):
+    def sizes():
+        with connect(url) as (_, frames):
+            return [len(frame.data) for frame in islice(frames, 3)]
+
+    url = write_file(tmp_path / "a.mp4", "libx264")
+    key, *others = sizes()
+    monkeypatch.setattr("hotfire.video.source.MAX_FRAME_BYTES", key - 1)
+    assert sizes()[:2] == others

@@ -168,6 +168,9 @@ def chained(ops):
         (packet(0, VTABLE, OTHER + b"\xff\xff\x03"), "65535 ops, and the limit is 1024"),
         (packet(0, VTABLE, OTHER + bytes(16383)), "the limit is 16384"),
         (table(OTHER, *((f"v{n}", "64B", 0) for n in range(5))) + row(OTHER, "64x"), "over 256 channels"),
+        (chained([bytes([6, n + 1, 0, 0, 0]) for n in range(17)]), "are more than 16"),
+        (named("a", unit="u" * 25), "in 24 bytes"),
+        (named("a", element_names="x," + "y" * 25), "in 24 bytes"),
         (named("a\x1b[2J"), "printable text"),
         (named("a" * 101), "1 to 100 bytes"),
         (packet(0, b"\x78\x50", b""), "UdpUnicast is refused"),
@@ -191,6 +194,19 @@ def test_tables_have_a_limit(bench):
         b"".join(vtable(struct.pack(">H", 0x8000 + n), ("one", "B", 0)) for n in range(8192))
     )
     assert set(errors(replies)) == {"there are 8192 tables, which is the most"}
+
+
+def test_components_and_their_names_have_a_limit(bench, monkeypatch):
+    monkeypatch.setattr("hotfire.services.elodin.registry.MAX_COMPONENTS", 640)
+
+    def declared(n):
+        return vtable(struct.pack(">H", 0x8000 + n), *((f"{n}.{k}", "B", k) for k in range(64)))
+
+    assert set(errors(bench.send(b"".join(map(declared, range(11)))))) == {
+        "there would be over 640 components"
+    }
+    replies = bench.send(b"".join(named("a", id_=n + 1) for n in range(641)))
+    assert set(errors(replies)) == {"640 components have names, which is the most"}
 
 
 def test_unknown_messages_and_time_series_get_no_reply(bench):
