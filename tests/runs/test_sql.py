@@ -1,9 +1,13 @@
 import json
+import os
 import shutil
+import signal
+import subprocess
 from types import SimpleNamespace
 
 import duckdb
 import numpy as np
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -13,6 +17,7 @@ from hotfire.runs import sql, sql_room
 from hotfire.runs.sql_needs import needed
 from tests.runs.bench import at, damage_block, fuel, record_run
 from tests.runs.cli import hotfire
+from tests.serving import HOTFIRE, wait_for
 
 
 def test_all_runs_sealed_damaged_and_unsealed(sealed, expected, tmp_path):
@@ -161,6 +166,24 @@ def test_a_query_whose_output_fills_the_disk_is_stopped(sealed, tmp_path, monkey
     asked = (query, "-o", file) if how == "-o" else (f"COPY ({query}) TO '{file}'",)
     result = hotfire("sql", *asked, "--run", sealed)
     assert (result.exit_code, "is nearly full" in result.stderr) == (1, True)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("stroke", [signal.SIGINT, signal.SIGTERM])
+def test_a_runaway_query_ends_when_told_and_leaves_nothing(sealed, tmp_path, stroke):
+    def worked_s():
+        return psutil.Process(process.pid).cpu_times().user
+
+    command = [*HOTFIRE, "sql", "SELECT sum(hash(range)) FROM range(1e15::BIGINT)", "--run", sealed]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+        try:
+            wait_for(lambda: any(tmp_path.iterdir()), 60)
+            begun_s = worked_s()
+            wait_for(lambda: worked_s() > begun_s + 0.6, 60)
+            process.send_signal(stroke)
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,6 +1,10 @@
 """`hotfire sql`"""
 
 import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated
 
@@ -21,6 +25,29 @@ from hotfire.runs.location import ArchiveError
 from hotfire.runs.sql import database
 
 _BATCH_ROWS = 65_536
+
+
+@contextmanager
+def _on_signal(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Python sees Ctrl-C only when DuckDB gives a row, which a runaway query never does."""
+
+    def watch() -> None:
+        while numbers := told.recv(64):
+            if {signal.SIGINT, signal.SIGTERM} & set(numbers):
+                interrupt()
+
+    told, teller = socket.socketpair()
+    teller.setblocking(False)
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    before = signal.set_wakeup_fd(teller.fileno())
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        teller.close()
+        watcher.join()
+        told.close()
 
 
 def command(
@@ -60,7 +87,7 @@ def command(
         return found
 
     try:
-        with database(runs, query, warn_once, views(digests)) as connection:
+        with database(runs, query, warn_once, views(digests)) as connection, _on_signal(connection.interrupt):
             relation = connection.sql(query)
             if relation is None:  # a statement that gives no rows, such as COPY
                 return
