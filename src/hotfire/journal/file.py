@@ -15,7 +15,7 @@ from typing import BinaryIO, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from hotfire.disk import sync_folder as sync_folder
+from hotfire.disk import sync_folder
 from hotfire.journal import frames
 from hotfire.journal.records import Record
 
