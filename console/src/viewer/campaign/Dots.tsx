@@ -145,7 +145,10 @@ export function Dots({ title, unit, dots, inOrder, leastSpan, beside = dots }: P
       </h3>
       <div className="axes">
         <div ref={host} />
-        <svg aria-label="Points">{area && dots.map((dot, i) => pointOf(dot, i, area))}</svg>
+        {/* Afresh for each width, so that no point which lay outside a narrowed plot stays unpainted. */}
+        <svg key={area?.width} aria-label="Points">
+          {area && dots.map((dot, i) => pointOf(dot, i, area))}
+        </svg>
       </div>
       <figcaption>
         {!dots.length && <span className="dim">No run has a value for this.</span>}
