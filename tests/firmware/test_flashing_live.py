@@ -1,6 +1,7 @@
 """`hotfire flash` and `OTA_FLASH`, on one simulated stand."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -63,10 +64,23 @@ def test_the_port_refuses_with_a_reason_and_quotes_no_file(server, tmp_path):
         f"OTA_FLASH:127.0.0.{PT}:firmware.bin": "absolute path",
         f"OTA_BUILD_FLASH|127.0.0.{PT}|{tmp_path}|21": "building firmware is not",
         "FLASH": "unknown command",
+        "x" * 513: "a line may have 512 bytes",
     }.items():
         reply = ota(server, line)
         assert (reply[:4], words in reply, "private" in reply) == ("ERR:", True, False), reply
     assert ota(server, f"POST / HTTP/1.1\r\n\r\nOTA_FLASH:127.0.0.{PT}:{path}") == ""
+
+
+def test_the_ninth_client_is_refused_and_silent_ones_are_closed(server):
+    link = FlashLink(server.runtime)
+    port = wait_for(lambda: link.port() and link.port().port)
+    with ExitStack() as stack:
+        clients = [stack.enter_context(TextClient(port)) for _ in range(9)]
+        assert clients[-1].reply() == "ERR:too many connections"
+        assert [clients[0].reply(), clients[0].reply()] == [
+            "ERR:not executed: a command ends with a newline",
+            "",
+        ]
 
 
 def test_no_other_bytes_are_sent_than_those_that_were_checked(server):

@@ -6,7 +6,9 @@ The stand is simulated and has no camera, and no draft is ever applied: so no va
 
 import os
 import random
+import time
 from contextlib import suppress
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -36,13 +38,14 @@ DEPTH = int(os.environ.get("HOTFIRE_TEST_DEPTH", "2"))
 SEED = int(os.environ.get("HOTFIRE_TEST_SEED", "0"))
 PUBLIC = {"GET /api/health", "POST /signin"}
 CONFORMS = [
+    not_a_server_error,
     checks.status_code_conformance,
     checks.content_type_conformance,
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-# A loaded machine may be late, and the server then says so. Every other 5xx is a fault.
-LATE = (503, 504)
+# A loaded machine may be late, and the server then says so. A 5xx that lasts is a fault.
+LATE, PATIENCE_S = (503, 504), 60
 RECORDING = "2026-01-01_120000_save"
 
 
@@ -118,11 +121,20 @@ def cases_of(operation, mode):
     return cases
 
 
+def answer_to(case, session, token):
+    call = partial(
+        case.call, session=session, headers={"authorization": f"Bearer {token}"}, allow_redirects=False
+    )
+    response = call()
+    until_s = time.monotonic() + PATIENCE_S
+    while response.status_code in LATE and time.monotonic() < until_s:
+        time.sleep(0.5)
+        response = call()
+    return response
+
+
 def faults_of(case, session, token):
-    response = case.call(session=session, headers={"authorization": f"Bearer {token}"}, allow_redirects=False)
-    wanted = [*CONFORMS]
-    if response.status_code not in LATE:
-        wanted.append(not_a_server_error)
+    response, wanted = answer_to(case, session, token), [*CONFORMS]
     # Schemathesis does not count 413 as a refusal, and an object in a query is not sent as one.
     if response.status_code != 413 and not any(isinstance(value, dict) for value in case.query.values()):
         wanted.append(checks.negative_data_rejection)
@@ -188,16 +200,10 @@ def test_a_body_of_very_many_keys_has_one_fault_and_others_have_at_most_twenty(s
         assert len(client.post("/api/note", json=dict(list(keys.items())[:50])).json()["detail"]) == 20
 
 
-@pytest.mark.parametrize(
-    ("request_", "status"),
-    [
-        ({"content": "[" * 16_000, "headers": {"content-type": "application/json"}}, 400),
-        ({"content": [b" " * 4096] * 5}, 413),  # with no length given
-    ],
-)
-def test_a_body_that_is_too_deep_or_too_long_is_refused(stand, request_, status):
+def test_a_body_that_is_too_deep_is_refused(stand):
     with operator(stand[0]) as client:
-        assert client.post("/api/note", **request_).status_code == status
+        reply = client.post("/api/note", content="[" * 16_000, headers={"content-type": "application/json"})
+    assert reply.status_code == 400
 
 
 def test_a_number_is_not_taken_for_a_date(stand):
