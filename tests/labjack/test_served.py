@@ -70,7 +70,9 @@ def test_the_cause_of_a_streams_end_is_an_alarm(tmp_path):
         with Server(
             write_jack(tmp_path / "p", keys, FEED, edits=own_ports()), tmp_path / "data", False
         ) as server:
-            server.wait_for_alarm("not streaming: its inputs cannot keep up with the scan rate (status 2942)")
+            # The terminal keeps it. In the status, the next try's cause replaces it within seconds.
+            alarm = "ALARM: board 81 (jack) is not streaming: its inputs cannot keep up with the scan rate"
+            wait_for(lambda: f"{alarm} (status 2942)" in server.output)
             server.stop()
     assert (4990, "00000000") in unit.asked[-2:]
     assert open_run(server.run).read("Feed")["value"].to_pylist() == pytest.approx([512] * 5, abs=0.01)
