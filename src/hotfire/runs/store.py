@@ -18,8 +18,7 @@ from zlib import crc32
 import msgspec
 
 from hotfire.calibration.curve import Curve
-from hotfire.disk import replace_file as replace_file
-from hotfire.disk import sync_folder
+from hotfire.disk import replace_file, sync_folder
 from hotfire.journal.file import HEADER, JournalError
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
