@@ -182,10 +182,15 @@ def test_other_findings(change, level, words):
 
 
 def test_diablos_other_keys_are_ignored():
-    lines = (
-        "pwm_duration_ms = 2000\ncontroller_loop_hz = 100\nengine_lut_path = 'a'\nuse_cpp_controller = true"
-    )
+    lines = "engine_lut_path = 'a'\nuse_cpp_controller = true"
     assert findings(controller=lines + "\ncontroller_config_path = ''\ncontroller_service_url = ''")[1] == []
+
+
+@pytest.mark.parametrize("key", ["pwm_duration_ms", "controller_loop_hz"])
+def test_those_that_timed_its_pulses_get_a_warning(key):
+    [finding] = findings(controller=f"{key} = 100")[1]
+    assert finding.level == "warning"
+    assert finding.message.startswith(f"`{key}` has no effect")
 
 
 def test_a_curve_as_a_spreadsheet_saves_it():

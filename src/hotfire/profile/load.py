@@ -22,6 +22,7 @@ from hotfire.profile.explore import explore
 from hotfire.profile.findings import Finding, HopelessError, Place, Report, printable
 from hotfire.profile.folder import Folder
 from hotfire.profile.gauges import read_gauges, read_groups, read_tabs
+from hotfire.profile.lapsed import warn_of_lapsed_settings
 from hotfire.profile.locks import settle_abort_state, spread_locks
 from hotfire.profile.model import Profile
 from hotfire.profile.network import read_network, read_peers, read_time_sync
@@ -163,6 +164,7 @@ def _read_profile(
     # The controller may lock the burn, so the states are settled after it.
     stand = Stand(profile, _read_plumbing(folder, profile, root.report), valves, channels, states.burn)
     control, pulsing = read_controller(root, folder, stand)
+    warn_of_lapsed_settings(root, boards.values(), has_controller=control is not None)
     spread_locks(states)
     abort_state = settle_abort_state(root, states, has_valves=bool(valves.live))
     profile = replace(
