@@ -50,7 +50,8 @@ class Commands:
     def _action(self, kind: int, sensor: int, reference: float) -> Action:
         names = () if sensor == _ALL else (self._sensors[sensor],)
         if kind > 8:
-            raise RefusedError(f"there is no calibration command {kind}; they are 0 to 8")
+            instead = "; to zero a load cell, send 0 with its sensor_id" if kind == 9 else ""
+            raise RefusedError(f"there is no calibration command {kind}; they are 0 to 8{instead}")
         if kind == 0:
             return actions.Zero(names)
         if kind == 8:
