@@ -70,6 +70,7 @@ CONSTANTS = {
     "The viewer on a stand": ["web.viewer.service MAX_REQUESTS_ON_A_STAND"],
     "A line to the command or update port": ["services.text_protocol MAX_LINE_BYTES"],
     "The command port": ["services.command_port _MAX_CLIENTS _IDLE_NS"],
+    "Further clients of the command port": ["services.command_port _MAX_SPARE _MAX_SILENT_SPARE"],
     "The update port": ["services.update_port _MAX_CLIENTS _IDLE_NS"],
     "Elodin connections": ["services.elodin.port MAX_CLIENTS"],
     "An Elodin frame": ["wire.elodin.frames MAX_PAYLOAD_BYTES MAX_FRAME_BYTES"],

@@ -6,7 +6,7 @@ import threading
 
 from hotfire.journal.records import MS, SECOND
 from hotfire.services import text_protocol
-from hotfire.services.arrivals import Arrivals
+from hotfire.services.callers import TOO_MANY, Caller, Door, Places
 from hotfire.services.child import Child
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink, is_abort
@@ -14,6 +14,8 @@ from hotfire.services.flasher import Flasher
 from hotfire.services.update_port import UpdateService
 
 _MAX_CLIENTS = 64
+# Past those, a client may only abort. The longest silent gives way, so that silence cannot fill these.
+_MAX_SPARE, _MAX_SILENT_SPARE = 64, 16
 _IDLE_NS = 5 * SECOND
 
 
@@ -27,60 +29,81 @@ class CommandPort:
     def __init__(self, child: Child) -> None:
         self._child = child
         self._profile = child.launch.profile
-        self._places = threading.Semaphore(_MAX_CLIENTS)
+        self._places = Places(_MAX_CLIENTS, self._converse)
+        self._spare_places = Places(_MAX_SPARE, self._hear_aborts)
+        self._silent: list[Caller] = []  # in spare places, oldest first
+        self._silent_lock = threading.Lock()
 
     def run(self) -> None:
         listener = socket.socket(fileno=self._child.launch.command_port_fd)
-        listener.setblocking(False)
-        arrivals = Arrivals(listener, empty_ns=1)  # what is queued already was sent to a process that died
+        # What is queued already was sent to a process that died.
+        door = Door(listener, empty_ns=1, patience_s=_IDLE_NS / SECOND)
         helpers = [
             _start(helper(self._child.runtime, self._child.launch)) for helper in (Flasher, UpdateService)
         ]
         # One that fails ends the process, so that the supervisor raises an alarm and starts a sound one.
         while not self._child.stand_has_stopped() and all(helper.is_alive() for helper in helpers):
-            since_ns = arrivals.wait()
+            caller = door.next_caller()
             self._child.pulse()
-            if since_ns is not None:
-                with contextlib.suppress(BlockingIOError, ConnectionError):
-                    client, (address, _) = listener.accept()
-                    self._admit(client, address, since_ns)
+            if caller:
+                self.admit(caller)
 
-    def _admit(self, client: socket.socket, address: str, since_ns: int) -> None:
-        if address not in self._profile.peers and not address.startswith("127."):
-            client.close()
-        elif self._places.acquire(blocking=False):
-            threading.Thread(target=self._serve, args=(client, address, since_ns), daemon=True).start()
-        else:
-            with client:
-                client.send(b"ERR:too many connections\n")
+    def admit(self, caller: Caller) -> None:
+        if caller.address not in self._profile.peers and not caller.address.startswith("127."):
+            caller.client.close()
+        elif not self._places.seat(caller):
+            self._join_the_silent(caller)
+            if not self._spare_places.seat(caller):
+                self._leave_the_silent(caller)
+                caller.turn_away()
 
-    def _serve(self, client: socket.socket, address: str, since_ns: int) -> None:
-        wait_ms = self._profile.network.command_deadline_ms + 1000
-        try:
-            with client, CoreLink(self._child.runtime, wait_ms) as link:
-                client.settimeout(_IDLE_NS / SECOND)
-                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                try:
-                    self._converse(client, address, link, Arrivals(client, since_ns))
-                except text_protocol.LongLineError as error:
-                    client.sendall(error.REPLY)
-        except (OSError, text_protocol.ForeignProtocolError):
-            pass
-        finally:
-            self._places.release()
+    def _link(self) -> CoreLink:
+        return CoreLink(self._child.runtime, self._profile.network.command_deadline_ms + 1000)
 
-    def _converse(self, client: socket.socket, address: str, link: CoreLink, arrivals: Arrivals) -> None:
+    def _converse(self, caller: Caller) -> None:
+        caller.client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         lines, active_ns = text_protocol.LineSplitter(), now_ns()
-        while now_ns() - active_ns < _IDLE_NS:
-            if (issued_ns := arrivals.wait()) is None:
-                continue
-            if not (data := arrivals.take()):
-                break
-            for line in lines.feed(data):
-                client.sendall(f"{self._reply(line, address, link, issued_ns)}\n".encode())
-            active_ns = now_ns()
+        with self._link() as link:
+            while now_ns() - active_ns < _IDLE_NS:
+                if (issued_ns := caller.arrivals.wait()) is None:
+                    continue
+                if not (data := caller.arrivals.take()):
+                    break
+                for line in lines.feed(data):
+                    caller.say(self._reply(line, caller.address, link, issued_ns))
+                active_ns = now_ns()
         if lines.has_unfinished_line:  # it may have been cut short, and mean something else
-            client.sendall(b"ERR:not executed: a command ends with a newline\n")
+            caller.say("ERR:not executed: a command ends with a newline")
+
+    def _hear_aborts(self, caller: Caller) -> None:
+        try:
+            lines, issued_ns = caller.first_lines(_IDLE_NS)
+        finally:
+            self._leave_the_silent(caller)
+        with self._link() as link:
+            replies = [
+                self._reply(line, caller.address, link, issued_ns) if self._is_abort(line) else TOO_MANY
+                for line in lines
+            ]
+        caller.say("\n".join(replies) or TOO_MANY)
+
+    def _join_the_silent(self, caller: Caller) -> None:
+        with self._silent_lock:
+            self._silent.append(caller)
+            if len(self._silent) > _MAX_SILENT_SPARE:
+                with contextlib.suppress(OSError):  # it has gone already
+                    self._silent.pop(0).client.shutdown(socket.SHUT_RD)  # what it has sent is still read
+
+    def _leave_the_silent(self, caller: Caller) -> None:
+        with self._silent_lock, contextlib.suppress(ValueError):  # it has given way
+            self._silent.remove(caller)
+
+    def _is_abort(self, line: str) -> bool:
+        try:
+            command = text_protocol.parse(line)
+        except text_protocol.BadLineError:
+            return False
+        return not isinstance(command, str) and is_abort(command, self._profile)
 
     def _reply(self, line: str, address: str, link: CoreLink, issued_ns: int) -> str:
         try:

@@ -4,25 +4,18 @@ import contextlib
 import os
 import socket
 import sys
-import threading
 import time
 from pathlib import Path
 
 from hotfire.journal.commands import Flash
 from hotfire.journal.records import SECOND
-from hotfire.services.arrivals import Arrivals
 from hotfire.services.board_link import LOOPBACK
+from hotfire.services.callers import Caller, Door, Places
 from hotfire.services.clock import now_ns
 from hotfire.services.core_link import CoreLink
 from hotfire.services.flash_link import FlashLink, LostTrackError, UpdatePort, read_image
 from hotfire.services.runtime import Launch, Runtime
-from hotfire.services.text_protocol import (
-    BadLineError,
-    ForeignProtocolError,
-    LineSplitter,
-    LongLineError,
-    one_line,
-)
+from hotfire.services.text_protocol import BadLineError, one_line
 from hotfire.wire.firmware import ImageError
 
 PORT = 9997
@@ -47,17 +40,13 @@ def parse(line: str) -> tuple[str, Path]:
 class UpdateService:
     def __init__(self, runtime: Runtime, launch: Launch) -> None:
         self._runtime, self._launch, self._link = runtime, launch, FlashLink(runtime)
-        self._places = threading.Semaphore(_MAX_CLIENTS)
+        self._places = Places(_MAX_CLIENTS, self._serve)
 
     def run(self) -> None:
-        listener = self._listen()
-        listener.setblocking(False)
-        arrivals = Arrivals(listener, now_ns())
+        door = Door(self._listen(), now_ns(), _IDLE_NS / SECOND)
         while True:
-            if (since_ns := arrivals.wait()) is not None:
-                with contextlib.suppress(BlockingIOError, ConnectionError):
-                    client, (address, _) = listener.accept()
-                    self._admit(client, address, since_ns)
+            if (caller := door.next_caller()) and not self._places.seat(caller):
+                caller.turn_away()
 
     def _listen(self) -> socket.socket:
         """If it is taken, the stand does without until it is free. A simulated stand picks another."""
@@ -80,29 +69,16 @@ class UpdateService:
         with contextlib.suppress(OSError):  # the terminal has gone
             print(f"OTA_FLASH: {port.problem}. `hotfire flash` and the console still work.", file=sys.stderr)
 
-    def _admit(self, client: socket.socket, address: str, since_ns: int) -> None:
-        if self._places.acquire(blocking=False):
-            threading.Thread(target=self._serve, args=(client, address, since_ns), daemon=True).start()
-        else:
-            with client:
-                client.send(b"ERR:too many connections\n")
-
-    def _serve(self, client: socket.socket, address: str, since_ns: int) -> None:
+    def _serve(self, caller: Caller) -> None:
+        lines, issued_ns = caller.first_lines(_IDLE_NS)
         try:
-            with client:
-                client.settimeout(_IDLE_NS / SECOND)
-                try:
-                    self._carry_out(address, *_first_line(Arrivals(client, since_ns)))
-                except (BadLineError, LostTrackError) as error:
-                    client.sendall(f"ERR:{one_line(str(error))}\n".encode())
-                except LongLineError as error:
-                    client.sendall(error.REPLY)
-                else:
-                    client.sendall(b"OK\n")
-        except (OSError, ForeignProtocolError):
-            pass
-        finally:
-            self._places.release()
+            if not lines:
+                raise BadLineError("not executed: a command ends with a newline")
+            self._carry_out(caller.address, lines[0], issued_ns)
+        except (BadLineError, LostTrackError) as error:
+            caller.say(f"ERR:{one_line(str(error))}")
+        else:
+            caller.say("OK")
 
     def _carry_out(self, client: str, line: str, issued_ns: int) -> None:
         profile, (address, path) = self._launch.profile, parse(line)
@@ -124,16 +100,3 @@ class UpdateService:
         for job in self._link.follow(answer.id):
             if job.boards[0].step == "failed":
                 raise BadLineError(job.boards[0].text)
-
-
-def _first_line(arrivals: Arrivals) -> tuple[str, int]:
-    """With the time from which its deadline counts."""
-    splitter, until_ns = LineSplitter(), now_ns() + _IDLE_NS
-    while now_ns() < until_ns:
-        if (issued_ns := arrivals.wait()) is None:
-            continue
-        if not (data := arrivals.take()):
-            break
-        if lines := splitter.feed(data):
-            return lines[0], issued_ns
-    raise BadLineError("not executed: a command ends with a newline")
