@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotfire.journal.records import MS, SECOND
+from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
-from hotfire.web.history import BUCKET_NS, History, Points, envelope
+from hotfire.web.history import BUCKET_NS, History, envelope
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 
 

@@ -12,9 +12,10 @@ import pytest
 
 from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.journal.records import MS, SECOND
+from hotfire.runs.thinning import Points
 from hotfire.sim.virtual import VirtualStand
 from hotfire.telemetry.events import LogLine
-from hotfire.web.history import BUCKET_NS, History, Points
+from hotfire.web.history import BUCKET_NS, History
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 from tests.stands.small import load
 from tests.web.links import example_with, gauges

@@ -32,6 +32,11 @@ class Points(NamedTuple):
             return self
         return self.take(np.argsort(self.time_ns, kind="stable"))
 
+    def split(self, at_ns: int) -> tuple["Points", "Points"]:
+        """Those before a time, and the rest."""
+        row = int(self.time_ns.searchsorted(at_ns))
+        return self.take(slice(row)), self.take(slice(row, None))
+
     def between(self, start_ns: int, end_ns: int) -> "Points":
         return self.take(
             slice(self.time_ns.searchsorted(start_ns), self.time_ns.searchsorted(end_ns, "right"))

@@ -17,13 +17,14 @@ from hotfire.profile.model import Profile
 from hotfire.profile.rates import silence_ms
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.recorded import published_channels, taken_names
+from hotfire.runs.thinning import Points
 from hotfire.services.clock import now_ns
 from hotfire.services.ring import Batch, RingFollower
 from hotfire.services.runtime import Runtime
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.events import EventLog, LogLine
 from hotfire.telemetry.layout import layout_of
-from hotfire.web.history import BUCKET_NS, History, Points
+from hotfire.web.history import BUCKET_NS, History
 from hotfire.web.meter import Meter
 from hotfire.web.outbox import MAX_EVENTS, Outbox
 

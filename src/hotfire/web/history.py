@@ -1,30 +1,13 @@
 """A channel's last minutes, thinned for plotting so that no spike is lost."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from hotfire.journal.records import MS, SECOND
+from hotfire.runs.thinning import Points
 
 SPAN_NS = 300 * SECOND
 BUCKET_NS = 50 * MS
 _FEW, _FULL_BUCKET = 24, 100  # samples
-
-
-class Points(NamedTuple):
-    """In order of time. A NaN is a gap."""
-
-    time_ns: NDArray[np.int64]
-    value: NDArray[np.float64]
-
-    def take(self, index: slice | NDArray[np.intp]) -> "Points":
-        return Points(self.time_ns[index], self.value[index])
-
-    def split(self, at_ns: int) -> tuple["Points", "Points"]:
-        """Those before a time, and the rest."""
-        i = int(self.time_ns.searchsorted(at_ns))
-        return self.take(slice(i)), self.take(slice(i, None))
 
 
 def join(*parts: Points) -> Points:

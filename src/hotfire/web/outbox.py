@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from hotfire.core.status import Status
 from hotfire.journal.records import MS, SECOND
+from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
-from hotfire.web.history import BUCKET_NS, History, Points, envelope, join
+from hotfire.web.history import BUCKET_NS, History, envelope, join
 from hotfire.web.messages import TracePatch, Update
 from hotfire.web.pace import Pace
 
