@@ -15,7 +15,7 @@ from hotfire.calibration.points import pairs_of, span_of
 Edited = tuple[Entry, Result]
 
 # Sound transducers read up to 3 % of full scale by their datasheets when vented.
-_ZERO_SHARE, _FITTED_ZERO_SHARE, _ZERO_MOST_PSI = 0.04, 0.02, 50
+ZERO_SHARE, _FITTED_ZERO_SHARE, ZERO_MOST_PSI = 0.04, 0.02, 50
 _FAR_SHARE = 0.1  # of full scale
 
 
@@ -93,8 +93,8 @@ def _zero_limit(sensor: Sensor, entry: Entry, found: Fit) -> float:
     scale = sensor.full_scale
     if sensor.can_be_tared and found.curve.fitted and not uses_formula(sensor, entry):
         scale = min(scale, span_of(pairs_of(sensor, entry)))
-    limit = (_FITTED_ZERO_SHARE if found.curve.fitted else _ZERO_SHARE) * scale
-    return min(limit, _ZERO_MOST_PSI) if sensor.unit == "psi" else limit
+    limit = (_FITTED_ZERO_SHARE if found.curve.fitted else ZERO_SHARE) * scale
+    return min(limit, ZERO_MOST_PSI) if sensor.unit == "psi" else limit
 
 
 def tare(sensor: Sensor, entry: Entry, got: Capture, now_s: float) -> Edited:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from hotfire.campaign.model import Column, Firing, Result, Value
 from hotfire.checkout.results import CheckResult
+from hotfire.journal.records import ASKED_BY
 from hotfire.runs.report.figure import Figure
-from hotfire.runs.report.model import FiringReport, Report
+from hotfire.runs.report.model import SAME_STEP_S, FiringReport, Report
 
-_SAME_STEP_S = 0.001
 # The checkout keeps a missing figure without its unit.
 _CAUGHT_UNITS = {"CdA": "mm²", "Mean flow": "kg/s", "Valve commanded open": "s"}
 
@@ -82,6 +82,6 @@ def _early_end(report: FiringReport) -> str | None:
     """Why the state was left, unless its timer or its script simply ended."""
     leaving = re.compile(rf"Entered .* from {re.escape(report.firing.state)} \((.*)\)")
     for line in report.events:
-        if abs(line.time_s - report.firing.end_s) < _SAME_STEP_S and (left := leaving.fullmatch(line.text)):
-            return left[1] if re.match(r"asked for by |redline |.* timed out at line ", left[1]) else None
+        if abs(line.time_s - report.firing.end_s) < SAME_STEP_S and (left := leaving.fullmatch(line.text)):
+            return left[1] if re.match(rf"{ASKED_BY}|redline |.* timed out at line ", left[1]) else None
     return None

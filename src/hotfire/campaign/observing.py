@@ -14,20 +14,19 @@ import numpy as np
 
 from hotfire.calibration.curve import Curve
 from hotfire.calibration.datasheet import datasheet_curve
+from hotfire.calibration.edits import ZERO_MOST_PSI, ZERO_SHARE
 from hotfire.campaign.model import PLACES, Fit, Observation, Rest, Sensor
+from hotfire.checkout.sheet import SHEET_MS
 from hotfire.profile.load import load_profile
 from hotfire.profile.model import Channel, Profile
 from hotfire.runs.report.firings import stays_of
-from hotfire.runs.report.model import Report
+from hotfire.runs.report.model import SAME_STEP_S, Report
 from hotfire.runs.run import CalibrationChange, Run
 from hotfire.runs.store import RunError, changed_files
 
-# A pressure sensor that reads more than a zero may take away is plainly under pressure.
-_VENTED_SHARE, _VENTED_MOST_PSI = 0.04, 50
-_START_S, _SHEET_S, _CAPTURE_S = 5.0, 10.0, 1.0
+_START_S, _SHEET_S, _CAPTURE_S = 5.0, SHEET_MS / 1000, 1.0
 _LEAST_SAMPLES = 3
 _NEAR_SHARE = 0.05  # of full scale, by which a calibration may be read past its points without remark
-_SAME_STEP_S = 0.001
 _Measure = Literal["zero", "tare", "rest"]
 _ORDERS: dict[_Measure, str] = {"zero": "zeroed", "tare": "tared"}
 
@@ -96,7 +95,8 @@ class _Watch:
     def at_rest(self, rests: Sequence[tuple[str, float, float]]) -> Iterator[Observation]:
         if self.sensor.unit != "psi":
             return
-        most_psi = min(_VENTED_SHARE * self.sensor.full_scale, _VENTED_MOST_PSI)
+        # A sensor that reads more than a zero may take away is plainly under pressure.
+        most_psi = min(ZERO_SHARE * self.sensor.full_scale, ZERO_MOST_PSI)
         for source, start_s, end_s in rests:
             seen = self._reading("rest", source, end_s, end_s - start_s)
             if seen and abs(seen.shown) <= most_psi:
@@ -106,12 +106,12 @@ class _Watch:
         """The signal just before an operator declared it to be zero."""
         for at_s, _ in self._changes[1:]:
             for order_s, measure in orders:
-                if abs(at_s - order_s) < _SAME_STEP_S:
+                if abs(at_s - order_s) < SAME_STEP_S:
                     yield from filter(None, [self._reading(measure, _ORDERS[measure], at_s, _CAPTURE_S)])
 
     def calibrations(self, uses_s: Sequence[float]) -> Iterator[Observation]:
         """Those in use at these times, which leaves out the half-made ones between two captures."""
-        for at_s, calibration in dict.fromkeys(self._in_use(time_s + _SAME_STEP_S) for time_s in uses_s):
+        for at_s, calibration in dict.fromkeys(self._in_use(time_s + SAME_STEP_S) for time_s in uses_s):
             if (curve := calibration.curve).calibrated:
                 errors = [curve.value_at(code) - nominal for nominal, code in self._places.items()]
                 beyond = [self._is_beyond(curve, code) for code in self._places.values()]

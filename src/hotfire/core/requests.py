@@ -7,7 +7,7 @@ from hotfire.core.pulser import Pulser
 from hotfire.core.refusal import RefusedError
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Request
-from hotfire.journal.records import MS
+from hotfire.journal.records import ASKED_BY, MS
 from hotfire.profile.model import State, Valve
 from hotfire.profile.names import fold
 
@@ -105,7 +105,7 @@ class Requests:
         match request.command:
             case commands.Transition(name, hold_ms, plan):
                 entry = plan_entry(parts.profile, self._state(name), hold_ms, plan)
-                parts.sequencer.request(entry, f"asked for by {sender}")
+                parts.sequencer.request(entry, ASKED_BY + sender)
             case commands.SetValve(name, open_):
                 self._set_valve(name, open_, sender)
             case commands.TryCurrent(name, microamps):

@@ -16,6 +16,7 @@ from hotfire.journal.published import Rows
 MS = 1_000_000  # in nanoseconds
 SECOND = 1000 * MS
 BROADCAST = 0  # in place of a board's id
+ASKED_BY = "asked for by "  # how the cause of a state begins, if a sender asked for it
 
 Level = Literal["info", "warning", "alarm"]
 

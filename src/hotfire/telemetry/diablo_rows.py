@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hotfire.journal.records import MS, Entered, Moved, Received, Record
+from hotfire.journal.records import ASKED_BY, MS, Entered, Moved, Received, Record
 from hotfire.profile.model import Profile, State
 from hotfire.telemetry.decoder import Decoder
 from hotfire.telemetry.diablo_map import DiabloMap, SensorTables
@@ -22,7 +22,6 @@ TableRows = tuple[Table, bytes]  # one or more whole rows
 
 _UNCALIBRATED, _CALIBRATED, _NO_SIGNAL = range(3)
 _AUTOMATIC, _MANUAL, _ABORT = range(3)
-_ASKED = "asked for by "  # how the core's cause begins
 _BOARD_TYPES, _OTHER_TYPE = {"PT": 1}, 255  # only this one of the stack's numbers is known
 _UNKNOWN = {"I": 2**32 - 1, "i": -(2**31)}  # in an integer field, which has no NaN
 _STAMPS = 2**32
@@ -72,7 +71,7 @@ class DiabloRows:
                 yield self._row(self._map.valves[record.valve], time_ns, channel, record.open)
             case Entered():
                 state = states[record.state]
-                reason = _MANUAL if record.cause.startswith(_ASKED) else _AUTOMATIC
+                reason = _MANUAL if record.cause.startswith(ASKED_BY) else _AUTOMATIC
                 ids = states[record.previous].id, state.id
                 yield self._row(diablo.TRANSITION, time_ns, *ids, _ABORT if state.is_abort else reason)
                 yield self._of_state(state, time_ns)

@@ -14,7 +14,15 @@ from hotfire.runs.report.feeds import FeedFlow
 from hotfire.runs.report.figure import Measured, UnknownError, figure
 from hotfire.runs.report.firings import Stay, firings_in, stays_of
 from hotfire.runs.report.margins import margins
-from hotfire.runs.report.model import Abort, ChannelQuality, CheckoutEntry, FiringReport, Line, Report
+from hotfire.runs.report.model import (
+    SAME_STEP_S,
+    Abort,
+    ChannelQuality,
+    CheckoutEntry,
+    FiringReport,
+    Line,
+    Report,
+)
 from hotfire.runs.report.setup import Options, Setup, find_setup, words
 from hotfire.runs.report.stored import StoredProfile
 from hotfire.runs.report.trace import Interval
@@ -23,7 +31,6 @@ from hotfire.runs.report.window import Window, span_around
 from hotfire.runs.run import Run, RunEvent
 from hotfire.runs.store import RunError, changed_files
 
-_SAME_STEP_S = 0.001
 _IN_FLIGHT_S = 2.0  # at the end of a run, samples this recent may not have been sent yet
 _FOUND_BY = {
     "state name": "The run does not mark this state as a {kind} state; it is taken for one by its name.",
@@ -117,7 +124,7 @@ class _Analysis:
         feeds, valves = [flow.report() for flow in flows], valve_moves(window, flows)
         redlines = list(margins(window, self._stored.config.redlines, self._stays, self._decisions.bypasses))
         events = [e for e in self.events if window.span.start_s <= e.elapsed_s <= window.span.end_s]
-        during = Interval(firing.t0_s, max([firing.end_s, *(flow.stop_s for flow in flows)]) + _SAME_STEP_S)
+        during = Interval(firing.t0_s, max([firing.end_s, *(flow.stop_s for flow in flows)]) + SAME_STEP_S)
         return FiringReport(
             number=number,
             firing=firing,

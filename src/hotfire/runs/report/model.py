@@ -11,6 +11,7 @@ from hotfire.runs.report.setup import Setup
 from hotfire.runs.report.trace import Interval
 
 FORMAT = 1
+SAME_STEP_S = 0.001  # what happened closer together than this was one step of the core
 
 
 class Abort(Struct):
