@@ -20,7 +20,7 @@ from hotfire.profile.model import Profile
 from hotfire.profile.names import fold
 from hotfire.runs import store
 from hotfire.runs.borrowing import on_disk
-from hotfire.runs.contents import stretches
+from hotfire.runs.contents import sealed_bytes
 from hotfire.runs.location import ArchivePath
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
@@ -71,7 +71,7 @@ class Replay:
 
 def _unjudged(run: Run, journal: Path) -> tuple[str, ...]:
     found = check_journal(journal)
-    sealed = max((stretch.end.offset for stretch in stretches(run.contents().pieces)), default=0)
+    sealed = sealed_bytes(run.contents().pieces)
     is_whole = not (found.missing or found.damaged or found.end < sealed)
     return () if is_whole else ("the journal lacks records, so a trip may be missing or false",)
 

@@ -15,7 +15,7 @@ from hotfire.journal import frames
 from hotfire.journal.file import JournalWriter, check_journal, read_journal
 from hotfire.journal.records import Calibrated, Record, Restated
 from hotfire.runs import store
-from hotfire.runs.contents import NO_JOURNAL, stretches
+from hotfire.runs.contents import NO_JOURNAL, sealed_bytes
 from hotfire.runs.run import Run
 from hotfire.runs.sealing import seal
 from hotfire.runs.version import Version, with_curves
@@ -41,7 +41,7 @@ def _check_whole(run: Run) -> None:
     if not store.journal_path(run.local_path).exists():
         raise store.RunError(NO_JOURNAL)
     journal = check_journal(store.journal_path(run.local_path))
-    sealed = max((stretch.end.offset for stretch in stretches(run.contents().pieces)), default=0)
+    sealed = sealed_bytes(run.contents().pieces)
     if journal.damaged or journal.end < sealed:
         raise store.RunError("its journal is damaged, so a version would lack samples")
 

@@ -47,6 +47,11 @@ def stretches(pieces: Sequence[Piece]) -> list[Stretch]:
     return [piece.about.stretch for piece in pieces if piece.about.stretch]
 
 
+def sealed_bytes(pieces: Sequence[Piece]) -> int:
+    """How far into the journal they reach."""
+    return max((stretch.end.offset for stretch in stretches(pieces)), default=0)
+
+
 def published_in(parts: Sequence[Stretch]) -> list[Component]:
     known: dict[str, Component] = {}
     for stretch in parts:

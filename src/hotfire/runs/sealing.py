@@ -12,7 +12,7 @@ from hotfire.journal.file import check_journal
 from hotfire.runs import store
 from hotfire.runs.channels import read_channels
 from hotfire.runs.checkout.kept import read_kept
-from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, stretches, style_of
+from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, sealed_bytes, stretches, style_of
 from hotfire.runs.cutter import Cutter
 from hotfire.runs.location import AnyPath
 from hotfire.runs.parquet import channels_table, encode_table, events_table
@@ -82,10 +82,8 @@ def write_tables(
 def _tables(
     run: AnyPath, manifest: store.Manifest, events: Sequence[LogLine], parts: Sequence[Stretch]
 ) -> dict[str, pa.Table]:
-    calibrated, published = (
-        [record for stretch in parts for record in stretch.calibrated],
-        published_in(parts),
-    )
+    calibrated = [record for stretch in parts for record in stretch.calibrated]
+    published = published_in(parts)
     channels = read_channels(run) if manifest.source else recorded_channels(manifest, calibrated, published)
     return {"channels.parquet": channels_table(channels.stored), "events.parquet": events_table(events)}
 
@@ -143,7 +141,7 @@ def _check_journal(run: AnyPath, sealed: list[StoredPiece], status: RunStatus) -
     if not store.journal_path(run).exists():
         return 0, [NO_JOURNAL]
     journal, problems = check_journal(store.journal_path(run)), []
-    offset = max((stretch.end.offset for stretch in stretches(sealed)), default=0)
+    offset = sealed_bytes(sealed)
     if journal.damaged:
         problems.append(f"the journal has {journal.damaged} damaged bytes")
     if journal.missing:
