@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from hotfire.runs.channels import RunChannel
+from hotfire.runs.parquet import ENCODINGS
 from hotfire.runs.run import Run, table_of
 from hotfire.runs.thinning import NO_POINTS, Points, joined
 from hotfire.telemetry.samples import NO_SAMPLES, Samples, merged
@@ -93,11 +94,7 @@ def parquet(run: Run, columns: list[Column]) -> Iterator[bytes]:
         schema,
         compression="zstd",
         use_dictionary=["channel", "entity", "unit"],  # type: ignore[arg-type]
-        column_encoding={
-            "time": "DELTA_BINARY_PACKED",
-            "value": "BYTE_STREAM_SPLIT",
-            "raw": "BYTE_STREAM_SPLIT",
-        },
+        column_encoding=ENCODINGS,
     ) as writer:
         for column in columns:
             for group in _groups(column.batches):

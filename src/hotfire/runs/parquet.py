@@ -16,6 +16,7 @@ from hotfire.telemetry.samples import Samples
 
 TIME = pa.timestamp("us", "UTC")
 
+ENCODINGS = {"time": "DELTA_BINARY_PACKED", "value": "BYTE_STREAM_SPLIT", "raw": "BYTE_STREAM_SPLIT"}
 _TEXT_KEYS = ("name", "entity", "component", "kind", "family", "field", "unit", "role", "clock")
 
 
@@ -52,11 +53,7 @@ def encode_samples(groups: Iterable[tuple[str, Samples]], narrow: bool, metadata
         compression="zstd",
         use_dictionary=["channel"],  # type: ignore[arg-type]
         write_statistics=["channel", "time"],
-        column_encoding={
-            "time": "DELTA_BINARY_PACKED",
-            "value": "BYTE_STREAM_SPLIT",
-            "raw": "BYTE_STREAM_SPLIT",
-        },
+        column_encoding=ENCODINGS,
         write_batch_size=32_768,
         store_schema=False,  # so that `channel` reads as plain text, which every reader can filter by
     ) as writer:

@@ -184,11 +184,9 @@ def _samples_name(number: int) -> str:
     return f"samples/{number:012}.parquet"
 
 
-def write_piece(folder: Path, number: int, encoded: tuple[bytes, bytes]) -> "StoredPiece":
-    paths = piece_paths(folder, number)
-    for path, content in zip(paths, encoded, strict=True):
+def write_piece(folder: Path, number: int, encoded: tuple[bytes, bytes]) -> None:
+    for path, content in zip(piece_paths(folder, number), encoded, strict=True):
         replace_file(path, content)
-    return StoredPiece(paths[1])
 
 
 class StoredPiece:
