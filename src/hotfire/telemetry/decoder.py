@@ -66,10 +66,10 @@ class Decoder:
                     board.receive(record)
                 continue
             if isinstance(record, Published):
-                self._take_rows(record, self._parts)
+                self._take_rows(record)
                 continue
             for calibration in calibrations_in(record):
-                self._calibrate(calibration, self._parts)
+                self._calibrate(calibration)
             for name, level in self._steps(record):
                 if self._wants(name):
                     self._levels[name].append((record.time_ns, level))
@@ -86,19 +86,19 @@ class Decoder:
         """By board, the change in its count of missing scans since this was last asked."""
         return {id_: missing for id_, board in self._boards.items() if (missing := board.take_missing())}
 
-    def _take_rows(self, record: Published, into: defaultdict[str, list[Samples]]) -> None:
+    def _take_rows(self, record: Published) -> None:
         rows = record.rows
         if any(self._wants(key) for component in rows.components for key, _ in component.channels()):
             times_ns = np.frombuffer(rows.times_ns, np.int64)
             arrivals_ns = np.full(len(times_ns), record.time_ns)
             for key, values in columns_in(rows):
                 if self._wants(key):
-                    into[key].append(Samples(times_ns, values, values, arrivals_ns))
+                    self._parts[key].append(Samples(times_ns, values, values, arrivals_ns))
 
-    def _calibrate(self, calibration: Calibration, into: defaultdict[str, list[Samples]]) -> None:
+    def _calibrate(self, calibration: Calibration) -> None:
         for board in self._boards.values():
             if board.has(calibration.channel):
-                board.convert(into)  # what has come so far keeps the old curve
+                board.convert(self._parts)  # what has come so far keeps the old curve
         self._computed.calibrate(calibration)
 
     def _rest(self) -> dict[str, list[Samples]]:

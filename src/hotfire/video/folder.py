@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from hotfire.runs.location import AnyPath, ArchivePath
 
-RECORDING = re.compile(r"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6})_(?P<label>[A-Za-z0-9-]{1,32})")
+RECORDING = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6}_[A-Za-z0-9-]{1,32}")
 _FILE = re.compile(r"\w[\w .-]{0,99}")
 
 
