@@ -20,7 +20,6 @@ from hotfire.wire.elodin.diablo import Table
 
 TableRows = tuple[Table, bytes]  # one or more whole rows
 
-_UNCALIBRATED, _CALIBRATED, _NO_SIGNAL = range(3)
 _AUTOMATIC, _MANUAL, _ABORT = range(3)
 _BOARD_TYPES, _OTHER_TYPE = {"PT": 1}, 255  # only this one of the stack's numbers is known
 _UNKNOWN = {"I": 2**32 - 1, "i": -(2**31)}  # in an integer field, which has no NaN
@@ -124,7 +123,8 @@ class DiabloRows:
             stamps_ms = samples.stamp_ms
         yield self._rows(raw, samples, number, reading, stamps_ms, failed)
         if calibrated:
-            status = np.where(failed, _NO_SIGNAL, _CALIBRATED if samples.is_calibrated else _UNCALIBRATED)
+            sound = diablo.STATUS_CALIBRATED if samples.is_calibrated else diablo.STATUS_UNCALIBRATED
+            status = np.where(failed, diablo.STATUS_NO_SIGNAL, sound)
             yield self._rows(calibrated, samples, number, samples.value, code, status)
 
     def _of_air(self, table: Table, readings: Sequence[Samples]) -> TableRows:

@@ -17,6 +17,7 @@ from hotfire.profile.toml_lines import line_past_limits
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel
 from hotfire.telemetry.layout import StateLayout
+from hotfire.wire.elodin.diablo import slot_of
 
 MAX_FILE_BYTES = 16 << 20
 MAX_CONFIG_BYTES = 1 << 20
@@ -93,10 +94,10 @@ def read_snapshot(path: Path) -> Snapshot:
     for key, board, number in _boards(config):
         if board["type"] == "BALL_VALVE":
             ball_valve_boards.add(number)
-        for entity, role in _sensor_roles(config, key, board, _slot(number)):
+        for entity, role in _sensor_roles(config, key, board, slot_of(number)):
             snapshot.roles.setdefault(entity, role)
         if board["type"] == "PT":
-            snapshot.loop_floors.setdefault(f"PT{_slot(number)}", _loop_floor(board))
+            snapshot.loop_floors.setdefault(f"PT{slot_of(number)}", _loop_floor(board))
     for entity, role in _valve_roles(config, ball_valve_boards):
         snapshot.roles.setdefault(entity, role)
     return snapshot
@@ -134,8 +135,8 @@ def _valve_roles(config: _Table, ball_valve_boards: set[int]) -> Iterator[tuple[
             channel, board = _whole(entry[1]), _whole(entry[2]) if len(entry) > 2 else _DEFAULT_VALVE_BOARD
             if board is not None:
                 prefix = "BV" if board in ball_valve_boards else "ACT"
-                yield f"{prefix}{_slot(board)}.CH{channel}", role
-                yield f"{prefix}_CMD.B{_slot(board)}.CH{channel}", role
+                yield f"{prefix}{slot_of(board)}.CH{channel}", role
+                yield f"{prefix}_CMD.B{slot_of(board)}.CH{channel}", role
 
 
 def _loop_floor(board: _Table) -> float:
@@ -158,10 +159,6 @@ def _states(config: _Table) -> dict[int, StateLayout]:
 
 def _state(number: int, name: str, is_abort: bool = False, is_burn: bool = False) -> StateLayout:
     return StateLayout(id=number, name=name, is_abort=is_abort, is_safing=False, is_burn=is_burn)
-
-
-def _slot(board_id: int) -> int:
-    return board_id % 10 or 10
 
 
 def _table(parent: _Table, key: str) -> _Table:

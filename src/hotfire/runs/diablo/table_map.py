@@ -5,7 +5,6 @@ from typing import Literal
 
 STAMP = "timestamp_ns"
 STATUS = "cal_status"
-UNCALIBRATED, CALIBRATED, NO_SIGNAL = 0, 1, 2
 
 # The converted value of a sensor's `_Cal` entity, and its unit.
 READINGS = {

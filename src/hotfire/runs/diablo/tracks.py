@@ -23,6 +23,7 @@ from hotfire.runs.diablo.component import Block, Component
 from hotfire.runs.diablo.values import Column, Convert
 from hotfire.telemetry.layout import STATE_ENTITY
 from hotfire.telemetry.samples import Samples
+from hotfire.wire.elodin.diablo import STATUS_UNCALIBRATED
 
 
 @dataclass(slots=True)
@@ -183,9 +184,9 @@ def _is_calibrated(readings: Component, statuses: Component) -> bool:
     ever = False
     for block, beside_it in zip(readings.blocks(), beside(statuses), strict=False):
         status = _column(beside_it, len(block.values))
-        if block.values[status == tables.UNCALIBRATED].any():
+        if block.values[status == STATUS_UNCALIBRATED].any():
             return False
-        ever |= bool((status > tables.UNCALIBRATED).any())
+        ever |= bool((status > STATUS_UNCALIBRATED).any())
     return ever
 
 

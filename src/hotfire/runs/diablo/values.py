@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from hotfire.runs.diablo import table_map as tables
+from hotfire.wire.elodin.diablo import STATUS_CALIBRATED, STATUS_NO_SIGNAL
 
 Column = NDArray[np.float64]
 Converted = tuple[Column, Column]  # a channel's values, NaN where there is none, and its raw codes
@@ -28,7 +28,7 @@ def unconverted(numbers: Column, codes: Column, status: Column) -> Converted:
 
 def reading(numbers: Column, codes: Column, status: Column, floor: float) -> Converted:
     """The Diablo stack writes 0 for what it does not know. A code under `floor` is from a broken loop."""
-    unknown = (status == tables.NO_SIGNAL) | ((numbers == 0) & (status != tables.CALIBRATED))
+    unknown = (status == STATUS_NO_SIGNAL) | ((numbers == 0) & (status != STATUS_CALIBRATED))
     unknown |= ~np.isfinite(numbers) | (codes < floor)
     return np.where(unknown, np.nan, numbers), codes
 

@@ -11,6 +11,7 @@ _Spec = tuple[str, str, int]  # a field's name, its `struct` code and its offset
 _TIME: _Spec = ("timestamp_ns", "Q", 0)
 _CHANNEL: _Spec = ("channel_id", "B", 8)
 CALIBRATED = 16  # is added to the channel in a table's id
+STATUS_UNCALIBRATED, STATUS_CALIBRATED, STATUS_NO_SIGNAL = range(3)  # in `cal_status`
 
 # By board type: the first byte of its raw and of its calibrated tables, and their fields' names.
 SENSOR_TABLES = {
