@@ -9,8 +9,7 @@ from pathlib import Path
 import msgspec
 
 from hotfire.accounts.book import FORMAT, AccountError, Book
-from hotfire.calibration.stamp import stamp_of
-from hotfire.disk import write_whole
+from hotfire.disk import stamp_of, write_whole
 
 _MAX_BYTES = 2 * 1024 * 1024
 

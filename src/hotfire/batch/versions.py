@@ -10,7 +10,7 @@ from pathlib import Path
 from hotfire.batch.outcome import SkippedError
 from hotfire.batch.rewrite_imported import write_imported
 from hotfire.batch.rewrite_recorded import write_recorded
-from hotfire.disk import replace_file, sync_folder
+from hotfire.disk import replace_file, sync_folder, sync_tree
 from hotfire.runs import store
 from hotfire.runs.run import Run
 from hotfire.runs.version import Version
@@ -30,8 +30,7 @@ def write_version(run: Run, version: Version, target: Path) -> bool:
         store.write_profile(draft, run.profile_files())
         for path in [*run.local_path.glob("description.txt"), *run.local_path.glob("checkout/[0-9]*.json")]:
             replace_file(draft / path.relative_to(run.local_path), path.read_bytes())
-        for folder, _, _ in os.walk(draft):
-            sync_folder(Path(folder))
+        sync_tree(draft)
         draft.rename(target)
         sync_folder(shelf)
     return True

@@ -13,8 +13,7 @@ import msgspec
 
 from hotfire.calibration.book import FORMAT, Book
 from hotfire.calibration.entry import CalibrationError, Sensor
-from hotfire.calibration.stamp import stamp_of
-from hotfire.disk import sync_folder, write_whole
+from hotfire.disk import stamp_of, sync_folder, write_whole
 from hotfire.profile.model import Profile
 
 _MAX_BYTES = 64 * 1024 * 1024

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from hotfire.disk import replace_file, sync_folder
+from hotfire.disk import replace_file, sync_folder, sync_tree
 from hotfire.profile.findings import HopelessError, Report, show
 from hotfire.profile.folder import Folder
 
@@ -68,8 +68,7 @@ def stage(folder: Path, edits: Edits) -> None:
         replace_file(staged, content or b"")
         if (folder / name).exists():
             shutil.copymode(folder / name, staged)
-    for inner, _, _ in os.walk(folder / _STAGED):
-        sync_folder(Path(inner))
+    sync_tree(folder / _STAGED)
 
 
 def unstage(folder: Path) -> None:

@@ -18,7 +18,7 @@ from zlib import crc32
 import msgspec
 
 from hotfire.calibration.curve import Curve
-from hotfire.disk import replace_file, sync_folder
+from hotfire.disk import replace_file, sync_folder, sync_tree
 from hotfire.journal.file import HEADER, JournalError
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
@@ -175,8 +175,7 @@ def changed_files(run: AnyPath, manifest: Manifest) -> list[str]:
 
 
 def publish(draft: Path, manifest: Manifest) -> Path:
-    for folder, _, _ in os.walk(draft):
-        sync_folder(Path(folder))
+    sync_tree(draft)
     run = _rename(draft, manifest.started_utc_ns, manifest.simulated)
     for parent in run.parents[:2]:
         sync_folder(parent)
