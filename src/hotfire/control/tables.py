@@ -6,7 +6,7 @@ from math import nan
 
 import numpy as np
 
-from hotfire.control.model import Factors, Model, State
+from hotfire.control.model import Burning, Factors, Model, State
 from hotfire.control.planner import HORIZON, Aim, Problem
 from hotfire.control.safety import room_ms
 from hotfire.profile.controller_settings import Control
@@ -26,9 +26,7 @@ def engine_nodes(control: Control, axes: Axes) -> Iterator[Node]:
     for tank_pa in product(*axes.values()):
         burning = model.burn(tank_pa)
         drops_pa = [model.injector_drop_pa(burning, i) for i in (0, 1)]
-        yield {
-            "F": model.thrust_n(burning),
-            "MR": burning.mixture_ratio if burning.flow_kg_s[0] > 0 else nan,
+        yield _performance(model, burning) | {
             "P_ch": burning.chamber_pa,
             "mdot_F": burning.flow_kg_s[0],
             "mdot_O": burning.flow_kg_s[1],
@@ -48,11 +46,7 @@ def policy_nodes(control: Control, axes: Axes) -> Iterator[Node]:
         state = State(tank_pa, ullage_m3, [side.supply_pa for side in sides])
         problem = Problem(control, model, state, Aim(flowing_s, np.full(HORIZON, thrust_n), ratio))
         solution = problem.solve(guess, _MAX_ITERATIONS)
-        burning = model.burn(tank_pa)
-        node = {
-            "F": model.thrust_n(burning),
-            "MR": burning.mixture_ratio if burning.flow_kg_s[0] > 0 else nan,
-        }
+        node = _performance(model, model.burn(tank_pa))
         for i, (side, letter) in enumerate(zip(sides, "FO", strict=True)):
             per_m3 = control.flow_margin / side.ullage_m3(loads_kg[i])
             most = room_ms(control, i, tank_pa[i], side.supply_pa, side.feed_pa, per_m3) / control.period_ms
@@ -60,6 +54,10 @@ def policy_nodes(control: Control, axes: Axes) -> Iterator[Node]:
             node[f"duty_{letter}"] = duty if solution.converged else nan
             node[f"u_safe_{letter}"] = min(duty, most) if solution.converged else nan
         yield node
+
+
+def _performance(model: Model, burning: Burning) -> Node:
+    return {"F": model.thrust_n(burning), "MR": burning.mixture_ratio if burning.flow_kg_s[0] > 0 else nan}
 
 
 def tabulate(axes: Axes, nodes: list[Node]) -> LookupTable:

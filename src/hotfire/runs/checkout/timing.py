@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hotfire.checkout.results import Cell, CheckResult, Table, summary_of, verdict_cell, worst
 from hotfire.profile.model import Profile, Valve
+from hotfire.runs.report.tables import range_ms
 from hotfire.runs.report.trace import Column, Interval, Trace, read_steps, read_trace
 from hotfire.runs.report.valves import is_there, lag_until
 from hotfire.runs.report.window import Command
@@ -83,7 +84,7 @@ def _timed(valve: Valve, trace: Trace, move: Command, until_s: float) -> Cell | 
     lag = lag_until(arrived, after, move)
     if lag.least_ms is None or lag.most_ms is None:
         return Cell(lag.problem or "", "fail")
-    text = f"{math.floor(lag.least_ms)} to {math.ceil(lag.most_ms)} ms"
+    text = range_ms(lag.least_ms, lag.most_ms)
     if lag.most_ms <= valve.travel_ms:
         return Cell(text, "pass", lag.most_ms)
     return Cell(text, "fail" if lag.least_ms >= valve.travel_ms else "unknown", lag.most_ms)

@@ -63,6 +63,10 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:z.{min(max(decimals, 0), 3)}f}"
 
 
+def range_ms(least_ms: float, most_ms: float) -> str:
+    return f"{math.floor(least_ms)} to {math.ceil(most_ms)} ms"
+
+
 def overview(report: Report) -> list[Table]:
     """For a run with several firings."""
     rows = []
@@ -183,7 +187,7 @@ def _lag(lag: Lag | None) -> str:
         return ""
     if lag.least_ms is None or lag.most_ms is None:
         return f"{UNKNOWN}: {lag.problem}"
-    return f"{math.floor(lag.least_ms)} to {math.ceil(lag.most_ms)} ms"
+    return range_ms(lag.least_ms, lag.most_ms)
 
 
 def _margin(margin: Margin) -> Row:
