@@ -1,3 +1,4 @@
+import { jsonRequest, reasonOf } from "./json";
 import type { Gets, Posts, Reply } from "./types";
 import { yieldingSignal } from "./yielding";
 
@@ -21,17 +22,16 @@ async function replyOf(response: Response): Promise<Reply> {
   const body = await response.json();
   if ("outcome" in body) return body;
   if (response.status >= 500) return unknown(`the server failed (${response.status})`);
-  const reason = typeof body.detail === "string" ? body.detail : body.detail[0].msg;
-  return { outcome: "refused", reason, refusal: "other" };
+  return { outcome: "refused", reason: reasonOf(body.detail), refusal: "other" };
 }
 
 /** Sends once. The request outlives the tab, and is not withdrawn when patience ends: an abort must arrive. */
 export function post<P extends keyof Posts>(path: P, body?: Posts[P]): Promise<Reply> {
-  const content = body ? { body: JSON.stringify(body), headers: { "content-type": "application/json" } } : {};
+  const content = body ? jsonRequest("POST", body) : { method: "POST" };
   return new Promise((resolve) => {
     const silence = () => resolve(unknown("no answer from the server; see the stand's state"));
     setTimeout(silence, PATIENCE_MS);
-    fetch(path, { method: "POST", keepalive: true, priority: "high", ...content })
+    fetch(path, { ...content, keepalive: true, priority: "high" })
       .then(replyOf)
       .then(resolve, silence);
   });

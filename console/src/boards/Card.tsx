@@ -1,9 +1,10 @@
-import { type ReactNode, useState } from "react";
+import { useState } from "react";
 import type { BoardStatus, Schemas, Stand, Status } from "../api/types";
 import { events } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatDuration, timeOfDay } from "../model/format";
 import { linkOf } from "../panels/Boards";
+import { Fact } from "../ui/Fact";
 import { withholdsConfig } from "./flash";
 import { Rate } from "./rate";
 
@@ -18,15 +19,6 @@ interface Props {
 
 const LOG_LEVELS = ["quiet", "USB only", "key events", "everything"];
 const SHOWN_LINES = 50;
-
-function Fact({ name, children }: { name: string; children: ReactNode }) {
-  return (
-    <div>
-      <dt className="dim label">{name}</dt>
-      <dd>{children}</dd>
-    </div>
-  );
-}
 
 function Counter({ count, status }: { count: number; status: Status }) {
   const [rate] = useState(() => new Rate());

@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from "react";
 import type { Schemas, Stand, Status } from "../api/types";
-import { command } from "../live/commands";
+import { command, NO_LINK } from "../live/commands";
 import { usePolled } from "../live/polling";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 import { Confirm } from "../ui/Confirm";
+import { FileInput } from "../ui/FileInput";
 import { Panel } from "../ui/Panel";
 import { FlashProgress } from "./FlashProgress";
 import { handIn, type Image, turnOf } from "./flash";
@@ -46,7 +47,7 @@ function useChecked(file: File | null): Image | string | null {
 }
 
 function standRefusal({ stand, status }: Props): string | null {
-  if (!status) return "there is no live link to the stand";
+  if (!status) return NO_LINK;
   if (status.state !== stand.boot_state) return `the stand must be at rest in ${stand.boot_state}`;
   return turnOf(status.flash) ? "an update is under way" : null;
 }
@@ -101,17 +102,7 @@ export function Firmware(props: Props) {
     <Panel title="Firmware">
       <div className="flash-order">
         <CommandButton what="Choose an image" refusal={viewer} act={() => chooser.current?.click()} />
-        <input
-          ref={chooser}
-          hidden
-          type="file"
-          aria-label="Image file"
-          accept=".bin"
-          onChange={({ target }) => {
-            if (target.files?.[0]) setFile(target.files[0]);
-            target.value = "";
-          }}
-        />
+        <FileInput ref={chooser} aria-label="Image file" accept=".bin" onFile={setFile} />
         <select
           aria-label="Boards to flash"
           value={target}

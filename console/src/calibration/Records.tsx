@@ -1,13 +1,13 @@
 import { useRef, useState } from "react";
+import { ANSWER_TONES } from "../live/commands";
 import { useStore } from "../live/store";
 import { once } from "../ui/clicks";
+import { FileInput } from "../ui/FileInput";
 import { Panel } from "../ui/Panel";
 import { Change } from "./Change";
 import { when } from "./numbers";
 import { answer, order } from "./orders";
 import type { Overview, SensorResult } from "./types";
-
-const TONES = { done: "", sent: "dim", "not sent": "caution", refused: "danger", unknown: "danger" };
 
 /** What needs a look comes first, since a long list scrolls. */
 function trouble({ done, settled, warnings }: SensorResult): number {
@@ -24,7 +24,7 @@ export function Result() {
     <Panel title="Result">
       <div role="status" className={last ? "" : "dim"}>
         {last ? (
-          <b className={partly ? "caution" : TONES[last.outcome]}>
+          <b className={partly ? "caution" : ANSWER_TONES[last.outcome]}>
             {last.what}: {last.outcome.toUpperCase()}
             {last.reason && `, ${last.reason}`}
           </b>
@@ -79,17 +79,7 @@ export function Sets({ sets, onFile }: Pick<Overview, "sets"> & { onFile: (file:
   const picker = (
     <>
       <Change onClick={() => chooser.current?.click()}>Import a file</Change>
-      <input
-        ref={chooser}
-        hidden
-        type="file"
-        aria-label="File to import"
-        accept=".json,.csv"
-        onChange={({ target }) => {
-          if (target.files?.[0]) onFile(target.files[0]);
-          target.value = "";
-        }}
-      />
+      <FileInput ref={chooser} aria-label="File to import" accept=".json,.csv" onFile={onFile} />
     </>
   );
   return (

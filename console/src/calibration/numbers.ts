@@ -1,3 +1,4 @@
+import { fixed } from "../model/format";
 import type { Sensor } from "./types";
 
 export type Range = [number, number];
@@ -15,8 +16,7 @@ export function parseNumber(text: string): number | null {
 /** To about a ten-thousandth of full scale, as the server's answers are. */
 export function fine(value: number, { span }: Pick<Sensor, "span">): string {
   const digits = Math.trunc(Math.max(...span.map(Math.abs))).toString().length;
-  const text = value.toFixed(Math.max(0, 5 - digits));
-  return Number(text) === 0 ? text.replace("-", "") : text;
+  return fixed(value, Math.max(0, 5 - digits));
 }
 
 export function when(timeS: number): string {

@@ -1,6 +1,8 @@
 /** Sends changes of calibration, one at a time, and keeps the last answer. */
 
+import { jsonRequest, reasonOf } from "../api/json";
 import type { Posts } from "../api/types";
+import { NO_LINK } from "../live/commands";
 import { now } from "../live/connection";
 import { Store } from "../live/store";
 import type { Outcome } from "./types";
@@ -17,14 +19,11 @@ export const answer = new Store<Answer | null>(null);
 /** Unlike a command it is not kept alive, since browsers then refuse a body as large as a file. */
 export async function send<T>(path: keyof Posts, body: object): Promise<T | string> {
   const response = await fetch(path, {
-    method: "POST",
-    body: JSON.stringify(body),
-    headers: { "content-type": "application/json" },
+    ...jsonRequest("POST", body),
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   const content = await response.json();
-  if (!content.detail) return content;
-  return typeof content.detail === "string" ? content.detail : content.detail[0].msg;
+  return content.detail ? reasonOf(content.detail) : content;
 }
 
 export function decline(what: string, reason: string): void {
@@ -36,7 +35,7 @@ export async function order<P extends keyof Posts>(what: string, path: P, body: 
   const { status } = now.value;
   if (answer.value?.outcome === "sent") return false;
   if (!status) {
-    decline(what, "there is no live link to the stand");
+    decline(what, NO_LINK);
     return false;
   }
   answer.set({ what, outcome: "sent", reason: "waiting for the answer", results: [] });

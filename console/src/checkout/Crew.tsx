@@ -1,6 +1,6 @@
 import type { Stand, Status } from "../api/types";
 import { command } from "../live/commands";
-import { formatDuration, NS_PER_MS } from "../model/format";
+import { since } from "../model/format";
 import type { StandProps } from "../panels/props";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
@@ -54,7 +54,7 @@ function Stations({ stand, status }: { stand: Stand; status: Status }) {
               <b>{station}</b>
               <span className={ballot?.go === false ? "danger" : "dim"}>
                 {ballot
-                  ? `${ballot.go ? "GO" : "NO-GO"} by ${ballot.by}, ${formatDuration((status.time_ns - ballot.time_ns) / NS_PER_MS)} ago`
+                  ? `${ballot.go ? "GO" : "NO-GO"} by ${ballot.by}, ${since(ballot.time_ns, status)} ago`
                   : "no answer"}
               </span>
             </span>

@@ -2,10 +2,11 @@
 
 import { useState } from "react";
 import { request } from "../live/commands";
+import { since } from "../model/format";
 import { Link } from "../ui/navigation";
 import { Choice, Field, Order, parseAmount } from "./forms";
 import type { TabProps } from "./props";
-import { since, TrendTable } from "./Trends";
+import { TrendTable } from "./Trends";
 
 const ATMOSPHERE = "Atmosphere";
 

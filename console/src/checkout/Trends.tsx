@@ -1,15 +1,11 @@
 import type { Reading, Schemas, Status } from "../api/types";
 import { command } from "../live/commands";
-import { formatDuration, NS_PER_MS } from "../model/format";
+import { since } from "../model/format";
 import { useControlRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData } from "../ui/Panel";
 import { Value } from "../ui/Value";
 import type { TabProps } from "./props";
-
-export function since(timeNs: number, status: Status): string {
-  return formatDuration((status.time_ns - timeNs) / NS_PER_MS);
-}
 
 function Rate({ trend: { per_min, margin, problem }, unit }: { trend: Schemas["Trend"]; unit: string }) {
   if (per_min === null || margin === null) return <td className="caution">{problem}</td>;

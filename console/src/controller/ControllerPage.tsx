@@ -1,11 +1,12 @@
 import { useState } from "react";
 import type { Schemas } from "../api/types";
-import { usePolled } from "../live/polling";
+import { useOnce } from "../live/once";
 import { NO_DATA } from "../model/bars";
 import { Chart, type Line } from "../panels/Chart";
 import { ChartSpan, type SpanS } from "../panels/ChartSpan";
 import type { StandProps } from "../panels/props";
 import { Readout } from "../panels/Readout";
+import { Fact } from "../ui/Fact";
 import { Guard } from "../ui/Guard";
 import { Panel } from "../ui/Panel";
 import { activityOf, row } from "./activity";
@@ -79,10 +80,9 @@ function Settings({ info }: Props) {
     <Panel title="Settings">
       <dl>
         {Object.entries(terms).map(([term, text]) => (
-          <div key={term}>
-            <dt className="label dim">{term}</dt>
-            <dd>{text}</dd>
-          </div>
+          <Fact key={term} name={term}>
+            {text}
+          </Fact>
         ))}
       </dl>
     </Panel>
@@ -124,9 +124,7 @@ function NoController() {
 }
 
 export function ControllerPage(props: StandProps) {
-  const [info, setInfo] = useState<Props["info"] | null>(null);
-  const polled = usePolled("/api/controller", props.stand.has_controller && !info);
-  if (polled && !info) setInfo(polled); // it stays the same for a run
+  const info = useOnce("/api/controller", props.stand.has_controller);
   if (!info)
     return (
       <main>{props.stand.has_controller ? <p className="loading dim">Loading</p> : <NoController />}</main>

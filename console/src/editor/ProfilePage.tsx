@@ -1,18 +1,19 @@
 import { memo, type ReactNode, useEffect } from "react";
 import type { Stand } from "../api/types";
+import { sleep } from "../live/sleep";
 import { useStore } from "../live/store";
 import type { StandProps } from "../panels/props";
 import { useOperatorRefusal } from "../people/rights";
 import { Guard } from "../ui/Guard";
 import { Link, place } from "../ui/navigation";
-import { draft, look, outdated, problem, refresh, saving, type View } from "./draft";
+import { draft, look, outdated, problem, refresh, type View } from "./draft";
 import { Files } from "./Files";
 import { Findings, TONES } from "./Findings";
 import { Grid } from "./Grid";
 import { Boards, Sensors, Valves } from "./Hardware";
 import { Review } from "./Review";
 import { Limits, States } from "./Rules";
-import { unsaved } from "./typing";
+import { useIsBehind } from "./typing";
 import "./editor.css";
 
 const LOOK_MS = 2000;
@@ -35,7 +36,7 @@ function counted(count: number, what: string): string {
 }
 
 function Summary({ view }: { view: View }) {
-  const isBehind = useStore(saving) + useStore(unsaved).size > 0;
+  const isBehind = useIsBehind();
   const refusal = useOperatorRefusal();
   const by = view.authors.length ? ` by ${view.authors.join(", ")}` : "";
   return (
@@ -85,7 +86,7 @@ const Editor = memo(({ stand }: { stand: Stand }) => {
   useEffect(() => {
     let isShown = true;
     const follow = async () => {
-      for (await refresh(); isShown; await new Promise((resolve) => setTimeout(resolve, LOOK_MS))) {
+      for (await refresh(); isShown; await sleep(LOOK_MS)) {
         await look(() => document.querySelector(AT_WORK) !== null);
       }
     };

@@ -2,14 +2,15 @@
 
 import { useState } from "react";
 import type { Schemas, Stand } from "../api/types";
+import { NO_LINK } from "../live/commands";
 import { now } from "../live/connection";
 import { useStore } from "../live/store";
 import { useControlRefusal } from "../people/rights";
 import { Confirm } from "../ui/Confirm";
-import { apply, saving, send, type View } from "./draft";
+import { apply, send, type View } from "./draft";
 import { Group } from "./Entry";
 import { Findings } from "./Findings";
-import { unsaved } from "./typing";
+import { useIsBehind } from "./typing";
 
 const MARKS: Record<string, string> = { "+": "added", "-": "removed", "@": "dim" };
 
@@ -85,14 +86,14 @@ function Consequences({ view }: { view: View }) {
 function useObstacle(view: View, stand: Stand): string | null {
   const { status } = useStore(now);
   const refusal = useControlRefusal();
-  const isBehind = useStore(saving) + useStore(unsaved).size > 0;
+  const isBehind = useIsBehind();
   if (refusal) return refusal;
   if (isBehind) return "some changes are not saved yet";
   if (!view.differences.length) return "this profile is running already";
   if (!view.digest) return "the draft has errors";
   const disputed = view.differences.find(({ conflict }) => conflict);
   if (disputed) return `${disputed.file} was changed in the folder too; choose a version below`;
-  if (!status) return "there is no live link to the stand";
+  if (!status) return NO_LINK;
   if (status.state !== stand.boot_state) return `the stand is not in ${stand.boot_state}`;
   return status.debug ? "Debug is on" : null;
 }

@@ -1,5 +1,6 @@
 /** The page's copy of the server's draft. Edits go one at a time, so they hold one connection at most. */
 
+import { jsonRequest, reasonOf } from "../api/json";
 import type { Reply, Schemas } from "../api/types";
 import { yieldingSignal } from "../api/yielding";
 import { Store } from "../live/store";
@@ -21,18 +22,14 @@ let queue: Promise<unknown> = Promise.resolve();
 let layout = 0; // counts the times that rows may have moved
 
 async function ask<T>(route: string, body?: object): Promise<T> {
-  const post = body && {
-    method: "POST",
-    body: JSON.stringify(body),
-    headers: { "content-type": "application/json" },
-  };
+  const post = body && jsonRequest("POST", body);
   const signal = body ? AbortSignal.timeout(PATIENCE_MS) : yieldingSignal(PATIENCE_MS);
   const response = await fetch(`/api/profile/${route}`, { signal, ...post }).catch(() => {
     throw new Error("no answer from the server");
   });
   const answer = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
   if (!answer.detail) return answer;
-  throw new Error(typeof answer.detail === "string" ? answer.detail : answer.detail[0].msg);
+  throw new Error(reasonOf(answer.detail));
 }
 
 function inTurn<T>(work: () => Promise<T>): Promise<T> {

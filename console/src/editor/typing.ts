@@ -1,7 +1,7 @@
 /** Text that the server does not have yet. It outlives its editor, so changing tabs loses nothing. */
 
-import { Store } from "../live/store";
-import { send } from "./draft";
+import { Store, useStore } from "../live/store";
+import { saving, send } from "./draft";
 
 const SAVE_AFTER_MS = 700;
 
@@ -13,6 +13,11 @@ interface Unsaved {
 
 export const unsaved = new Store(new Map<string, Unsaved>());
 const scheduled = new Set<string>();
+
+/** Whether the server lacks something that was entered. */
+export function useIsBehind(): boolean {
+  return useStore(saving) + useStore(unsaved).size > 0;
+}
 
 function keep(file: string, entry: Unsaved): void {
   unsaved.set(new Map(unsaved.value).set(file, entry));

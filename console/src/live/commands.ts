@@ -10,11 +10,21 @@ import { Store } from "./store";
 const MAX_UNANSWERED = 2;
 const DONE_SHOWN_MS = 8000;
 
+export const NO_LINK = "there is no live link to the stand";
+
 export interface Answer {
   what: string;
   outcome: Reply["outcome"] | "sent" | "not sent";
   reason: string;
 }
+
+export const ANSWER_TONES = {
+  done: "",
+  sent: "dim",
+  "not sent": "caution",
+  refused: "danger",
+  unknown: "danger",
+};
 
 export const answer = new Store<Answer | null>(null);
 let unanswered = 0;
@@ -70,5 +80,5 @@ export async function request<P extends keyof Posts>(
 export function command<P extends keyof Posts>(what: string, path: P, body: Posts[P]): void {
   const { status } = now.value;
   if (status) void request(what, path, Object.assign({ issued_ns: status.time_ns }, body));
-  else decline(what, "there is no live link to the stand");
+  else decline(what, NO_LINK);
 }

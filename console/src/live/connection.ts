@@ -6,6 +6,7 @@ import { NS_PER_MS } from "../model/format";
 import { type Link, linkOf, ServerClock, SILENT_MS } from "../model/link";
 import { type Mark, marksOf } from "../model/marks";
 import { applyPatch, emptyTrace, type Trace } from "../model/trace";
+import { sleep } from "./sleep";
 import { Store } from "./store";
 
 const MAX_EVENTS = 500;
@@ -122,6 +123,6 @@ export async function connect(): Promise<void> {
       signedOut = error instanceof SignedOut;
       closeReason = error instanceof ServerFault ? error.message : "";
     }
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }

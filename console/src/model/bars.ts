@@ -10,6 +10,15 @@ export function readingOf(status: Status | null, name: string): Shown {
   return status.readings.find((each) => each.name === name) ?? { ...NO_DATA, problem: "no such channel" };
 }
 
+/** What must be said beside a reading's value. */
+export function marksOf({ calibrated, extrapolated, tare }: Shown) {
+  return [
+    { applies: !calibrated, word: "uncal", meaning: "uncalibrated" },
+    { applies: extrapolated, word: "extrap", meaning: "extrapolated beyond the points of its fit" },
+    { applies: tare != null, word: "net", meaning: "net of its tare" },
+  ].filter(({ applies }) => applies);
+}
+
 /** A profile without bars gets one for each pressure. */
 export function barsOf(stand: Stand): BarInfo[] {
   if (stand.bars.length) return stand.bars;

@@ -2,11 +2,16 @@ export const NS_PER_MS = 1e6;
 
 const DECIMALS: Record<string, number> = { A: 2, kg: 2, "%": 0, duty: 2, "O/F": 2, N: 0 };
 
+/** As `toFixed`, with no sign on a zero. */
+export function fixed(value: number, decimals: number): string {
+  const text = value.toFixed(decimals);
+  return Number(text) === 0 ? text.replace("-", "") : text;
+}
+
 /** Five figures at most, so that a column of readings keeps its width. */
 export function formatValue(value: number, unit: string): string {
   const whole = Math.trunc(Math.abs(value)).toString().length;
-  const text = value.toFixed(Math.max(0, Math.min(DECIMALS[unit] ?? 1, 4 - whole)));
-  return Number(text) === 0 ? text.replace("-", "") : text;
+  return fixed(value, Math.max(0, Math.min(DECIMALS[unit] ?? 1, 4 - whole)));
 }
 
 export function formatDuration(ms: number): string {
@@ -16,6 +21,11 @@ export function formatDuration(ms: number): string {
   const pad = (n: number) => n.toString().padStart(2, "0");
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${pad(whole % 60)} s`;
   return `${Math.floor(whole / 3600)} h ${pad(Math.floor(whole / 60) % 60)} min`;
+}
+
+/** How long before a status something was. */
+export function since(timeNs: number, status: { time_ns: number }): string {
+  return formatDuration((status.time_ns - timeNs) / NS_PER_MS);
 }
 
 const CLOCK = new Intl.DateTimeFormat("en-GB", {

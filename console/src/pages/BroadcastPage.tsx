@@ -1,6 +1,6 @@
 import { useStore } from "../live/store";
 import { readingOf } from "../model/bars";
-import { formatDuration, NS_PER_MS } from "../model/format";
+import { since } from "../model/format";
 import { countdownOf } from "../panels/Clocks";
 import type { StandProps } from "../panels/props";
 import { Readout } from "../panels/Readout";
@@ -43,12 +43,13 @@ export function BroadcastPage({ stand, status }: StandProps) {
   const shown = [
     ...new Set(query.has("show") ? query.getAll("show").filter(Boolean) : usual.slice(0, USUAL_COUNT)),
   ];
-  const burnMs = status?.timer?.kind === "burn" ? (status.time_ns - status.entered_ns) / NS_PER_MS : null;
   return (
     <main className="broadcast">
       <header>
         <b className={status ? "label" : "label caution"}>{status?.state ?? "No live data"}</b>
-        <b role="timer">{burnMs === null ? countdownOf(status) : formatDuration(burnMs)}</b>
+        <b role="timer">
+          {status?.timer?.kind === "burn" ? since(status.entered_ns, status) : countdownOf(status)}
+        </b>
         {stand.simulated && <span className="tag filled caution">Simulated</span>}
       </header>
       <ul>

@@ -3,6 +3,7 @@ import type { Stand } from "../api/types";
 import { events, type NumberedLine } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatClock } from "../model/format";
+import { matches } from "../model/search";
 
 const TONES = { info: "", warning: "caution", alarm: "danger" };
 
@@ -25,10 +26,8 @@ const KINDS: Record<string, (line: NumberedLine) => boolean> = {
 /** Newest first. */
 export const Events = memo(({ stand }: { stand: Stand }) => {
   const [[kind, words], setFilter] = useState(["Everything", ""]);
-  const wanted = words.toLowerCase().split(/\s+/);
   const lines = useStore(events).filter(
-    (line) =>
-      KINDS[kind]?.(line) && wanted.every((word) => `${line.kind} ${line.text}`.toLowerCase().includes(word)),
+    (line) => KINDS[kind]?.(line) && matches(words, line.kind, line.text),
   );
   return (
     <>

@@ -1,5 +1,5 @@
 import { type FormEvent, useState } from "react";
-import { decline, request } from "../live/commands";
+import { decline, NO_LINK, request } from "../live/commands";
 import { now } from "../live/connection";
 import { useOperatorRefusal } from "../people/rights";
 
@@ -12,7 +12,7 @@ export function Note() {
   async function send(event: FormEvent) {
     event.preventDefault();
     if (isSending || !text.trim()) return;
-    if (!now.value.status) return decline("Note", "there is no live link to the stand");
+    if (!now.value.status) return decline("Note", NO_LINK);
     setSending(true);
     if (await request("Note", "/api/note", { text })) setText((typed) => (typed === text ? "" : typed));
     setSending(false);

@@ -1,12 +1,10 @@
 import type { Schemas } from "../api/types";
 import { flashNotice } from "../boards/flash";
-import { answer } from "../live/commands";
+import { ANSWER_TONES, answer } from "../live/commands";
 import { type Now, now, stand } from "../live/connection";
 import { useStore } from "../live/store";
 import { formatDuration, NS_PER_MS } from "../model/format";
 import { Acknowledge } from "./Alarms";
-
-const ANSWER_TONES = { done: "", sent: "dim", "not sent": "caution", refused: "danger", unknown: "danger" };
 
 type Notice = [tone: "danger" | "caution", text: string];
 

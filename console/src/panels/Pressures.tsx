@@ -14,9 +14,9 @@ function Bar({ stand, status, bar, color }: StandProps & { bar: BarInfo; color: 
   const channels = stand.channels.filter(({ name }) => bar.sensors.includes(name));
   const { nop, meop, top } = scaleOf(channels, reading.value);
   const along = (value: number) => `${Math.min(100, Math.max(0, (100 * value) / top))}%`;
+  const off = useStore(hidden);
   // Limits and the track go by the gross pressure, whatever the tare.
   // A mean must not hide one sensor that is over.
-  const off = useStore(hidden);
   const isOver = meop !== null && readings.some((each) => (each.value ?? -Infinity) > meop);
   const limits = [nop !== null && `NOP ${nop}`, meop !== null && `MEOP ${meop}`].filter(Boolean);
 

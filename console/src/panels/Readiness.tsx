@@ -1,5 +1,6 @@
 import type { Stand, Status } from "../api/types";
 import { usePolled } from "../live/polling";
+import { Fact } from "../ui/Fact";
 
 function Poll({ poll }: { poll: Status["crew"]["poll"] }) {
   return (
@@ -39,10 +40,9 @@ export function Readiness({ stand, status }: { stand: Stand; status: Status }) {
       {Object.entries(facts).map(
         ([name, fact]) =>
           fact && (
-            <div key={name}>
-              <dt className="label dim">{name}</dt>
-              <dd>{fact}</dd>
-            </div>
+            <Fact key={name} name={name}>
+              {fact}
+            </Fact>
           ),
       )}
     </dl>

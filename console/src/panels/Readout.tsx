@@ -1,15 +1,12 @@
 import type { Shown } from "../model/bars";
+import { marksOf } from "../model/bars";
 import { Value } from "../ui/Value";
 
 /** A reading as the stand page shows it: net of its tare, and with all of its marks in one place. */
 export function Readout({ reading, unit }: { reading: Shown; unit: string }) {
-  const { value, tare, calibrated, extrapolated } = reading;
+  const { value, tare, calibrated } = reading;
   if (value === null || !Number.isFinite(value)) return <Value reading={reading} unit={unit} />;
-  const marks = [
-    { applies: !calibrated, word: "uncal", meaning: "uncalibrated" },
-    { applies: extrapolated, word: "extrap", meaning: "extrapolated beyond the points of its fit" },
-    { applies: tare != null, word: "net", meaning: "net of its tare" },
-  ].filter(({ applies }) => applies);
+  const marks = marksOf(reading);
   return (
     <span className={calibrated ? "readout" : "readout caution"}>
       {marks.length > 0 && (

@@ -1,5 +1,6 @@
 import type { Stand } from "../api/types";
 import { usePolled } from "../live/polling";
+import { Fact } from "../ui/Fact";
 import { NoLiveData } from "../ui/Panel";
 
 function counts(byName: Record<string, number> | undefined): string {
@@ -30,10 +31,9 @@ export function Server({ stand }: { stand: Stand }) {
   return (
     <dl className="facts">
       {Object.entries(facts).map(([name, fact]) => (
-        <div key={name}>
-          <dt className="label dim">{name}</dt>
-          <dd>{fact}</dd>
-        </div>
+        <Fact key={name} name={name}>
+          {fact}
+        </Fact>
       ))}
     </dl>
   );

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Stand, StateInfo, Status } from "../api/types";
-import { abortTo, command, decline } from "../live/commands";
+import { abortTo, command, decline, NO_LINK } from "../live/commands";
 import { footnotes } from "../model/states";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
@@ -63,8 +63,7 @@ export function States({ stand, status }: StandProps) {
   const notes = footnotes(status?.states ?? []);
   const noteOf = (name: string) => notes.find(({ states }) => states.includes(name));
   const refusalOf = ({ name, is_abort }: StateInfo) =>
-    noteOf(name)?.reason ??
-    (is_abort ? notOperator : status ? notInControl : "there is no live link to the stand");
+    noteOf(name)?.reason ?? (is_abort ? notOperator : status ? notInControl : NO_LINK);
   const script = stand.states.find(({ name }) => name === status?.state)?.script;
   // The current state has a plan only where it can be entered again, and that must not hide its script.
   const previewed =

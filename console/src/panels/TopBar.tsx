@@ -2,7 +2,7 @@ import type { Status } from "../api/types";
 import { command } from "../live/commands";
 import { now, stand } from "../live/connection";
 import { useStore } from "../live/store";
-import { formatDuration, NS_PER_MS } from "../model/format";
+import { formatDuration, NS_PER_MS, since } from "../model/format";
 import type { Link } from "../model/link";
 import { useControlRefusal, useOperatorRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
@@ -38,9 +38,7 @@ export function CurrentState() {
         {status?.state ?? "Unknown"}
       </output>
       <p className="dim">
-        {status
-          ? `for ${formatDuration((status.time_ns - status.entered_ns) / NS_PER_MS)}`
-          : last && `was ${last.state}`}
+        {status ? `for ${since(status.entered_ns, status)}` : last && `was ${last.state}`}
       </p>
     </div>
   );

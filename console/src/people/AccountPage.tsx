@@ -2,13 +2,14 @@ import "./people.css";
 import { usePolled } from "../live/polling";
 import { useStore } from "../live/store";
 import type { StandProps } from "../panels/props";
+import { Fact } from "../ui/Fact";
 import { Guard } from "../ui/Guard";
 import { Panel } from "../ui/Panel";
 import { type Crew, HandOver } from "./HandOver";
 import { SignOut } from "./SignOut";
 import { me, signInAddress } from "./session";
 
-const RECIPES = [
+const RECIPES: [task: string, command: string][] = [
   ["Make an account", "hotfire user add NAME --role operator"],
   ["Change a role", "hotfire user role NAME viewer"],
   ["Change a password", "hotfire user password NAME"],
@@ -95,10 +96,9 @@ export function AccountPage({ status }: StandProps) {
         </p>
         <dl>
           {RECIPES.map(([task, line]) => (
-            <div key={task}>
-              <dt className="label dim">{task}</dt>
-              <dd>{line}</dd>
-            </div>
+            <Fact key={task} name={task}>
+              {line}
+            </Fact>
           ))}
         </dl>
       </Panel>

@@ -3,11 +3,12 @@ import type { ChannelInfo, Reading } from "../api/types";
 import { usePolled } from "../live/polling";
 import { NO_DATA } from "../model/bars";
 import { formatDuration } from "../model/format";
+import { matches } from "../model/search";
 import type { StandProps } from "../panels/props";
 import { Readout } from "../panels/Readout";
 import { Guard } from "../ui/Guard";
 import { Panel } from "../ui/Panel";
-import "./plots.css";
+import "./channels.css";
 
 interface Row {
   channel: ChannelInfo;
@@ -42,12 +43,16 @@ function sorted(rows: Row[], { column, sign }: Order): Row[] {
   });
 }
 
-function isFound(row: Row, search: string): boolean {
-  const { channel, board, reading } = row;
-  const text = [channel.name, channel.entity, channel.unit, channel.quantity, board, reading?.problem].join(
-    " ",
+function isFound({ channel, board, reading }: Row, search: string): boolean {
+  return matches(
+    search,
+    channel.name,
+    channel.entity,
+    channel.unit,
+    channel.quantity,
+    board,
+    reading?.problem,
   );
-  return search.split(/\s+/).every((word) => text.toLowerCase().includes(word.toLowerCase()));
 }
 
 function Line({ row: { channel, board, reading, raw, rateHz } }: { row: Row }) {

@@ -8,7 +8,7 @@ import { Guard } from "../ui/Guard";
 import { Link } from "../ui/navigation";
 import { Panel } from "../ui/Panel";
 import { airChannels } from "./views";
-import "./plots.css";
+import "./air.css";
 
 function NoBoard() {
   return (

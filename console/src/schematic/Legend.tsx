@@ -12,7 +12,7 @@ const LINES = [
 
 export function LineLegend() {
   return (
-    <ul className="key lines-key" aria-label="Lines">
+    <ul className="key" aria-label="Lines">
       {LINES.map(({ style, label }) => (
         <li key={style}>
           <svg className={`pipe ${style}`} width="36" height="10" aria-hidden="true">

@@ -1,20 +1,15 @@
 /** The words beside a symbol. Their size never changes, since the drawing is laid out once. */
 
 import type { ReactNode } from "react";
+import { marksOf } from "../model/bars";
 import { formatValue } from "../model/format";
 import type { LiveSensor, LiveValve } from "./live";
 
-function marksOf({ reading, offline, isOverMeop }: LiveSensor): string {
+function remarkOf({ reading, offline, isOverMeop }: LiveSensor): string {
   if (!reading) return "No live data";
   if (reading.value === null) return offline ?? reading.problem?.split(" for ")[0] ?? "";
-  const { calibrated, extrapolated, tare } = reading;
-  const marks = [
-    isOverMeop && ">MEOP",
-    !calibrated && "uncal",
-    extrapolated && "extrap",
-    tare != null && "net",
-  ];
-  return marks.filter(Boolean).join(" ");
+  const words = marksOf(reading).map(({ word }) => word);
+  return (isOverMeop ? [">MEOP", ...words] : words).join(" ");
 }
 
 export function SensorTag({ sensor, place }: { sensor: LiveSensor; place?: string }) {
@@ -22,7 +17,7 @@ export function SensorTag({ sensor, place }: { sensor: LiveSensor; place?: strin
   const value = reading?.value ?? null;
   const isDoubtful = value === null || !reading?.calibrated;
   const tone = offline ? "offline dim" : isOverMeop ? "danger" : isDoubtful ? "caution" : "";
-  const marks = marksOf(sensor);
+  const marks = remarkOf(sensor);
   return (
     <fieldset className="sensor" aria-label={name}>
       <div className={`gauge ${tone}`}>

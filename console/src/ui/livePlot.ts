@@ -3,7 +3,7 @@
 import uPlot from "uplot";
 import type { Mark } from "../model/marks";
 import { emptyTrace, type Trace } from "../model/trace";
-import { AXIS, drawTags, pathOf, setFont, TAGS_PX } from "./plot";
+import { AXIS, drawTags, keepFitted, pathOf, setFont, TAGS_PX } from "./plot";
 
 const LABEL_COLOR = "#b4b4b4";
 const MARK_ROWS = 3;
@@ -48,7 +48,7 @@ export function animate(draw: () => void, restMs: () => number): () => void {
 
 export class LivePlot {
   #plot: uPlot;
-  #resizer: ResizeObserver;
+  readonly destroy: () => void;
   #picture: Picture = {
     traces: [],
     marks: [],
@@ -106,10 +106,7 @@ export class LivePlot {
       },
     };
     this.#plot = new uPlot(options, this.#data(), host);
-    this.#resizer = new ResizeObserver(() =>
-      this.#plot.setSize({ width: host.clientWidth, height: host.clientHeight }),
-    );
-    this.#resizer.observe(host);
+    this.destroy = keepFitted(this.#plot, host);
   }
 
   get widthPx(): number {
@@ -125,11 +122,6 @@ export class LivePlot {
   draw(picture: Picture): void {
     this.#picture = picture;
     this.#plot.setData(this.#data());
-  }
-
-  destroy(): void {
-    this.#resizer.disconnect();
-    this.#plot.destroy();
   }
 
   #seconds(timeMs: number): number {

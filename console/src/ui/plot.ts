@@ -16,6 +16,18 @@ export const AXIS: uPlot.Axis = {
   gap: 4,
 };
 
+/** Keeps a plot as large as its host. Returns the function that destroys it. */
+export function keepFitted(plot: uPlot, host: HTMLElement): () => void {
+  const resizer = new ResizeObserver(() =>
+    plot.setSize({ width: host.clientWidth, height: host.clientHeight }),
+  );
+  resizer.observe(host);
+  return () => {
+    resizer.disconnect();
+    plot.destroy();
+  };
+}
+
 /** uPlot's own lines leave out a point that lies between two gaps, which may be the spike. */
 export function pathOf(plot: uPlot, { timesMs, values }: Trace, zeroMs: number): Path2D {
   const path = new Path2D();

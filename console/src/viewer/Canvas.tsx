@@ -2,7 +2,7 @@
 
 import { useEffect, useRef } from "react";
 import uPlot from "uplot";
-import { AXIS, setFont, TAGS_PX } from "../ui/plot";
+import { AXIS, keepFitted, setFont, TAGS_PX } from "../ui/plot";
 import { formatTime } from "./text";
 import type { Span } from "./view";
 
@@ -94,16 +94,8 @@ export function Canvas({ ruler, scene }: { ruler: Ruler; scene: Scene }) {
   useEffect(() => {
     const element = host.current as HTMLElement;
     const options = optionsOf(element, () => shown.current);
-    const made = new uPlot(options, NO_DATA, element);
-    const resizer = new ResizeObserver(() =>
-      made.setSize({ width: element.clientWidth, height: element.clientHeight }),
-    );
-    resizer.observe(element);
-    plot.current = made;
-    return () => {
-      resizer.disconnect();
-      made.destroy();
-    };
+    plot.current = new uPlot(options, NO_DATA, element);
+    return keepFitted(plot.current, element);
   }, [ruler.axisPx]);
 
   return <div className="canvas" ref={host} />;

@@ -3,11 +3,12 @@
 import { Fragment, useEffect, useState } from "react";
 import { usePolled } from "../live/polling";
 import { formatDuration } from "../model/format";
+import { matches } from "../model/search";
 import { once } from "../ui/clicks";
-import { Files } from "./ConfigTab";
+import { Files } from "./Files";
 import { Headings, Problem } from "./parts";
 import { refresh, useAnswer, useChange } from "./requests";
-import { formatDate, formatSize, matches } from "./text";
+import { formatDate, formatSize } from "./text";
 import type { ElodinRun, ImportProgress } from "./types";
 
 function Progress({ source, state, share }: ImportProgress) {

@@ -1,13 +1,15 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { Exports } from "./Exports";
 import { arrange, boundsOf, isDiscrete, t0Of } from "./layers";
 import { useEvents, useLayers, useTraces } from "./loading";
-import { marksOf, Problem, Side } from "./parts";
+import { Overlays } from "./Overlays";
+import { marksOf, Problem } from "./parts";
 import { savePicture } from "./picture";
 import { Chart, Lane, TimeAxis } from "./Rows";
-import { OtherRuns, Picker } from "./Sides";
+import { OtherRuns, Picker, Side } from "./Sides";
 import { Stack } from "./Stack";
 import { Between, EventList } from "./Tables";
-import { Exports, Overlays, Toolbar } from "./Toolbar";
+import { Toolbar } from "./Toolbar";
 import { formatDate, formatLength, formatTime } from "./text";
 import { Marks } from "./video/Marks";
 import { useVideo } from "./video/useVideo";

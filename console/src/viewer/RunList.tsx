@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { formatDuration } from "../model/format";
+import { matches } from "../model/search";
 import { once } from "../ui/clicks";
 import { Link } from "../ui/navigation";
 import { Filters, Lists, Pager } from "./campaign/Filters";
@@ -7,7 +8,7 @@ import { spanOf, useQuery } from "./campaign/query";
 import { ElodinRuns } from "./ElodinRuns";
 import { Description, Headings, Marks, marksOf, Problem, pageUrl, Switch } from "./parts";
 import { type Loaded, runUrl, useAnswer, useChange } from "./requests";
-import { formatDate, formatSize, matches } from "./text";
+import { formatDate, formatSize } from "./text";
 import type { RunEntry } from "./types";
 
 const PAGE_ROWS = 100;

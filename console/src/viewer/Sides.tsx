@@ -1,12 +1,12 @@
 /** The two lists beside the plots: other runs, and this run's channels. */
 
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
+import { matches } from "../model/search";
 import { Link } from "../ui/navigation";
 import { CLOCKS, namesOf } from "./layers";
 import { Marks, Problem, pageUrl, Search, Switch } from "./parts";
 import { found } from "./RunList";
 import { useAnswer } from "./requests";
-import { matches } from "./text";
 import type { Channel, RunEntry } from "./types";
 import { around, MAX_OVERLAYS, searchOf, type TabProps, viewOf } from "./view";
 
@@ -153,5 +153,23 @@ export function Picker({ info, view, change, chosen }: TabProps & { chosen: stri
         })}
       </div>
     </>
+  );
+}
+
+/** A side list that folds away. The browser remembers whether it is open. */
+export function Side({ name, atFirst, children }: { name: string; atFirst: boolean; children: ReactNode }) {
+  const key = `hotfire.side.${name}`;
+  const [open, setOpen] = useState((localStorage.getItem(key) ?? `${atFirst}`) === "true");
+  const toggle = () => {
+    setOpen(!open);
+    localStorage.setItem(key, `${!open}`);
+  };
+  return (
+    <aside className={open ? "side open" : "side"} aria-label={name}>
+      <button type="button" className="fold" aria-expanded={open} onClick={toggle}>
+        {name} <span aria-hidden>{open ? "−" : "+"}</span>
+      </button>
+      {open && children}
+    </aside>
   );
 }

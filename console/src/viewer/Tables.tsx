@@ -1,12 +1,13 @@
 /** Below the plots: what lies between the cursors, and the events in view. */
 
 import { useState } from "react";
+import { matches } from "../model/search";
 import { isDiscrete, keyOf, type Layer, type Line, queryOf } from "./layers";
 import { damageOf } from "./loading";
 import { Problem, Search } from "./parts";
 import { LineName } from "./Rows";
 import { runUrl, useLoaded } from "./requests";
-import { formatFigure, formatLength, formatTime, matches } from "./text";
+import { formatFigure, formatLength, formatTime } from "./text";
 import type { RunLine, Statistics } from "./types";
 import type { Span, View } from "./view";
 

@@ -1,11 +1,8 @@
-/** Above the plots: where to look, the overlaid runs, and exports. */
+/** Above the plots: where to look. */
 
-import { useState } from "react";
-import { firingName, type Layer, queryOf, t0Of } from "./layers";
-import { Marks, Problem, Switch } from "./parts";
-import { save } from "./picture";
-import { problemOf, runUrl } from "./requests";
-import { around, type Overlay, panned, type Span, type TabProps, zoomed } from "./view";
+import { firingName } from "./layers";
+import { Switch } from "./parts";
+import { around, panned, type Span, type TabProps, zoomed } from "./view";
 
 interface Props extends TabProps {
   span: Span;
@@ -56,120 +53,5 @@ export function Toolbar({ info, view, change, span, zoom }: Props) {
         onChange={(arrival) => change({ arrival })}
       />
     </>
-  );
-}
-
-interface ExportProps {
-  layers: Layer[];
-  span: Span;
-  arrival: boolean;
-  onPicture: () => void;
-}
-
-export function Exports({ layers, span, arrival, onPicture }: ExportProps) {
-  const [problem, setProblem] = useState<string | null>(null);
-  const download = async (url: string) => {
-    const room = await fetch("/api/exports").catch(() => null);
-    setProblem(
-      room?.ok ? null : `Not exported: ${room ? await problemOf(room) : "the server does not answer"}`,
-    );
-    if (room?.ok) save(url);
-  };
-  const button = (name: string, title: string, { info }: Layer, query: string | null) => (
-    <button
-      key={name}
-      type="button"
-      title={title}
-      disabled={query === null}
-      onClick={() => download(runUrl(info.entry.id, `/export?${query}`))}
-    >
-      {name}
-    </button>
-  );
-  const whole = `format=long-csv&clock=${arrival ? "arrival" : "sample"}`;
-  return (
-    <>
-      <fieldset className="exports" aria-label="Export">
-        <button type="button" title="A picture of this view" onClick={onPicture}>
-          PNG
-        </button>
-        {["CSV", "Parquet"].flatMap((format) =>
-          layers.map((layer) => {
-            const query = queryOf(layer, span, arrival);
-            const asked = query && `${query}&format=${format.toLowerCase()}`;
-            return button(`${format} ${layer.letter}`.trim(), "Every sample of this view", layer, asked);
-          }),
-        )}
-        {button("Long CSV", "Every channel of the whole run", layers[0] as Layer, whole)}
-      </fieldset>
-      <Problem>{problem}</Problem>
-    </>
-  );
-}
-
-interface OverlayProps extends TabProps {
-  layers: Layer[];
-  failed: [Overlay, string][];
-}
-
-/** Which letter is which run, and what each is aligned by. */
-export function Overlays({ view, change, layers, failed }: OverlayProps) {
-  const others = (run: string, firing: number) =>
-    view.overlays.filter((o) => o.run !== run || o.firing !== firing);
-  const remove = (run: string, firing: number) => (
-    <button
-      type="button"
-      aria-label={`Remove ${run}`}
-      onClick={() => change({ overlays: others(run, firing) })}
-    >
-      Remove
-    </button>
-  );
-  const realign = (run: string, from: number, firing: number) =>
-    change({
-      overlays: view.overlays.map((o) => (o.run === run && o.firing === from ? { run, firing } : o)),
-    });
-  return (
-    <ul className="overlays" aria-label="Overlaid runs">
-      {layers.map(({ letter, dashes, info, firing, channels }, i) => {
-        const { id, description } = info.entry;
-        const lacking = (layers[0]?.channels.length ?? 0) - channels.length;
-        return (
-          <li key={letter}>
-            <svg width="48" height="2" aria-hidden="true">
-              <path d="M0 1H48" stroke="currentColor" strokeWidth="2" strokeDasharray={dashes.join()} />
-            </svg>
-            <b>{`${letter || "A"}: ${id}`}</b>
-            <Marks run={info.entry} />
-            {t0Of(info, firing) === null ? (
-              <span className="caution">{i ? "No T-0: starts when A does" : "No T-0"}</span>
-            ) : i && info.firings.length > 1 ? (
-              <select
-                aria-label={`T-0 of ${id}`}
-                value={firing}
-                onChange={({ target }) => realign(id, firing, Number(target.value))}
-              >
-                {info.firings.map(({ t0_s }, n) => (
-                  <option key={t0_s} value={n + 1}>
-                    {firingName(info, n + 1)}
-                  </option>
-                ))}
-              </select>
-            ) : (
-              <span>{firingName(info, firing)}</span>
-            )}
-            {lacking > 0 && <span className="caution">lacks {lacking} of these channels</span>}
-            <span className="dim">{description}</span>
-            {i > 0 && remove(id, firing)}
-          </li>
-        );
-      })}
-      {failed.map(([{ run, firing }, problem]) => (
-        <li key={`${run} ${firing}`}>
-          <span className="danger">{problem}</span>
-          {remove(run, firing)}
-        </li>
-      ))}
-    </ul>
   );
 }

@@ -1,6 +1,7 @@
 /** Small widgets that the viewer's pages share. */
 
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { jsonRequest } from "../api/json";
 import { runUrl, useChange } from "./requests";
 import type { RunEntry } from "./types";
 
@@ -96,12 +97,7 @@ export function Marks({ run }: { run: RunEntry }) {
 export function Description({ run }: { run: RunEntry }) {
   const [change, problem] = useChange();
   const save = (text: string) =>
-    text !== run.description &&
-    change(runUrl(run.id, "/description"), {
-      method: "PUT",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ text }),
-    });
+    text !== run.description && change(runUrl(run.id, "/description"), jsonRequest("PUT", { text }));
   if (run.archived) return <p className="description">{run.description}</p>;
   return (
     <div className="description">
@@ -120,23 +116,5 @@ export function Description({ run }: { run: RunEntry }) {
       />
       <Problem>{problem && `Not saved: ${problem}`}</Problem>
     </div>
-  );
-}
-
-/** A side list that folds away. The browser remembers whether it is open. */
-export function Side({ name, atFirst, children }: { name: string; atFirst: boolean; children: ReactNode }) {
-  const key = `hotfire.side.${name}`;
-  const [open, setOpen] = useState((localStorage.getItem(key) ?? `${atFirst}`) === "true");
-  const toggle = () => {
-    setOpen(!open);
-    localStorage.setItem(key, `${!open}`);
-  };
-  return (
-    <aside className={open ? "side open" : "side"} aria-label={name}>
-      <button type="button" className="fold" aria-expanded={open} onClick={toggle}>
-        {name} <span aria-hidden>{open ? "−" : "+"}</span>
-      </button>
-      {open && children}
-    </aside>
   );
 }

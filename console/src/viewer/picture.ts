@@ -1,6 +1,7 @@
 /** The stack as a PNG: its canvases, with their keys and a title. */
 
 import { setFont } from "../ui/plot";
+import { save } from "./download";
 
 const LINE_PX = 20;
 const MARGIN_PX = 10;
@@ -47,8 +48,4 @@ export function savePicture(stack: HTMLElement, title: string[], name: string): 
     save(url, name);
     setTimeout(() => URL.revokeObjectURL(url), 60_000);
   });
-}
-
-export function save(href: string, download = ""): void {
-  Object.assign(document.createElement("a"), { href, download }).click();
 }

@@ -1,7 +1,9 @@
 /** The viewer's requests. Only two are under way at once, which leaves the browser connections for Abort. */
 
 import { useEffect, useEffectEvent, useState } from "react";
+import { reasonOf } from "../api/json";
 import { yieldingSignal } from "../api/yielding";
+import { sleep } from "../live/sleep";
 import { Store, useStore } from "../live/store";
 
 const AT_ONCE = 2;
@@ -26,7 +28,7 @@ export function runUrl(id: string, rest = ""): string {
 export async function problemOf(response: Response): Promise<string> {
   if (response.status === 401) return "Signed out. Open the server's new link.";
   const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  return typeof detail === "string" ? detail : detail[0].msg;
+  return reasonOf(detail);
 }
 
 /** One that is no longer wanted is not sent. If it has been, it is left to finish, as the server will. */
@@ -47,7 +49,7 @@ export async function send<T>(url: string, init: RequestInit = {}, unwanted?: Ab
       } catch (error) {
         if (!signal?.aborted) throw error;
       }
-      await new Promise((resolve) => setTimeout(resolve, signal?.aborted ? AFTER_ABORT_MS : RETRY_MS));
+      await sleep(signal?.aborted ? AFTER_ABORT_MS : RETRY_MS);
     }
   } finally {
     const next = waiting.shift();

@@ -1,10 +1,11 @@
 /** Figures and text as the viewer shows them. */
+import { fixed } from "../model/format";
 
 /** With the decimals that give the largest of its column five figures. A raw code stays exact. */
 export function formatFigure(value: number | null | undefined, largest: number): string {
   if (value == null) return "none";
   const decimals = Math.min(7, Math.max(0, 4 - Math.floor(Math.log10(largest || 1))));
-  return value.toFixed(decimals).replace(/^-(?=[0.]+$)/, "");
+  return fixed(value, decimals);
 }
 
 export function formatSize(bytes: number): string {
@@ -29,15 +30,6 @@ export function formatTime(seconds: number, t0: number | null, decimals = 3): st
 
 export function formatLength(seconds: number): string {
   return Math.abs(seconds) < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(3)} s`;
-}
-
-/** Whether each word of a search is in one of the texts. */
-export function matches(search: string, ...texts: (string | null | false)[]): boolean {
-  const whole = texts.filter(Boolean).join(" ").toLowerCase();
-  return search
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => whole.includes(word));
 }
 
 export interface NumberedText {

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "react";
 import uPlot from "uplot";
 import { PALETTE } from "../../model/color";
 import { Link } from "../../ui/navigation";
-import { AXIS } from "../../ui/plot";
+import { AXIS, keepFitted } from "../../ui/plot";
 import { formatDate } from "../text";
 
 export interface Dot {
@@ -99,20 +99,14 @@ export function Dots({ title, unit, dots, inOrder, leastSpan, beside = dots }: P
 
   useEffect(() => {
     const element = host.current as HTMLElement;
-    const size = () => ({ width: element.clientWidth, height: element.clientHeight });
+    const size = { width: element.clientWidth, height: element.clientHeight };
     const options = optionsOf([x0, x1], [y0, y1], inOrder, ({ bbox }) => setArea({ ...bbox }));
     const corners = [
       [x0, x1],
       [y0, y1],
     ] as uPlot.AlignedData;
     const series = [{}, { paths: () => null, points: { show: false } }];
-    const plot = new uPlot({ ...options, ...size(), series }, corners, element);
-    const resizer = new ResizeObserver(() => plot.setSize(size()));
-    resizer.observe(element);
-    return () => {
-      resizer.disconnect();
-      plot.destroy();
-    };
+    return keepFitted(new uPlot({ ...options, ...size, series }, corners, element), element);
   }, [x0, x1, y0, y1, inOrder]);
 
   const names = [...new Map(dots.map((dot) => [dot.series, dot.simulated]))].sort();

@@ -1,9 +1,10 @@
 /** What an answer about all runs leaves out, and the work on that. */
 
 import { useEffect, useState } from "react";
+import { sleep } from "../../live/sleep";
+import { useExport } from "../download";
 import { Problem } from "../parts";
-import { save } from "../picture";
-import { problemOf, refresh, send } from "../requests";
+import { refresh, send } from "../requests";
 import type { Scope, Work } from "../types";
 import { useQuery } from "./query";
 
@@ -18,7 +19,7 @@ function useWork(scope: Scope): Work | null {
     const left = new AbortController();
     const follow = async () => {
       for (let polls = 1; ; polls++) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+        await sleep(POLL_MS);
         const now = await send<Work>("/api/campaign/work", {}, left.signal);
         setWork(now);
         if (now.problem) return;
@@ -75,18 +76,17 @@ export function Coverage({ scope }: { scope: Scope }) {
 }
 
 export function Csv({ query, scope }: { query: URLSearchParams; scope: Scope | undefined }) {
-  const [problem, setProblem] = useState<string | null>(null);
-  const download = async () => {
-    const room = await fetch("/api/exports").catch(() => null);
-    setProblem(room?.ok ? null : room ? await problemOf(room) : "the server does not answer");
-    if (room?.ok) save(`/api/campaign/csv?${query}`);
-  };
+  const [download, problem] = useExport();
   return (
     <>
-      <button type="button" disabled={!scope || scope.pending > 0} onClick={download}>
+      <button
+        type="button"
+        disabled={!scope || scope.pending > 0}
+        onClick={() => download(`/api/campaign/csv?${query}`)}
+      >
         CSV
       </button>
-      <Problem>{problem && `Not exported: ${problem}`}</Problem>
+      <Problem>{problem}</Problem>
     </>
   );
 }

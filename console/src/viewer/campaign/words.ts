@@ -1,3 +1,4 @@
+import { fixed } from "../../model/format";
 import { pageUrl } from "../parts";
 import { formatDate } from "../text";
 import type { FiringRow } from "../types";
@@ -14,7 +15,7 @@ export const RESULTS: Record<FiringRow["firing"]["result"], string> = {
 /** As the report writes it: so many significant digits, no exponent, and at most three decimals. */
 export function figure(value: number, digits = 4): string {
   const power = Number(value.toExponential(digits - 1).split("e")[1]);
-  return value.toFixed(Math.min(Math.max(digits - 1 - power, 0), 3)).replace(/^-(?=[0.]+$)/, "");
+  return fixed(value, Math.min(Math.max(digits - 1 - power, 0), 3));
 }
 
 export function within(plusMinus: number | null): string {
