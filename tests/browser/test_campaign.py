@@ -70,3 +70,17 @@ def test_the_filters_go_along_to_the_drift_on_a_phone(viewer, page):
     expect(page.get_by_label("Trend of At rest").get_by_role("link")).to_have_count(1)
     assert_legible(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_a_long_remark_on_a_point_lies_over_the_table(viewer, page):
+    page.get_by_role("link", name="Burns").click()
+    expect(page.get_by_role("button", name="CSV")).to_be_enabled(timeout=90_000)
+    page.set_viewport_size({"width": 1440, "height": 1600})
+    page.locator(".dots").last.get_by_role("link").first.hover()
+    covered = """remark => {
+        remark.append(" and so on".repeat(100));
+        const { left, top, height } = remark.getBoundingClientRect();
+        const ys = Array.from({ length: height - 2 }, (_, y) => top + y + 1);
+        return ys.filter(y => document.elementFromPoint(left + 20, y) !== remark);
+    }"""
+    assert page.locator(".near").evaluate(covered) == []

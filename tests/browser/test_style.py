@@ -94,3 +94,25 @@ def test_a_short_window_scrolls_the_page_and_hides_no_valve(shared_server, new_p
     assert valves.locator(".body").evaluate(OVERFLOW)[1] == 0
     valves.get_by_text("LOX Vent").scroll_into_view_if_needed()
     expect(console.button("Abort")).to_be_in_viewport()
+
+
+MATCHING_RULES = """skip => {
+    const selectors = rule => rule.selectorText ?? [...(rule.cssRules ?? [])].flatMap(selectors);
+    return [...document.styleSheets].slice(skip).flatMap(selectors).filter(s => document.querySelector(s));
+}"""
+
+
+def test_the_styles_that_other_pages_bring_leave_the_stand_page_alone(shared_server, new_page):
+    console = Console(new_page(DESKTOP), shared_server)
+    page = console.page
+    own = page.evaluate("document.styleSheets.length")
+    for name in ("Runs", "Plots", "Channels", "Boards", "Checkout", "Calibration", "Profile", "Stand"):
+        page.get_by_role("link", name="All pages").click()
+        page.get_by_role("main").get_by_role("link", name=name, exact=True).click()
+        expect(page.locator("main:not(.all-pages)")).to_be_visible()
+    console.button("Armed").hover()
+    expect(page.get_by_label("Preview")).to_be_visible()
+    travelling = "document.querySelector('.valves td').insertAdjacentHTML('beforeend', '<b class=between>')"
+    page.evaluate(travelling)
+    assert page.evaluate("document.styleSheets.length") > own
+    assert page.evaluate(MATCHING_RULES, own) == []
