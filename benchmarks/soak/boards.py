@@ -102,7 +102,8 @@ class _Boards:
         connectors = tuple(range(1, len(board.names) + 1))
         stamps_ms = tuple(self._stamp_ms(board, scans.taken_ns[number]) for number in numbers)
         columns = tuple(tuple(board.codes(c, n, scans.bits[n]) for n in numbers) for c in connectors)
-        packet = packets.SensorData(board.encoding, connectors, stamps_ms, columns)
+        sent_ms = self._stamp_ms(board, due_ns)
+        packet = packets.SensorData(board.encoding, connectors, stamps_ms, columns, timestamp_ms=sent_ms)
         self._post(due_ns, board, encode(packet), numbers)
         self._at(due_ns + board.scans_per_packet * board.scan_ns, self._scan, board)
 

@@ -90,7 +90,8 @@ def verdicts(path, wire, diary):
     yield judge_faults(wire, diary)
     ledger, valves = Ledger(stored, wire, diary), Valves(wire, diary, stored.manifest.started_ns)
     yield from ledger.verdicts()
-    yield from (valves.heartbeat(), valves.burns(), valves.aborts(ledger.stored))
+    entries_ns = stored.samples("State").time_ns - stored.started_utc_ns + stored.manifest.started_ns
+    yield from (valves.heartbeat(), valves.burns(entries_ns.tolist()), valves.aborts(ledger.stored))
     yield from judge_journal(stored, load(path / "profile"), wire, diary)
     yield judge_live_view(diary, stored.manifest.started_ns)
     yield from judge_memory(diary)

@@ -16,6 +16,7 @@ from tests.stands.small import PT, WIRING
 
 _SLACK_NS = 100 * MS
 _BURN_NS, _EXTENDED_NS, _FLOW_NS = 2 * SECOND, 3 * SECOND, SECOND
+_BURN_GATE_NS, _FLOW_GATE_NS = 200 * MS, 50 * MS  # from the state's entry
 _ABORT_CAUSES = ("operator", "redline", "lost valve board", "lost supervisor")
 _LOST_NS = 3 * SECOND
 _RECOVERY_NS = 2200 * MS  # a core is back within 2 s, and may have been about to beat
@@ -79,18 +80,17 @@ class Valves:
                 yield *opening, time_ns, opened
                 opening = None
 
-    def burns(self):
+    def burns(self, entries_ns):
+        """A gate that opens late keeps its end, so that is counted from the state's entry."""
         count, overrun_ns, failures = 0, 0, []
         for opened_ns, with_it, shut_ns, left in self._openings():
-            least_ns = most_ns = _BURN_NS if "Press" in with_it else _FLOW_NS
+            gate_ns, most_ns = (_BURN_GATE_NS, _BURN_NS) if "Press" in with_it else (_FLOW_GATE_NS, _FLOW_NS)
+            due_ns = entries_ns[bisect_right(entries_ns, opened_ns) - 1] + gate_ns
+            is_cut = shut_ns < due_ns + most_ns and not _is_vented(left)
             if any(opened_ns - 2 * SECOND < ns < shut_ns for ns in self._diary.extensions_ns):
                 most_ns = _EXTENDED_NS
-            # A burn keeps its end when a core that stood still opens the gate late.
-            least_ns -= sum(
-                end - start for start, end in self._outages if start < opened_ns < end + _SLACK_NS
-            )
-            is_early = shut_ns < opened_ns + least_ns - MS and not _is_vented(left)
-            if is_early or shut_ns > self._deadline_ns(opened_ns + most_ns):
+            opens_well = due_ns <= opened_ns <= self._deadline_ns(due_ns)
+            if is_cut or not opens_well or shut_ns > self._deadline_ns(opened_ns + most_ns):
                 failures.append(
                     f"the gate was open for {(shut_ns - opened_ns) // MS} ms {self._at(opened_ns)}"
                 )

@@ -17,6 +17,7 @@ from hotfire.wire.codec import encode
 from tests.stands.small import BALLS, PT, SOLENOIDS, load
 
 FIRE, ARMED, VENT = (1, 1, 1, 1), (0, 0, 0, 1), (0, 0, 0, 0)
+ENTRIES_NS = [800 * MS]  # of Fire, whose gate is due 200 ms later
 
 
 def valves(columns, silent_ms=(), struck_ms=(), aborts_ms=(), dumps=True):
@@ -39,16 +40,21 @@ def test_its_stand_has_the_boards_channels_at_ten_times_a_real_rate(tmp_path):
 
 @pytest.mark.parametrize(
     ("shut_ms", "then", "is_sound"),
-    [(3001, ARMED, True), (3200, ARMED, False), (2900, ARMED, False), (2900, VENT, True)],
+    [(3001, ARMED, True), (3200, ARMED, False), (2999, ARMED, False), (2900, VENT, True)],
 )
 def test_a_burn_is_neither_long_nor_without_an_abort_short(shut_ms, then, is_sound):
-    assert (valves({1000: FIRE, shut_ms: then}).burns().failures == []) == is_sound
+    assert (valves({1000: FIRE, shut_ms: then}).burns(ENTRIES_NS).failures == []) == is_sound
+
+
+@pytest.mark.parametrize(("opened_ms", "is_sound"), [(999, False), (1003, True), (1150, False)])
+def test_a_gate_opens_neither_early_nor_very_late(opened_ms, is_sound):
+    assert (valves({opened_ms: FIRE, 3000: ARMED}).burns(ENTRIES_NS).failures == []) == is_sound
 
 
 @pytest.mark.parametrize("struck_ms", [[2850], []])
 def test_only_a_core_that_was_struck_may_be_late(struck_ms):
     heard = valves({1000: FIRE, 4210: VENT}, range(2900, 4200), struck_ms, aborts_ms=[3500])
-    verdicts = (heard.heartbeat(), heard.burns(), heard.aborts({PT: np.array([], int)}))
+    verdicts = (heard.heartbeat(), heard.burns(ENTRIES_NS), heard.aborts({PT: np.array([], int)}))
     assert [len(verdict.failures) for verdict in verdicts] == [0 if struck_ms else 1] * 3
 
 
