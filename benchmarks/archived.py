@@ -24,6 +24,7 @@ from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import MS, SECOND, Received
 from hotfire.profile.load import load_profile
 from hotfire.runs import catalog, pieces, store
+from hotfire.runs.finding import list_runs
 from hotfire.runs.sealing import seal
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.player import Player
@@ -47,7 +48,7 @@ def stands_hour():
         shutil.rmtree(data, ignore_errors=True)
         seal(_record(data))
         (data / "made").touch()
-    return store.list_runs(data)[0]
+    return list_runs(data)[0]
 
 
 def _record(data):

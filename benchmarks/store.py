@@ -23,6 +23,7 @@ from hotfire.journal.records import MS, SECOND, Entered, Moved, Received, Starte
 from hotfire.profile import datasheets
 from hotfire.profile import model as m
 from hotfire.runs import catalog, pieces, store
+from hotfire.runs.finding import list_runs
 from hotfire.runs.sealing import seal
 from hotfire.wire import codec, packets
 
@@ -56,7 +57,7 @@ def long_run(quick=False):
             began_s = time.process_time()
             seal(run)
             made.write(f"{time.process_time() - began_s}")
-    return store.list_runs(data)[0]
+    return list_runs(data)[0]
 
 
 def _profile():

@@ -37,9 +37,9 @@ def open_run(
 
     from platformdirs import user_data_path
 
+    from hotfire.runs.finding import find_run
     from hotfire.runs.location import ArchivePath, data_folder, is_url
     from hotfire.runs.run import Run
-    from hotfire.runs.store import find_run
 
     if isinstance(run, ArchivePath):
         return Run(run)

@@ -16,6 +16,7 @@ from hotfire.archive import archives
 from hotfire.journal.records import SECOND
 from hotfire.runs import catalog, store
 from hotfire.runs.archive_entry import stored_at
+from hotfire.runs.finding import list_runs
 from hotfire.runs.imported import relabel
 from hotfire.runs.sealing import verify
 from tests.archive.copies import (
@@ -129,7 +130,7 @@ def test_damage_at_rest_is_found_is_never_pulled_and_is_mended(kept, a, b):
     kept.write(path, flip(kept.tree()[path]))
     assert f"{path} is missing or damaged" in archive("verify", kept, None, code=1)
     assert "does not match its checksum" in archive("pull", kept, b, code=1)
-    assert store.list_runs(b) == []
+    assert list_runs(b) == []
 
     archive("push", kept, a, "--check")
     kept.write(f"runs/{ID}/journal", b"cut")
@@ -172,7 +173,7 @@ def test_live_interrupted_and_unreadable_runs(usb, a):
     os.close(held)
     assert f"{live.name}  skipped: it is being recorded" in output
     assert "run.json is damaged" in output
-    (archived,) = store.list_runs(Path(usb.url))
+    (archived,) = list_runs(Path(usb.url))
     assert (archived.name, usb.entry().summary.status) == (interrupted.name, "interrupted")
     (archived / "journal").unlink()
     assert open_run(archived).read("Fuel Tank")["value"].to_pylist() == pytest.approx([1, 2, 3])
@@ -246,7 +247,7 @@ def test_what_is_changed_on_its_way_never_counts(s3, bucket, a, b, method):
     s3.fault("corrupt", method, "journal")
     assert "journal does not match its checksum" in archive(verb, bucket, data, code=1)
     s3.fault()
-    assert store.list_runs(b) == []
+    assert list_runs(b) == []
     assert verb == "pull" or archives.run_ids(archives.open_archive(bucket)) == []
     archive("push", bucket, a)
     archive("pull", bucket, b)

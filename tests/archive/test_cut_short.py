@@ -11,7 +11,7 @@ import pytest
 
 from hotfire.archive.parcel import PART_BYTES
 from hotfire.journal.commands import Abort
-from hotfire.runs import store
+from hotfire.runs.finding import list_runs
 from tests.archive.copies import CLIP, ID, Kept, add_footage, archive, finished_run, tree
 from tests.fake_boards import FakeBoards
 from tests.serve.conftest import LONG_BURN
@@ -81,7 +81,7 @@ def test_a_push_and_a_pull_of_s3_that_are_killed_go_on_where_they_were(s3, bucke
     assert tree(tmp_path) == {}
     with stalled(s3, doomed("pull", bucket, tmp_path), "GET", "/index/", 0):
         pass
-    assert store.list_runs(tmp_path) == []
+    assert list_runs(tmp_path) == []
     assert (tmp_path / CLIP).stat().st_size == size
     archive("pull", bucket, tmp_path)
     fetched = [request for request in s3.requests() if f"/{ID}/" in request.path or "/pad." in request.path]
@@ -97,7 +97,7 @@ def test_a_push_to_a_folder_that_is_killed_goes_on_where_it_was(data, tmp_path):
 
     back = tmp_path / "back"
     assert subprocess.run(doomed("pull", usb, back, total - 1)).returncode == -signal.SIGKILL
-    assert store.list_runs(back) == []
+    assert list_runs(back) == []
     (next(back.glob("runs/.copying-*")) / "journal").write_bytes(b"\0" * 20)  # as a power cut may leave it
     assert "1 pulled; 0.0 MB" in archive("pull", usb, back)
     assert tree(back) == tree(data)

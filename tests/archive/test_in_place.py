@@ -18,6 +18,7 @@ from hotfire.runs import catalog, store
 from hotfire.runs.bucket import _FOR_COPIES, _SETTINGS
 from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import read_source
+from hotfire.runs.finding import find_run
 from hotfire.runs.location import ArchiveError, data_folder
 from hotfire.runs.sealing import seal
 from hotfire.sim.example import EXAMPLE
@@ -272,8 +273,8 @@ def test_the_cache_keeps_servers_apart_and_forgets(kept, bucket, nobody, monkeyp
 
 
 def test_a_run_goes_to_another_process_even_by_a_fork(kept):
-    path = store.find_run(data_folder(kept.url), kept.killed.name)
-    assert pickle.loads(pickle.dumps(path)) == store.find_run(kept.data, str(path)) == path
+    path = find_run(data_folder(kept.url), kept.killed.name)
+    assert pickle.loads(pickle.dumps(path)) == find_run(kept.data, str(path)) == path
     child = multiprocessing.get_context("fork").Process(target=lambda: open_run(str(path)).read("Fuel Tank"))
     child.start()
     child.join()

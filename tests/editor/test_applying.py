@@ -11,7 +11,8 @@ import pytest
 import hotfire
 from hotfire.journal.commands import Abort, SetPad
 from hotfire.profile.load import load_profile
-from hotfire.runs.store import is_live, list_runs
+from hotfire.runs.finding import list_runs
+from hotfire.runs.store import is_live
 from hotfire.services.apply_link import ApplyLink
 from hotfire.wire.packets import ActuatorCommand, ServerHeartbeat
 from tests.editor.editing import apply, edit, follow, view

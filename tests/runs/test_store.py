@@ -13,6 +13,7 @@ from hotfire.cli.main import build_app
 from hotfire.journal import file as journal_file
 from hotfire.journal.records import MS, Stopped, Woke
 from hotfire.runs import store
+from hotfire.runs.finding import find_run, list_runs
 from tests.runs.bench import FILES, START_UTC_NS, append, at, fuel, profile, record_run
 
 
@@ -35,7 +36,7 @@ def test_ids_never_collide_sort_by_time_and_mark_simulations(tmp_path):
     later = record_run(tmp_path, simulated=True, utc_ns=START_UTC_NS + 20 * MS)
     assert len(together) == 4
     assert later.name == "20261107-220322-020-sim"
-    assert store.list_runs(tmp_path) == [later, *sorted(together, reverse=True)]
+    assert list_runs(tmp_path) == [later, *sorted(together, reverse=True)]
 
 
 def test_a_run_that_cannot_be_made_leaves_nothing(tmp_path):
@@ -69,14 +70,14 @@ def test_two_readers_do_not_take_each_other_for_a_server(tmp_path):
 
 def test_a_run_is_found_by_folder_or_id(tmp_path):
     run = record_run(tmp_path)
-    assert store.find_run(tmp_path, run.name) == store.find_run(tmp_path / "other", str(run)) == run
+    assert find_run(tmp_path, run.name) == find_run(tmp_path / "other", str(run)) == run
     for wrong, cause in [
         ("nope", "no run 'nope'"),
         (str(tmp_path), "has no run.json"),
         ("x" * 300, "too long"),
     ]:
         with pytest.raises(store.RunError, match=cause):
-            store.find_run(tmp_path, wrong)
+            find_run(tmp_path, wrong)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from hotfire.batch.outcome import BatchError
 from hotfire.campaign.model import Filter
 from hotfire.campaign.search import matching_runs
 from hotfire.runs import store
+from hotfire.runs.finding import find_run, list_runs
 from hotfire.runs.location import AnyPath, each
 from hotfire.runs.version import Version
 
@@ -29,9 +30,9 @@ def chosen_runs(data: AnyPath, names: Sequence[str], wanted: Filter) -> list[Any
 def _named(data: AnyPath, name: str) -> AnyPath:
     """One that is too damaged to be found is still a run, for its task to report."""
     try:
-        return store.find_run(data, name)
+        return find_run(data, name)
     except store.RunError:
-        if run := next((run for run in store.list_runs(data) if run.name == name), None):
+        if run := next((run for run in list_runs(data) if run.name == name), None):
             return run
         raise
 

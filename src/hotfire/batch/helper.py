@@ -19,8 +19,9 @@ import cloudpickle  # type: ignore[import-untyped]
 import psutil
 
 from hotfire.batch.outcome import MAX_RESULT_MB, BatchError, Outcome, Result, SkippedError, reason_of
+from hotfire.runs.finding import find_run
 from hotfire.runs.run import Run
-from hotfire.runs.store import RunError, changed_files, find_run
+from hotfire.runs.store import RunError, changed_files
 
 _CLEANING_S = 2
 _NICENESS = 10  # with more, a busy machine could starve a sound job into its time limit

@@ -13,6 +13,7 @@ from hotfire.batch.outcome import SkippedError
 from hotfire.batch.rewrite_imported import problem_with
 from hotfire.calibration.curve import Curve
 from hotfire.runs import store
+from hotfire.runs.finding import list_runs
 from hotfire.runs.run import Run
 from hotfire.runs.version import Version
 
@@ -34,7 +35,7 @@ def plan_version(run: Run, correction: Correction, drops_zeros: bool) -> Plan:
         raise store.RunError(changed[0])
     corrected = _usable(run, correction.for_run(run))
     data = run.path.parent.parent
-    versions = [each for each in store.list_runs(data) if each.name.startswith(f"{run.id}-v")]
+    versions = [each for each in list_runs(data) if each.name.startswith(f"{run.id}-v")]
     path, before = latest_versions(data, versions).get(run.id, (None, None))
     had = _curves_of(run)
     wanted = _version(run, corrected, drops_zeros, None)

@@ -19,6 +19,7 @@ import platformdirs
 from hotfire.campaign.model import Digest
 from hotfire.disk import write_whole
 from hotfire.runs import store
+from hotfire.runs.finding import list_and_read_ahead
 from hotfire.runs.location import AnyPath, ArchivePath
 
 _ANALYSIS = (
@@ -54,17 +55,10 @@ def analysis_version() -> str:
     return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
-def listed(data: AnyPath) -> list[AnyPath]:
-    runs = store.list_runs(data)
-    if isinstance(data, ArchivePath):
-        data.archive.read_ahead()
-    return runs
-
-
 def survey(data: AnyPath) -> Survey:
     """It reads no samples."""
     found, shelf = Survey([], []), Shelf(data)
-    for run in listed(data):
+    for run in list_and_read_ahead(data):
         if digest := shelf.known(run):
             found.digests.append(digest)
         else:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from hotfire.campaign.cache import digest_of, listed
+from hotfire.campaign.cache import digest_of
 from hotfire.campaign.model import Column, Digest, Filter, FiringRow, Kind, Reality, RunFacts
 from hotfire.profile.names import fold
 from hotfire.runs import catalog, store
+from hotfire.runs.finding import list_and_read_ahead
 from hotfire.runs.location import AnyPath
 
 _Item = TypeVar("_Item")
@@ -123,4 +124,4 @@ def matching_runs(data: AnyPath, wanted: Filter) -> list[AnyPath]:
         digest = digest_of(run)
         return bool(digest.problem) or any(firing.result == wanted.result for firing in digest.firings)
 
-    return list(filter(matches, listed(data)))
+    return list(filter(matches, list_and_read_ahead(data)))

@@ -20,6 +20,7 @@ from hotfire.cli.archive_progress import Shown
 from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
 from hotfire.profile.findings import printable
 from hotfire.runs import store
+from hotfire.runs.finding import find_run, list_runs
 from hotfire.runs.location import ArchiveError, is_url
 from hotfire.video.folder import video_folder
 
@@ -46,7 +47,7 @@ def push(
     shown = Shown()
 
     def one(name: str) -> Outcome:
-        run = Path(str(store.find_run(data, name))) if runs else data / "runs" / name
+        run = Path(str(find_run(data, name))) if runs else data / "runs" / name
         home = run.resolve().parent  # a run that is given by its folder has its own data folder's video
         is_elsewhere = home.name == "runs" and run.parent != data / "runs"
         return push_run(run, archive, video_folder(home.parent if is_elsewhere else data), check)
@@ -56,7 +57,7 @@ def push(
         archives.check_apart(archive, data, video_folder(data))
         if any(map(is_url, runs or ())):
             raise ArchiveError("a RUN is a URL; only runs on this machine can be pushed")
-        if not (names := runs or [run.name for run in store.list_runs(data)]):
+        if not (names := runs or [run.name for run in list_runs(data)]):
             raise ArchiveError(f"there are no runs in {data / 'runs'}")
         archives.begin(archive)
         is_well = _each(names, one, shown)

@@ -16,8 +16,8 @@ from hotfire.cli.reading import STDOUT, deliver, failing, give_way
 from hotfire.profile.findings import printable
 from hotfire.runs.blocks import Clock
 from hotfire.runs.export import Export
+from hotfire.runs.finding import find_run
 from hotfire.runs.formats import Format
-from hotfire.runs.store import find_run
 
 _TIME_HELP = "Seconds from the run's start, or an ISO time (UTC unless it has a zone). Included."
 

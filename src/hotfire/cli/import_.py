@@ -16,8 +16,9 @@ from hotfire.profile.findings import printable
 from hotfire.runs.diablo.importer import apply_snapshot, bring_in
 from hotfire.runs.diablo.snapshot import Snapshot, read_snapshot
 from hotfire.runs.diablo.sources import read_source, source_folders
+from hotfire.runs.finding import find_local_run
 from hotfire.runs.run import Run
-from hotfire.runs.store import RunError, find_local_run
+from hotfire.runs.store import RunError
 
 _RESULTS = {
     "imported": "imported as {}",

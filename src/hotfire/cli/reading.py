@@ -9,8 +9,9 @@ from pathlib import Path
 from hotfire.cli.common import fail
 from hotfire.profile.findings import printable
 from hotfire.runs.export import write_output
+from hotfire.runs.finding import has_live_run
 from hotfire.runs.location import AnyPath, ArchiveError
-from hotfire.runs.store import RunError, has_live_run
+from hotfire.runs.store import RunError
 
 STDOUT = Path("-")
 

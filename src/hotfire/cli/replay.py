@@ -10,6 +10,7 @@ from hotfire.journal.records import SECOND
 from hotfire.profile.findings import printable
 from hotfire.runs import store
 from hotfire.runs.borrowing import on_disk
+from hotfire.runs.finding import find_run
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.replay import Comparison, Difference, Gap, compare
 from hotfire.runs.version import with_curves
@@ -25,7 +26,7 @@ def command(
 ) -> None:
     """Run the core again on a run's inputs: to check the record, or to try changed redlines on it."""
     try:
-        path = store.find_run(data, run)
+        path = find_run(data, run)
         manifest = store.read_manifest(path)
         with store.reading(path), on_disk(path, "profile") as own:
             _, profile = load_or_fail(folder or own)

@@ -10,11 +10,12 @@ from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
 from hotfire.cli.reading import failing
 from hotfire.profile.findings import printable
+from hotfire.runs.finding import find_run
 from hotfire.runs.location import AnyPath
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import FeedOptions, Options
-from hotfire.runs.store import RunError, find_run
+from hotfire.runs.store import RunError
 
 
 def _option(metavar: str, help: str) -> Any:

@@ -11,6 +11,7 @@ from hotfire.cli.printing import print_table
 from hotfire.cli.reading import failing
 from hotfire.profile.findings import printable
 from hotfire.runs import catalog, sealing, store
+from hotfire.runs.finding import find_local_run, find_run, list_runs
 
 app = typer.Typer()
 
@@ -65,7 +66,7 @@ def verify(
     """Check every checksum of a run. Exits with 1 if anything is damaged."""
     folder = data or context.obj
     with failing():
-        paths = store.list_runs(folder) if run is None else [store.find_run(folder, run)]
+        paths = list_runs(folder) if run is None else [find_run(folder, run)]
     if not paths:
         fail(printable(f"there are no runs in {folder / 'runs'}"))
     is_sound = True
@@ -87,7 +88,7 @@ def verify(
 def repair(context: typer.Context, run: RunArgument, data: _Data = None) -> None:
     """Write a run's missing or damaged pieces from its journal, for other tools to read."""
     with failing():
-        path = store.find_local_run(local_folder(data or context.obj), run)
+        path = find_local_run(local_folder(data or context.obj), run)
         typer.echo(f"Wrote {_count(sealing.repair(path))}")
         if problems := sealing.verify(path).problems:
             advice = ". Import its source again" if store.read_manifest(path).source else ""
@@ -103,7 +104,7 @@ def describe(
 ) -> None:
     """Give a run a description."""
     with failing():
-        stored = catalog.describe(store.find_local_run(local_folder(data or context.obj), run), text)
+        stored = catalog.describe(find_local_run(local_folder(data or context.obj), run), text)
     typer.echo(printable(f"Described as: {stored}" if stored else "The description is removed"))
 
 
@@ -112,8 +113,8 @@ def discard(context: typer.Context, run: RunArgument, data: _Data = None) -> Non
     """Take a run off the list. Nothing is deleted."""
     with failing():
         folder = local_folder(data or context.obj)
-        listed = (path for path in store.list_runs(folder) if path.name == run)  # unreadable ones too
-        path = next(listed, None) or store.find_local_run(folder, run)
+        listed = (path for path in list_runs(folder) if path.name == run)  # unreadable ones too
+        path = next(listed, None) or find_local_run(folder, run)
         catalog.discard(path)
     typer.echo(printable(f"Discarded. `hotfire runs restore {path.name}` brings it back"))
 

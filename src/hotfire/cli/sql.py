@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from hotfire.campaign.cache import listed
 from hotfire.campaign.model import Digest
 from hotfire.campaign.search import troubles
 from hotfire.campaign.views import views
@@ -21,6 +20,7 @@ from hotfire.cli.reading import STDOUT, failing, give_way
 from hotfire.cli.tables import FormatOption, OutputOption, write_table
 from hotfire.profile.findings import printable
 from hotfire.runs import store
+from hotfire.runs.finding import find_run, list_and_read_ahead
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.sql import database
 
@@ -70,8 +70,8 @@ def command(
     give_way(data)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it has spilled is removed
     with failing():
-        named = list(dict.fromkeys(store.find_run(data, name).resolve() for name in run or ()))
-        runs = named or listed(data)
+        named = list(dict.fromkeys(find_run(data, name).resolve() for name in run or ()))
+        runs = named or list_and_read_ahead(data)
         if not runs:
             raise store.RunError(f"there are no runs to query in {data / 'runs'}")
 

@@ -8,8 +8,8 @@ import typer
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
 from hotfire.cli.greeting import address_of, sign_in_link
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
+from hotfire.runs.finding import list_runs
 from hotfire.runs.location import AnyPath, ArchiveError, ArchivePath
-from hotfire.runs.store import list_runs
 from hotfire.services.board_link import LOOPBACK
 
 

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hotfire.doctor.result import Result
-from hotfire.runs.store import RunError, list_runs, read_manifest, utc_time
+from hotfire.runs.finding import list_runs
+from hotfire.runs.store import RunError, read_manifest, utc_time
 from hotfire.services.needs import REALTIME_PRIORITY
 
 _DEPLOY = "Install the files that `hotfire deploy` writes, and restart the computer."

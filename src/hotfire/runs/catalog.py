@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hotfire.disk import replace_file, sync_folder
 from hotfire.runs import store
+from hotfire.runs.finding import list_and_read_ahead, list_runs
 from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.store import RunError, Source
@@ -33,10 +34,7 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 def catalog(data: AnyPath, discarded: bool = False) -> list[RunSummary]:
     """Newest first."""
-    runs = store.list_runs(data, discarded)
-    if runs and isinstance(data, ArchivePath):
-        data.archive.read_ahead()
-    return [summarize(run) for run in runs]
+    return [summarize(run) for run in list_and_read_ahead(data, discarded)]
 
 
 def summarize(run: AnyPath) -> RunSummary:
@@ -97,7 +95,7 @@ def describe(run: Path, text: str) -> str:
 
 def run_by_id(data: Path, run_id: str, discarded: bool = False) -> Path:
     """An id is looked for among the runs, so it can never be a path to anywhere else."""
-    for run in store.list_runs(data, discarded):
+    for run in list_runs(data, discarded):
         if run.name == run_id:
             return run
     raise RunError(f"there is no {'discarded ' if discarded else ''}run {run_id!r}")

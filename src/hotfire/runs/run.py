@@ -15,6 +15,7 @@ from hotfire.runs import store
 from hotfire.runs.blocks import CLOCKS, Clock
 from hotfire.runs.channels import Channels, Tare, read_channels
 from hotfire.runs.contents import Contents, stretches
+from hotfire.runs.finding import READ_ONLY
 from hotfire.runs.location import AnyPath, each
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.reader import Reader
@@ -66,7 +67,7 @@ class Run:
     def local_path(self) -> Path:
         """For whatever changes it."""
         if not isinstance(self.path, Path):
-            raise store.RunError(f"{self.path} {store.READ_ONLY}")
+            raise store.RunError(f"{self.path} {READ_ONLY}")
         return self.path
 
     @property

@@ -22,7 +22,7 @@ from hotfire.disk import replace_file, sync_folder, sync_tree
 from hotfire.journal.file import HEADER, JournalError
 from hotfire.journal.records import MS
 from hotfire.profile.model import Profile
-from hotfire.runs.location import AnyPath, ArchivePath, data_folder, is_url
+from hotfire.runs.location import AnyPath, ArchivePath
 from hotfire.runs.version import Version
 from hotfire.telemetry.layout import Layout, layout_of
 
@@ -36,7 +36,6 @@ PARTS = (
     "run.json", "journal", "profile", "samples", "index", "events.parquet", "channels.parquet",
     "channels.json", "description.txt", "checkout",
 )  # fmt: skip
-READ_ONLY = "is in an archive, which is only read; `hotfire archive pull` copies runs to a folder"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _Time = TypeVar("_Time", int, "NDArray[np.int64]")
@@ -220,13 +219,6 @@ def is_live(run: AnyPath) -> bool:
     return False
 
 
-def has_live_run(data: AnyPath) -> bool:
-    try:
-        return isinstance(data, Path) and any(map(is_live, list_runs(data)))
-    except (OSError, RunError):
-        return False
-
-
 @contextmanager
 def reading(run: AnyPath) -> Iterator[None]:
     """Turns a failure to read a run's files into a RunError."""
@@ -270,62 +262,3 @@ def read_manifest(run: AnyPath) -> Manifest:
         return msgspec.json.decode(text, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise RunError(f"{path} is damaged: {error}") from error
-
-
-def list_runs(data: _Path, discarded: bool = False) -> list[_Path]:
-    """The folders of the runs, readable or not, newest first."""
-    runs = data / ("discarded" if discarded else "runs")
-    with reading(runs):
-        try:
-            entries: list[AnyPath] = list(runs.iterdir())
-        except FileNotFoundError:
-            return []
-        if isinstance(runs, Path):
-            entries = [entry for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
-        return cast(list[_Path], sorted(entries, key=lambda entry: entry.name, reverse=True))
-
-
-def find_run(data: AnyPath, run: str) -> AnyPath:
-    """The folder of a run that is given by its folder, its URL or its id. It takes `str` of what it gives."""
-    if is_url(run):
-        archive, runs, run_id = run.rstrip("/").rpartition("/runs/")
-        data_folder(run)  # which refuses what must not be repeated
-        if not runs:
-            raise RunError(f"{run} is not a run's URL, which ends in /runs/ID")
-        return _archived_run(data_folder(archive), run_id)
-    if isinstance(data, ArchivePath) and not _is_run_folder(run):
-        return _archived_run(data, run)
-    return _local_run(data if isinstance(data, Path) else Path(), run)
-
-
-def find_local_run(data: Path, run: str) -> Path:
-    """For whatever changes it."""
-    if is_url(run):
-        raise RunError(f"that run {READ_ONLY}")
-    return _local_run(data, run)
-
-
-def _is_run_folder(run: str) -> bool:
-    with reading(Path(run)):
-        return Path(run, "run.json").exists()
-
-
-def _archived_run(data: AnyPath, run_id: str) -> AnyPath:
-    run = data / "runs" / run_id
-    if run.name == run_id and (run / "run.json").exists():
-        return run
-    list_runs(data)  # to say so if it is the archive that is not there
-    raise RunError(f"no run {run_id!r} in {data}; `hotfire runs --data {data}` lists the ids")
-
-
-def _local_run(data: Path, run: str) -> Path:
-    folders = (Path(run), data / "runs" / run)
-    with reading(Path(run)):
-        for folder in folders:
-            if (folder / "run.json").exists():
-                return folder
-        if folders[0].exists():
-            raise RunError(f"{run} is not a run: it has no run.json")
-        if (data / "discarded" / run / "run.json").exists():
-            raise RunError(f"run {run} has been discarded; `hotfire runs restore {run}` brings it back")
-    raise RunError(f"no run {run!r}, as a folder or in {data / 'runs'}; `hotfire runs` lists the ids")

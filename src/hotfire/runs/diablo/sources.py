@@ -14,6 +14,7 @@ from hotfire.runs import store
 from hotfire.runs.catalog import one_line
 from hotfire.runs.diablo.database import database_extents, is_database
 from hotfire.runs.diablo.export import export_extents, is_export
+from hotfire.runs.finding import list_runs
 
 TARE_LOG = "lc_tare.jsonl"
 _RUN_ID = re.compile(r"daq_(sim_)?\d{8}_\d{6}")
@@ -106,7 +107,7 @@ def imported_as(data: Path, source: Source) -> str | None:
 def earlier_imports(data: Path, source: Source) -> Iterator[Earlier]:
     """The discarded ones come last."""
     for discarded in (False, True):
-        for run in store.list_runs(data, discarded):
+        for run in list_runs(data, discarded):
             origin = _origin(run)
             if origin is None or not (mark := _MARK.fullmatch(origin.id)):
                 continue
