@@ -14,6 +14,7 @@ from hotfire.runs.archive_entry import CHUNK_BYTES, File, is_inside
 from hotfire.runs.store import Manifest, RunError
 
 DESCRIPTION = "description.txt"
+DISCARDED = "skipped: it has been discarded in the archive"
 _REMADE = ("samples", "index", "events.parquet", "channels.parquet", DESCRIPTION)
 _RENAMED = ("run.json", "profile", "channels.json")  # when an imported run's channels are named afresh
 

@@ -22,7 +22,7 @@ from hotfire.archive.parcel import (
     Parcel,
     matches,
 )
-from hotfire.disk import replace_file, sync_folder
+from hotfire.disk import replace_file, sync_folder, sync_tree
 from hotfire.runs.archive_entry import CATALOG, RECORDINGS, RUNS, UPDATES
 from hotfire.runs.location import ArchiveError
 from hotfire.runs.store import RunError
@@ -134,8 +134,7 @@ class Folder:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 shutil.rmtree(draft, ignore_errors=True)  # a smaller run may fit
             raise
-        for inner, _, _ in os.walk(draft):
-            sync_folder(Path(inner))
+        sync_tree(draft)
 
     def _check_room(self, size: int) -> None:
         free, spare = shutil.disk_usage(self.root).free, self.pace.spare_bytes()

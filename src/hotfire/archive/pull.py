@@ -13,7 +13,16 @@ from hotfire.archive.archives import (
     read_file,
     unfinished,
 )
-from hotfire.archive.files import DESCRIPTION, Outcome, differing, failures, in_order, run_files, to_take
+from hotfire.archive.files import (
+    DESCRIPTION,
+    DISCARDED,
+    Outcome,
+    differing,
+    failures,
+    in_order,
+    run_files,
+    to_take,
+)
 from hotfire.archive.folder import Folder
 from hotfire.archive.footage import pull_footage
 from hotfire.archive.pace import Pace
@@ -22,8 +31,6 @@ from hotfire.runs import sealing, store
 from hotfire.runs.archive_entry import RECORDINGS, RUNS, Entry, File
 from hotfire.runs.catalog import summarize
 from hotfire.runs.store import RunError
-
-_DISCARDED = "skipped: it has been discarded in the archive"
 
 
 def pull_run(
@@ -34,7 +41,7 @@ def pull_run(
     with failures():
         entry = _entry(archive, run_id)
         if is_discarded(archive, run_id, entry.identity):
-            return Outcome(_DISCARDED)
+            return Outcome(DISCARDED)
         data.mkdir(parents=True, exist_ok=True)
         with here.turn():
             if is_discarded(here, run_id, entry.identity):
@@ -90,7 +97,7 @@ def verify_run(run_id: str, archive: Archive) -> Outcome:
     with failures():
         entry = _entry(archive, run_id)
         if is_discarded(archive, run_id, entry.identity):
-            return Outcome(_DISCARDED)
+            return Outcome(DISCARDED)
     files = {f"{RUNS}/{run_id}/{name}": file for name, file in entry.files.items()}
     files |= {f"{RECORDINGS}/{name}": file for name, file in entry.recordings.items()}
     archive.pace.expect(sum(file.size for file in files.values()))

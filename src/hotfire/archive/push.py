@@ -21,6 +21,7 @@ from hotfire.archive.archives import (
 )
 from hotfire.archive.files import (
     DESCRIPTION,
+    DISCARDED,
     Outcome,
     can_change,
     differing,
@@ -54,7 +55,7 @@ def push_run(run: Path, archive: Archive, video: Path | None = None, check: bool
         begin(archive)
         with archive.turn():
             if is_discarded(archive, run.name, identity_of(manifest)):
-                return Outcome("skipped: it has been discarded in the archive")
+                return Outcome(DISCARDED)
             for _ in range(ATTEMPTS - 1):
                 with suppress(OvertakenError):
                     return _Push(run, manifest, archive, check).go(video)
