@@ -1,10 +1,10 @@
 import type { Reading, Schemas, Status } from "../api/types";
 import { command } from "../live/commands";
 import { since } from "../model/format";
+import { Readout } from "../panels/Readout";
 import { useControlRefusal } from "../people/rights";
 import { CommandButton } from "../ui/CommandButton";
 import { NoLiveData } from "../ui/Panel";
-import { Value } from "../ui/Value";
 import type { TabProps } from "./props";
 
 function Rate({ trend: { per_min, margin, problem }, unit }: { trend: Schemas["Trend"]; unit: string }) {
@@ -61,13 +61,11 @@ export function TrendTable({ stand, status, checkout, heading, unit }: TableProp
         {trends.map((trend) => {
           const reading = status.readings.find(({ name }) => name === trend.name);
           if (!reading) return null;
-          const value = reading.value === null ? null : reading.value - (reading.tare ?? 0);
           return (
             <tr key={trend.name}>
               <th scope="row">{trend.name}</th>
               <td>
-                <Value reading={{ ...reading, value }} unit={unit} />
-                {typeof reading.tare === "number" && <span className="dim"> net</span>}
+                <Readout reading={reading} unit={unit} />
               </td>
               <Rate trend={trend} unit={unit} />
               <td>
