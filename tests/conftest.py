@@ -16,9 +16,10 @@ pytest_plugins = ["tests.lanes"]
 GUARD = Path(__file__).parent / "guard"
 SHARED = Path(__file__).parents[2] / "shared"
 
-# Under nohup, servers would inherit its deafness. A handler that does nothing is not passed on.
-if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
-    signal.signal(signal.SIGHUP, lambda *_: None)
+# Under nohup or a script's &, servers would inherit its deafness. A handler is not passed on.
+for number in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

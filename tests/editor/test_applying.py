@@ -153,6 +153,13 @@ def test_a_core_that_is_lost_meanwhile_leaves_one_profile_both_running_and_in_th
     wait_for(lambda: boards.times_ns(ServerHeartbeat, since_ns))
 
 
+def test_the_web_process_of_a_run_that_is_only_moments_old_lives_to_answer(stand):
+    server, _, client = stand
+    for limit in (560, 565):
+        assert apply(client, edit(client, "set", path=LIMIT, value=limit)) == ""
+        follow(server)
+
+
 def test_an_abort_between_two_cores_is_carried_out_and_then_nothing_can_be_applied(stand):
     server, boards, client = stand
     seen = edit(client, "set", path=LIMIT, value=550)

@@ -118,12 +118,13 @@ class Supervisor:
             self._orders.answer(order, "the recorder is down, so this run could not be closed whole")
 
     def _hand_over(self, heir: Server, order: Order) -> None:
-        old, leaving = self.server, self._others
+        old = self.server
         self._orders.answer(order, None)
+        # First, while the pulses that it judges by are still the old run's.
+        self._handover = Handover(self._others, heir.processes[0], old.launch.run)
         old.close(heir)
         heir.take_over()
         self._begin(heir)
-        self._handover = Handover(leaving, self._core, old.launch.run)
         if self._shutdown:
             os.write(heir.supervisor_writer_fd, self._shutdown)
         launch = heir.launch
