@@ -37,6 +37,7 @@ from tests.web.clients import operator
 from tests.web.viewing import Viewer
 
 TARGET_PERCENT = 2
+LARGEST_PULL_BYTES = 500e6  # moto reads a whole file to serve each part of it
 POINTS = 2 * 1440  # as the page asks
 SETTLING_S, WAIT_S, WAITS = 10, 120, 29  # one simulated wait is repeated; it is as long as a piece
 
@@ -131,6 +132,9 @@ def measure(title, run, s3):
     print(
         f"  together {percent:.2f} %  < {TARGET_PERCENT}: {'met' if percent < TARGET_PERCENT else 'MISSED'}"
     )
+    if size > LARGEST_PULL_BYTES:
+        print(f"  baseline: its size, {size / 1e6:.0f} MB")
+        return
     with tempfile.TemporaryDirectory() as folder:
         began_s = time.perf_counter()
         assert hotfire("archive", "pull", archive, "--data", folder).exit_code == 0
