@@ -7,6 +7,7 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from tests.archive.s3 import s3_server
 from tests.serving import Reused, Server
 from tests.stands.example import write_example
 from tests.web.clients import wait_until_operable
@@ -76,3 +77,30 @@ def unstarted(reused):
     server = reused.unstarted()
     wait_until_operable(server)
     return server
+
+
+@pytest.fixture(scope="session")
+def moto(tmp_path_factory, no_process_is_left):
+    with s3_server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def s3(moto):
+    """The server. Until the file ends, its settings are in this process's environment and its children's."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in moto.env.items():
+            patch.setenv(name, value)
+        for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
+            patch.delenv(name, raising=False)
+        moto.fault()
+        yield moto
+
+
+@pytest.fixture
+def bucket(s3):
+    """The URL of a new bucket, on a server with no fault and no requests counted."""
+    s3.fault()
+    url = s3.bucket()
+    s3.requests()
+    return url

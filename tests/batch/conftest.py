@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.archive.conftest import bucket, no_stand_is_seen, s3  # noqa: F401
+from tests.archive.conftest import no_stand_is_seen  # noqa: F401
 from tests.batch.season import Day, write_store
 
 

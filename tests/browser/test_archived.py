@@ -12,7 +12,6 @@ from hotfire.runs.diablo.sources import read_source
 from hotfire.web.viewer import footage, profiles, reading, reporting
 from hotfire.web.viewer.jobs import Folders
 from hotfire.web.viewer.messages import Selection
-from tests.archive.s3 import s3_server
 from tests.browser.console import assert_legible
 from tests.diablo.recordings import START_US, Recording
 from tests.footage import RECORDING, evenly, film, timed
@@ -23,15 +22,6 @@ from tests.web.viewing import Viewer
 
 CLIP = f"/api/video/{RECORDING}/pad.mp4"
 PADDING_BYTES = 12 * CHUNK_BYTES
-
-
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    with s3_server(tmp_path_factory.mktemp("s3")) as server, pytest.MonkeyPatch.context() as patch:
-        for name, value in server.env.items():
-            patch.setenv(name, value)
-        patch.delenv("AWS_PROFILE", raising=False)
-        yield server
 
 
 @pytest.fixture(scope="module")

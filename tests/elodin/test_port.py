@@ -81,8 +81,9 @@ def test_a_subscriber_gets_every_sample_once_as_the_run_has_it(server):
 
 def test_a_peer_calibrates_under_its_name_and_yields_to_an_operator(server):
     def as_operator(asked):
+        """As the printed link's holder: the server soon frees control that is held by no known operator."""
         with CoreLink(server.runtime, 10_000) as link:
-            assert link.ask("control", asked, operator="control").outcome == "done"
+            assert link.ask("operator", asked, operator="operator").outcome == "done"
 
     def is_done(sent):
         return not errors(client.ask(sent))  # a capture needs a whole window of samples
@@ -93,7 +94,7 @@ def test_a_peer_calibrates_under_its_name_and_yields_to_an_operator(server):
         assert rows(client.heard, CALIBRATION, "QBxHf") == [(1, 0, 2103, 0)]
         assert logged(server, "bench scripts asked to zero Line: done")
         as_operator(TakeControl())
-        assert errors(client.ask(command(4, 2103))) == ["refused: control holds control"]
+        assert errors(client.ask(command(4, 2103))) == ["refused: operator holds control"]
         as_operator(ReleaseControl())
         assert is_done(command(4, 2103))
 
