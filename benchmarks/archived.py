@@ -23,7 +23,7 @@ from hotfire.journal.commands import Shutdown
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import MS, SECOND, Received
 from hotfire.profile.load import load_profile
-from hotfire.runs import catalog, pieces, store
+from hotfire.runs import catalog, index, store
 from hotfire.runs.finding import list_runs
 from hotfire.runs.sealing import seal
 from hotfire.sim.example import EXAMPLE
@@ -43,7 +43,7 @@ SETTLING_S, WAIT_S, WAITS = 10, 120, 29  # one simulated wait is repeated; it is
 
 
 def stands_hour():
-    data = Path(tempfile.gettempdir(), f"hotfire-benchmark-{store.FORMAT}.{pieces.VERSION}-example-hour")
+    data = Path(tempfile.gettempdir(), f"hotfire-benchmark-{store.FORMAT}.{index.VERSION}-example-hour")
     if not (data / "made").exists():
         print(f"Making an hour of the example stand in {data}", flush=True)
         shutil.rmtree(data, ignore_errors=True)

@@ -21,8 +21,8 @@ from benchmarks.harness import report, running, stand
 from hotfire import open_run
 from hotfire.journal.file import read_journal
 from hotfire.journal.records import SECOND, Event, Received
-from hotfire.runs.pieces import stored_pieces
 from hotfire.runs.store import journal_path
+from hotfire.runs.stored_piece import stored_pieces
 from hotfire.services.board_link import kernel_drops
 from hotfire.services.clock import now_ns
 from hotfire.wire.codec import SENSOR_DATA

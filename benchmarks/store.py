@@ -22,7 +22,7 @@ from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import MS, SECOND, Entered, Moved, Received, Started, Stopped
 from hotfire.profile import datasheets
 from hotfire.profile import model as m
-from hotfire.runs import catalog, pieces, store
+from hotfire.runs import catalog, index, store
 from hotfire.runs.finding import list_runs
 from hotfire.runs.sealing import seal
 from hotfire.wire import codec, packets
@@ -46,7 +46,7 @@ finally:
 def long_run(quick=False):
     """The run's folder. It has a 10 s burn at its middle."""
     length_s = 180 if quick else 3600
-    data = Path(tempfile.gettempdir(), f"hotfire-benchmark-{store.FORMAT}.{pieces.VERSION}-{length_s}s")
+    data = Path(tempfile.gettempdir(), f"hotfire-benchmark-{store.FORMAT}.{index.VERSION}-{length_s}s")
     data.mkdir(exist_ok=True)
     with (data / "made").open("a+") as made:
         fcntl.flock(made, fcntl.LOCK_EX)

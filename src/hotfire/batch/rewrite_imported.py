@@ -9,9 +9,10 @@ from hotfire.calibration.curve import Curve
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel, Tare, write_channels
 from hotfire.runs.contents import style_of
-from hotfire.runs.pieces import MemoryPiece, Piece, write_piece
+from hotfire.runs.pieces import MemoryPiece, write_piece
 from hotfire.runs.run import Run
 from hotfire.runs.sealing import write_tables
+from hotfire.runs.stored_piece import Piece
 from hotfire.runs.version import Version
 from hotfire.telemetry.conversion import convert
 from hotfire.telemetry.samples import Samples, merged

@@ -16,21 +16,12 @@ from hotfire.journal.records import Calibrated
 from hotfire.runs import store
 from hotfire.runs.channels import RunChannel
 from hotfire.runs.cutter import PIECE_BYTES, Cutter
+from hotfire.runs.index import Block, Stretch
 from hotfire.runs.location import AnyPath
 from hotfire.runs.parquet import metadata_of
-from hotfire.runs.pieces import (
-    Block,
-    Column,
-    DamagedError,
-    MemoryPiece,
-    Piece,
-    StoredPiece,
-    Stretch,
-    Style,
-    piece_paths,
-    stored_pieces,
-)
+from hotfire.runs.pieces import Column, MemoryPiece, Style, piece_paths
 from hotfire.runs.recorded import layout_channels
+from hotfire.runs.stored_piece import DamagedError, Piece, StoredPiece, stored_pieces
 from hotfire.runs.thinning import Points
 from hotfire.telemetry.events import LogLine
 

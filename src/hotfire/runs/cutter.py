@@ -10,8 +10,9 @@ import numpy as np
 from hotfire.journal.file import read_part
 from hotfire.journal.published import Component, learn
 from hotfire.journal.records import SECOND, Calibrated, Event, Input, Published, Received, Record
+from hotfire.runs.index import Mark, Stretch
 from hotfire.runs.location import AnyPath
-from hotfire.runs.pieces import Mark, MemoryPiece, Stretch
+from hotfire.runs.pieces import MemoryPiece
 from hotfire.runs.store import Manifest, journal_path
 from hotfire.telemetry.decoder import Decoder, calibrations_in, memory_ns
 from hotfire.telemetry.events import EventLog, LogLine

@@ -17,9 +17,10 @@ from hotfire.runs import store
 from hotfire.runs.catalog import describe
 from hotfire.runs.channels import Channels, RunChannel, Tare, read_channels, write_channels
 from hotfire.runs.contents import style_of
-from hotfire.runs.pieces import MemoryPiece, stored_pieces, write_piece
+from hotfire.runs.pieces import MemoryPiece, write_piece
 from hotfire.runs.sealing import write_tables
 from hotfire.runs.store import Manifest, RunError, Source
+from hotfire.runs.stored_piece import stored_pieces
 from hotfire.telemetry.events import LogLine
 from hotfire.telemetry.layout import ClockLayout, Layout, StateLayout
 from hotfire.telemetry.samples import Samples, merged

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 from hotfire.journal.file import last_record
 from hotfire.journal.records import SECOND, Stopped
 from hotfire.runs import store
+from hotfire.runs.index import About
 from hotfire.runs.location import AnyPath, ArchivePath
-from hotfire.runs.pieces import About, DamagedError, StoredPiece
+from hotfire.runs.stored_piece import DamagedError, StoredPiece
 
 RunStatus = Literal["live", "finished", "interrupted"]
 

@@ -14,11 +14,13 @@ from hotfire.runs.channels import read_channels
 from hotfire.runs.checkout.kept import read_kept
 from hotfire.runs.contents import NO_JOURNAL, Contents, published_in, sealed_bytes, stretches, style_of
 from hotfire.runs.cutter import Cutter
+from hotfire.runs.index import Stretch
 from hotfire.runs.location import AnyPath
 from hotfire.runs.parquet import channels_table, encode_table, events_table
-from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece, Stretch, stored_pieces, write_piece
+from hotfire.runs.pieces import MemoryPiece, write_piece
 from hotfire.runs.progress import RunStatus, read_progress
 from hotfire.runs.recorded import recorded_channels
+from hotfire.runs.stored_piece import DamagedError, StoredPiece, stored_pieces
 from hotfire.telemetry.events import LogLine
 
 _REPAIR = "`hotfire runs repair` mends that"

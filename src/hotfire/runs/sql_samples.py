@@ -11,10 +11,11 @@ from hotfire.runs.channels import RunChannel, Tare
 from hotfire.runs.contents import Contents, Place, style_of
 from hotfire.runs.location import each
 from hotfire.runs.parquet import encode_samples
-from hotfire.runs.pieces import DamagedError, MemoryPiece, StoredPiece
+from hotfire.runs.pieces import MemoryPiece
 from hotfire.runs.run import Run
 from hotfire.runs.span import Span
 from hotfire.runs.sql_needs import Names, quoted
+from hotfire.runs.stored_piece import DamagedError, StoredPiece
 from hotfire.telemetry.samples import Samples, merged
 
 _SELECT = """
