@@ -82,6 +82,13 @@ def test_a_scan_rate_past_what_the_inputs_reach_is_an_error(tmp_path, keys, chan
     assert f"`scan_rate_hz = {most_hz}`" in finding.fix
 
 
+def test_no_scans_per_read_means_50_ms_of_them(tmp_path):
+    assert (
+        load(write_jack(tmp_path, "scan_rate_hz = 400\nscans_per_read = 0", FEED)).boards[T7].scans_per_batch
+        == 20
+    )
+
+
 INLINE = '{ain = 1, kind = "VOLTAGE"}'
 SECOND_T7 = BOARD.replace("jack", "other").replace("81", "91")
 
@@ -91,7 +98,7 @@ SECOND_T7 = BOARD.replace("jack", "other").replace("81", "91")
     [
         ("error", "scan_rate_hz = 0", FEED, "scan_rate_hz", "cannot be 0"),
         ("error", "scan_rate = 10", FEED, "scan_rate =", "`scan_rate_hz`"),
-        ("error", "scans_per_read = 0", FEED, "scans_per_read", "cannot be 0"),
+        ("error", "scans_per_read = -1", FEED, "scans_per_read", "cannot be -1"),
         ("error", "resolution_index = 9", FEED, "resolution_index", "0 to 8"),
         ("error", "settling_us = -1", FEED, "settling_us", "0 to 4400"),
         ("error", "cjc_offset_k = 21", FEED, "cjc_offset_k", "-20 to 20"),

@@ -167,6 +167,10 @@ def test_a_redline_cannot_reach_the_burn_through_a_timer(bench):
     bench.give("Ready", 'hold_ms = 5\nthen = "Fire"').add('action = "Ready"').expect("error", "burn state")
 
 
+def test_a_redline_cannot_reach_the_burn_through_a_script(bench):
+    bench.give("Ready", 'hold_ms = 5\nthen = "Fire"').add('action = "Press"').expect("error", "burn state")
+
+
 def test_a_burn_timer_that_times_nothing_is_told_whatever_the_states_are_called(bench):
     bench.swap('state = "Fire"', 'state = ""')
     bench.files = {name: text.replace("Fire", "Burn") for name, text in bench.files.items()}

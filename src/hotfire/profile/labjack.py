@@ -39,7 +39,7 @@ class _Keys(DiabloTable):
     scan_rate_hz: Annotated[float, Field(ge=0.1, le=1e9), wanted("a number of scans a second, from 0.1")] = (
         100
     )
-    scans_per_read: Annotated[int, whole(1, 1_000_000)] | None = None
+    scans_per_read: Annotated[int, whole(0, 1_000_000)] = 0
     resolution_index: Annotated[int, whole(0, 8)] = 0
     settling_us: Annotated[float, Field(ge=0, le=4400), wanted("a number from 0 to 4400")] = 0
     cjc_offset_k: Annotated[float, Field(ge=-20, le=20), wanted("a number from -20 to 20")] = -3

@@ -46,8 +46,7 @@ def settle_abort_state(root: Table, states: States, has_valves: bool) -> str | N
 
 def _next_to_lock(drafts: dict[str, Draft]) -> tuple[Draft, str] | None:
     for draft in drafts.values():
-        targets = [draft.hold.then] if draft.hold else draft.script.targets if draft.script else []
-        for target in targets:
+        for target in draft.targets:
             if not draft.reason and target in drafts and drafts[target].reason:
                 return draft, target
     return None

@@ -94,13 +94,19 @@ def _target(table: Table, action: str, states: States) -> str | None:
     if name is None:
         fix = states.names.hint(action) + ' The other actions are "abort" and "alarm".'
         table.report.error(place, f"The action {show(action)} is no state.", fix)
-    step = states.drafts.get(name or "")
-    while step and step is not states.burn:
-        step = states.drafts[step.hold.then] if step.hold else None
-    if step:
-        message = f"A redline cannot lead to the burn state, {show(step.name)}."
+    elif states.burn and states.burn.name in _following(name, states):
+        message = f"A redline cannot lead to the burn state, {show(states.burn.name)}."
         table.report.error(place, message, table.setting("action", "abort"))
     return name
+
+
+def _following(start: str, states: States) -> list[str]:
+    """A state, and all that timers and scripts can lead to from it."""
+    reached = [start]
+    for name in reached:
+        if draft := states.drafts.get(name):
+            reached += [target for target in draft.targets if target not in reached]
+    return reached
 
 
 def _unique_name(redline: Redline, keys: RedlineKeys, taken: Mapping[str, Redline]) -> str:

@@ -28,6 +28,11 @@ class Draft:
     def name(self) -> str:
         return self.keys.name
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Where its timer or script may lead."""
+        return (self.hold.then,) if self.hold else self.script.targets if self.script else ()
+
     def delay_ms(self, valve: str | None) -> int:
         return self.moves[valve].delay_ms if valve in self.moves else 0
 
