@@ -32,9 +32,12 @@ def stop_question(profile: Profile, status: Status | None) -> str | None:
     """What someone who stops the server should know first, if anything."""
     state = profile.states[status.state if status else profile.boot_state]
     consequences = []
-    if profile.abort_state and not (state.name == profile.boot_state or state.is_safing or state.is_abort):
+    is_resting = state.name == profile.boot_state or (state.is_safing and not state.script)
+    if profile.abort_state and not (is_resting or state.is_abort):
         chain = ", then ".join(step.name for step in profile.chain(profile.abort_state))
         consequences.append(f"The stand is in {state.name}, so stopping aborts it: {chain}.")
+    elif state.hold and not state.is_abort:
+        consequences.append(f"{state.name} will not go on to {state.hold.then}: its valves stay as they are.")
     if balls := [name for name, valve in profile.valves.items() if valve.is_ball]:
         consequences.append(f"These ball valves open by themselves 5 s after it stops: {', '.join(balls)}.")
     return "\n".join([*consequences, "Stop the server? [y/N]"]) if consequences else None
