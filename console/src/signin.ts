@@ -1,5 +1,6 @@
 import "./styles/base.css";
 import "./people/door.css";
+import { jsonRequest, reasonOf } from "./api/json";
 
 const NO_ANSWER = "the server does not answer";
 const RETRY_MS = 2000;
@@ -26,13 +27,11 @@ function enter(): void {
 async function signIn(event: SubmitEvent): Promise<void> {
   event.preventDefault();
   refuse("");
-  const body = JSON.stringify(Object.fromEntries(new FormData(form("password"))));
-  const headers = { "content-type": "application/json" };
+  const fields = Object.fromEntries(new FormData(form("password")));
   try {
-    const response = await fetch("/signin", { method: "POST", headers, body });
+    const response = await fetch("/signin", jsonRequest("POST", fields));
     if (response.ok) return enter();
-    const { detail } = await response.json();
-    refuse(typeof detail === "string" ? detail : detail[0].msg);
+    refuse(reasonOf((await response.json()).detail));
     form("password").querySelector<HTMLInputElement>("[name=password]")?.select();
   } catch {
     refuse(NO_ANSWER);

@@ -105,7 +105,7 @@ export function PlotTab(props: TabProps) {
       <Side name="Channels" atFirst={innerWidth >= 1200}>
         <Picker {...props} chosen={channels.map(({ name }) => name)} />
       </Side>
-      <section className="plots" aria-label="Plots" aria-busy={isBusy}>
+      <section className="run-plots" aria-label="Plots" aria-busy={isBusy}>
         <div className="tools">
           <Toolbar {...props} span={span} zoom={zoom} />
           <Exports layers={layers} span={span} arrival={view.arrival} onPicture={takePicture} />

@@ -27,7 +27,7 @@ export function Skipped({ files }: { files: Footage["skipped"] }) {
 function useKeys(player: Player, toggle: () => void): void {
   const press = useEffectEvent((event: KeyboardEvent) => {
     const target = event.target as HTMLElement;
-    const isOurs = target === document.body || target.closest(".plots");
+    const isOurs = target === document.body || target.closest(".run-plots");
     if (!isOurs || target.closest("input, select, summary, .cursor")) return;
     if (event.ctrlKey || event.altKey || event.metaKey) return;
     if (event.key === "ArrowLeft") void player.step(-1);
