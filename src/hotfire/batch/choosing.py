@@ -1,6 +1,6 @@
 """Which runs a batch is for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from hotfire.batch.outcome import BatchError
@@ -9,7 +9,7 @@ from hotfire.campaign.search import matching_runs
 from hotfire.runs import store
 from hotfire.runs.finding import find_run, list_runs
 from hotfire.runs.location import AnyPath, each
-from hotfire.runs.version import Version
+from hotfire.runs.version import Lineage, Version, standing
 
 
 def chosen_runs(data: AnyPath, names: Sequence[str], wanted: Filter) -> list[AnyPath]:
@@ -38,24 +38,22 @@ def _named(data: AnyPath, name: str) -> AnyPath:
 
 
 def _one_of_each(data: AnyPath, runs: list[AnyPath], originals: bool) -> list[AnyPath]:
-    """So that no burn counts twice. A version whose original is elsewhere still counts once."""
-    versions, names = _versions(data, runs), {run.name for run in runs}
-    latest = {of: run for of, (run, _) in _latest(versions).items() if not (originals and of in names)}
-    return [
-        run
-        for run in runs
-        if (latest.get(versions[run].of) == run if run in versions else run.name not in latest)
-    ]
+    chosen = set(_standing(runs, _versions(data, runs), originals).values())
+    return [run for run in runs if run.name in chosen]
 
 
-def latest_versions(data: AnyPath, runs: list[AnyPath]) -> dict[str, tuple[AnyPath, Version]]:
-    """By the original's id."""
-    return _latest(_versions(data, runs))
+def latest_version(data: AnyPath, original: str) -> tuple[AnyPath, Version] | None:
+    versions = _versions(data, [run for run in list_runs(data) if run.name.startswith(f"{original}-v")])
+    name = _standing(versions, versions, originals=False).get(original)
+    return next(((run, version) for run, version in versions.items() if run.name == name), None)
 
 
-def _latest(versions: dict[AnyPath, Version]) -> dict[str, tuple[AnyPath, Version]]:
-    in_order = sorted(versions.items(), key=lambda pair: (pair[1].calibrated_s, pair[0].name))
-    return {version.of: (run, version) for run, version in in_order}
+def _standing(runs: Iterable[AnyPath], versions: dict[AnyPath, Version], originals: bool) -> dict[str, str]:
+    def lineage(run: AnyPath) -> Lineage:
+        version = versions.get(run)
+        return Lineage(run.name, version.of, version.calibrated_s) if version else Lineage(run.name)
+
+    return standing(map(lineage, runs), originals)
 
 
 def _versions(data: AnyPath, runs: list[AnyPath]) -> dict[AnyPath, Version]:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from hotfire.batch.choosing import latest_versions
+from hotfire.batch.choosing import latest_version
 from hotfire.batch.correction import Corrected, Correction
 from hotfire.batch.outcome import SkippedError
 from hotfire.batch.rewrite_imported import problem_with
 from hotfire.calibration.curve import Curve
 from hotfire.runs import store
-from hotfire.runs.finding import list_runs
 from hotfire.runs.run import Run
 from hotfire.runs.version import Version
 
@@ -34,9 +33,7 @@ def plan_version(run: Run, correction: Correction, drops_zeros: bool) -> Plan:
     if changed := store.changed_files(run.path, run.manifest):
         raise store.RunError(changed[0])
     corrected = _usable(run, correction.for_run(run))
-    data = run.path.parent.parent
-    versions = [each for each in list_runs(data) if each.name.startswith(f"{run.id}-v")]
-    path, before = latest_versions(data, versions).get(run.id, (None, None))
+    path, before = latest_version(run.path.parent.parent, run.id) or (None, None)
     had = _curves_of(run)
     wanted = _version(run, corrected, drops_zeros, None)
     if changes := [name for name in wanted.curves if _changes(name, had.get(name, []), wanted, before)]:

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from hotfire.campaign.cache import digest_of
-from hotfire.campaign.model import Column, Digest, Filter, FiringRow, Kind, Reality, RunFacts
+from hotfire.campaign.model import Column, Digest, Filter, FiringRow, Kind, Reality
 from hotfire.profile.names import fold
 from hotfire.runs import catalog, store
 from hotfire.runs.finding import list_and_read_ahead
 from hotfire.runs.location import AnyPath
+from hotfire.runs.version import Lineage, standing
 
 _Item = TypeVar("_Item")
 
@@ -46,25 +47,19 @@ def of_one_reality(
     return reality, [item for item in items if is_simulated(item) == (reality == "simulated")]
 
 
-def one_of_each(digests: Iterable[Digest], originals: bool = False) -> list[Digest]:
-    """A run and its reprocessed versions count once: as the latest calibration has it, or as recorded."""
-
-    def rank(run: RunFacts) -> tuple[bool, float, str]:
-        return bool(run.version_of) != originals, run.calibrated_s, run.id
-
-    chosen: dict[str, Digest] = {}
-    for digest in digests:
-        key = digest.run.version_of or digest.run.id
-        if not digest.problem and (key not in chosen or rank(digest.run) > rank(chosen[key].run)):
-            chosen[key] = digest
-    return list(chosen.values())
+def _one_of_each(digests: Iterable[Digest], originals: bool) -> list[Digest]:
+    """Of those that can be read, the ones that stand for their runs."""
+    sound = {digest.run.id: digest for digest in digests if not digest.problem}
+    lineages = (Lineage(id, each.run.version_of, each.run.calibrated_s) for id, each in sound.items())
+    chosen = set(standing(lineages, originals).values())
+    return [digest for id, digest in sound.items() if id in chosen]
 
 
 def firing_rows(digests: Iterable[Digest], kind: Kind, wanted: Filter) -> list[FiringRow]:
     """Real and simulated alike."""
     return [
         FiringRow(run, firing)
-        for digest in one_of_each(digests, wanted.originals)
+        for digest in _one_of_each(digests, wanted.originals)
         if is_from(wanted, (run := digest.run).stand, run.profile)
         for firing in digest.firings
         if firing.kind == kind

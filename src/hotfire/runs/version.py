@@ -1,5 +1,8 @@
 """What makes a run a version: another run's recording, read with a corrected calibration."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -35,6 +38,21 @@ class Version(Struct, frozen=True, kw_only=True):
         fitted = curve.fitted and (curve.fitted[0] + shift, curve.fitted[1] + shift)
         codes = tuple(code + shift for code in curve.codes)
         return replace(curve, codes=codes, fitted=fitted, zero_code=had.zero_code)
+
+
+class Lineage(NamedTuple):
+    id: str
+    of: str | None = None  # this and the next are a version's
+    calibrated_s: float = 0
+
+
+def standing(runs: Iterable[Lineage], originals: bool = False) -> dict[str, str]:
+    """By an original's id, the one of these runs that stands for it, so that no burn counts twice.
+
+    That is its latest version, or with `originals` itself, if it is among them.
+    """
+    ranked = sorted(runs, key=lambda run: (bool(run.of) != originals, run.calibrated_s, run.id))
+    return {run.of or run.id: run.id for run in ranked}
 
 
 def with_curves(layout: Layout, curves: dict[str, Curve]) -> Layout:
