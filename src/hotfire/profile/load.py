@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hotfire.profile.abort_pts import read_vented_psi
 from hotfire.profile.boards import choose_survivor, read_boards
 from hotfire.profile.cameras import Cameras, read_cameras, refuse_passwords
-from hotfire.profile.channels import read_channels
+from hotfire.profile.channel_reader import read_channels
 from hotfire.profile.checks import Checks, read_checks
 from hotfire.profile.computed import add_computed
 from hotfire.profile.config import CONFIG, Table, parse_config
