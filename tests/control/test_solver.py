@@ -42,7 +42,7 @@ def test_its_cost_is_within_a_per_cent_of_scipys(tanks_pa, supply_pa, aim):
 
     guess = np.full((STAGES, 2), 0.1)
     best = minimize(cost, guess.ravel(), method="L-BFGS-B", bounds=[(0, 1)] * guess.size)
-    solution = problem.solve(guess, max_iterations=60, tolerance=1e-5)
+    solution = ilqr.solve(problem.stage, problem.start, guess, max_iterations=60, tolerance=1e-5)
     assert solution.cost == pytest.approx(cost(solution.controls))
     assert solution.cost <= 1.01 * best.fun
     assert 0 <= solution.controls.min() <= solution.controls.max() <= 1

@@ -10,6 +10,7 @@ from hotfire.journal.commands import Transition
 from hotfire.profile.load import load_profile
 from hotfire.sim.virtual import VirtualStand
 from tests.profile.test_real_profiles import apply_fixes, copy, locks
+from tests.sim.stands import with_firmware
 
 
 def read_grid(path):
@@ -35,7 +36,7 @@ def test_every_unscripted_state_gives_the_coil_levels_that_its_files_say(shared,
     folder = copy(shared, name, tmp_path)
     apply_fixes(folder, [lock for lock in locks(load_profile(folder)) if "script" not in lock.message])
     profile = load_profile(folder).profile
-    stand = VirtualStand(profile, datasheet_curves(profile), firmware=firmware)
+    stand = VirtualStand(profile, datasheet_curves(profile), with_firmware(firmware))
     stand.run_for(3000)
     # The expected levels are read from the files here, not by the loader.
     roles = tomllib.loads((folder / "config.toml").read_text())["actuator_roles"]

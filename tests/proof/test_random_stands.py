@@ -19,6 +19,7 @@ from hotfire.sim.faults import Fault, available_faults
 from hotfire.sim.virtual import VirtualStand
 from tests.proof.checker import Checker
 from tests.proof.profiles import write_random_profile
+from tests.sim.stands import with_firmware
 from tests.stands.small import code
 
 SEEDS = int(os.environ.get("HOTFIRE_SEEDS", "150"))
@@ -88,10 +89,8 @@ def play(seed, folder):
     loaded = load_profile(EXAMPLE if seed % 10 == 0 else write_random_profile(folder, rng))
     assert loaded.profile, "\n".join(map(str, loaded.findings))
     profile, curves, checker = loaded.profile, datasheet_curves(loaded.profile), Checker(loaded.profile)
-    firmware = rng.choice(["stock", "all-transitions"])
-    stand = SpikyStand(
-        profile, curves, loaded.plumbing, seed, control=loaded.control, firmware=firmware, on_step=checker
-    )
+    plumbing = with_firmware(rng.choice(["stock", "all-transitions"]), loaded.plumbing)
+    stand = SpikyStand(profile, curves, plumbing, seed, control=loaded.control, on_step=checker)
     faults = available_faults(profile, loaded.plumbing)
     stand.run_for(rng.choice([0, 2500, 2500]))
     for _ in range(ACTS):

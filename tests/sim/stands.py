@@ -9,6 +9,7 @@ from hotfire.journal.commands import Transition
 from hotfire.journal.records import BROADCAST, MS
 from hotfire.profile.load import load_profile
 from hotfire.profile.model import Board, Channel
+from hotfire.profile.plumbing import Plumbing
 from hotfire.sim.example import EXAMPLE
 from hotfire.sim.stand import SimStand
 from hotfire.sim.virtual import VirtualStand
@@ -23,12 +24,16 @@ def example():
     return load_profile(EXAMPLE)
 
 
-def example_stand(seed=0, **options):
+def with_firmware(firmware, plumbing=None):
+    return (plumbing or Plumbing()).model_copy(update={"actuator_firmware": firmware})
+
+
+def example_stand(seed=0, firmware="stock", **options):
     loaded = example()
     stand = VirtualStand(
         loaded.profile,
         datasheet_curves(loaded.profile),
-        loaded.plumbing,
+        with_firmware(firmware, loaded.plumbing),
         seed,
         control=loaded.control,
         **options,

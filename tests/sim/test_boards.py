@@ -12,7 +12,7 @@ from hotfire.sim.faults import Fault
 from hotfire.sim.transducers import signal
 from hotfire.wire import packets as p
 from hotfire.wire.packets import BoardState
-from tests.sim.stands import BALLS, LOOP_PT, PT, SOLENOIDS, THRUST, Bench, example
+from tests.sim.stands import BALLS, LOOP_PT, PT, SOLENOIDS, THRUST, Bench, example, with_firmware
 
 FUEL_MAIN, LOX_BLEED, FUEL_VENT = 1, 9, 1
 
@@ -221,7 +221,7 @@ def test_a_plain_on_during_the_off_phase_is_lost_without_an_off_first(packets, l
 @pytest.mark.parametrize("abort", [p.Abort(), p.AbortDone()])
 @pytest.mark.parametrize(("firmware", "locks"), [("stock", False), ("all-transitions", True)])
 def test_abort_packets_move_nothing_but_lock_one_firmware(abort, firmware, locks):
-    bench = active(SOLENOIDS, firmware=firmware)
+    bench = active(SOLENOIDS, with_firmware(firmware))
     bench.send(SOLENOIDS, command((FUEL_MAIN, 1)))
     bench.send(BROADCAST, abort)
     assert bench.state(SOLENOIDS) == (BoardState.ABORT_FINISHED if locks else BoardState.ACTIVE)
@@ -249,7 +249,7 @@ def test_plumbing_selects_the_firmware():
 )
 def test_a_silent_server(firmware, survivor, levels, state):
     """The survivor applies its vent levels after 15 s, and its abort levels after 27 s."""
-    bench = Bench(firmware=firmware)
+    bench = Bench(plumbing=with_firmware(firmware))
     bench.send(SOLENOIDS, p.ActuatorConfig(survivor, (p.AbortValve("127.0.0.11", FUEL_MAIN, 0, 1),), (), 0))
     bench.send(SOLENOIDS, command((FUEL_MAIN, 1)))
     bench.beat()

@@ -26,6 +26,7 @@ _UNDER_SUPPLY = 0.001
 _UNDER_STIFFNESS = 0.002
 _LEAST_DROP_PA = 1e4
 _CEILING = 0.97  # of MEOP
+_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ class Problem:
         self._thrust_scale_n = max(float(thrust_n.max()), model.thrust_n(model.burn(state.tank_pa)))
         self._targets = np.vstack([aim.flowing_s, aim.flowing_s.min(axis=0) / self._period_s, thrust_n])
 
-    def solve(self, guess: Floats, max_iterations: int = 6, tolerance: float = 0.01) -> ilqr.Solution:
-        return ilqr.solve(self.stage, self.start, guess, max_iterations, tolerance)
+    def solve(self, guess: Floats, max_iterations: int = 6) -> ilqr.Solution:
+        return ilqr.solve(self.stage, self.start, guess, max_iterations, _TOLERANCE)
 
     def stage(
         self, k: Value, scaled: Sequence[Value], duties: Sequence[Value]

@@ -42,13 +42,13 @@ class _Stream:
         self._frame_samples, self._room = frame_samples, room
         self._samples: list[int] = []
         self._skipped = 0
-        self._marker: tuple[int, int] | None = None  # where in the buffer, and for how many scans
+        self._marked = 0  # the scans that a marker in the buffer stands for
         self._frames = 0
 
     def add(self, samples: list[int]) -> None:
         width = len(self.ains)
         if self._skipped and len(self._samples) < self._frame_samples:
-            self._marker, self._skipped = (len(self._samples), self._skipped), 0
+            self._marked, self._skipped = self._skipped, 0
             self._samples += [0xFFFF] * width
         kept = 0 if self._skipped else min(len(samples), (self._room - len(self._samples)) // width * width)
         self._samples += samples[:kept]
@@ -62,8 +62,8 @@ class _Stream:
         frames, size = [], self._frame_samples
         while len(self._samples) >= size:
             status, extra = _SKIPPING if self._skipped else 0, 0
-            if self._marker:
-                status, extra, self._marker = _RECOVERED, self._marker[1], None
+            if self._marked:
+                status, extra, self._marked = _RECOVERED, self._marked, 0
             samples, self._samples = self._samples[:size], self._samples[size:]
             frames.append(self._frame(status, extra, samples))
         return frames

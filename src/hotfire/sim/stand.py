@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hotfire.journal.records import BROADCAST, MS
 from hotfire.profile.model import BoardType, Channel, Profile
-from hotfire.profile.plumbing import Firmware, Plumbing
+from hotfire.profile.plumbing import Plumbing
 from hotfire.profile.pressure import gauge_psi
 from hotfire.sim.board import EnvironmentalBoard, SimBoard, Stacklight
 from hotfire.sim.faults import ALL_BOARDS, Fault, FaultKind, available_faults, resolve, simulated_boards
@@ -65,7 +65,6 @@ class SimStand:
         plumbing: Plumbing | None = None,
         seed: int = 0,
         *,
-        firmware: Firmware | None = None,  # of the actuator boards, in place of the plumbing's choice
         only_types: Collection[str] = (),
         start_ns: int = 0,
     ) -> None:
@@ -77,7 +76,7 @@ class SimStand:
         self.rig = Rig(profile, plumbing, start_ns)
         self._gauges = {name: self.rig.gauge(name) for name in (plumbing.sensors if plumbing else ())}
         kinds = dict(_FIRMWARES)
-        if (firmware or (plumbing and plumbing.actuator_firmware)) == "all-transitions":
+        if plumbing and plumbing.actuator_firmware == "all-transitions":
             kinds["ACTUATOR"] = AllTransitionsBoard
         chosen = [b for b in simulated_boards(profile).values() if not only_types or b.type in only_types]
         self.boards = {

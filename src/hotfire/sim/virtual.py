@@ -26,7 +26,7 @@ from hotfire.journal.records import (
 )
 from hotfire.profile.controller_settings import Control
 from hotfire.profile.model import Profile
-from hotfire.profile.plumbing import Firmware, Plumbing
+from hotfire.profile.plumbing import Plumbing
 from hotfire.sim.faults import Fault
 from hotfire.sim.player import not_ready
 from hotfire.sim.stand import Datagram, SimStand, Truth
@@ -47,12 +47,11 @@ class VirtualStand:
         seed: int = 0,
         *,
         control: Control | None = None,
-        firmware: Firmware | None = None,
         on_step: Callable[[Input, list[Output]], None] | None = None,
     ) -> None:
         self.profile, self._curves = profile, curves
         self.on_step = on_step
-        self.sim = SimStand(profile, plumbing, seed, firmware=firmware)
+        self.sim = SimStand(profile, plumbing, seed)
         self._streamers = {
             id: VirtualStreamer(self.sim, profile.boards[id], profile.time_sync) for id in self.sim.labjacks
         }
@@ -123,14 +122,13 @@ class VirtualStand:
             if command := driver.tick(self.now_ns):
                 self.ask(command, SENDER)
 
-    def run_until(self, predicate: Callable[[], object], timeout_ms: float = 10_000) -> bool:
-        """Returns True once the predicate holds, and raises TimeoutError if it does not in time."""
+    def run_until(self, predicate: Callable[[], object], timeout_ms: float = 10_000) -> None:
+        """Raises TimeoutError if the predicate does not hold in time."""
         end_ns = self.now_ns + round(timeout_ms * MS)
         while not predicate():
             if self.now_ns >= end_ns:
                 raise TimeoutError(f"not so after {timeout_ms:g} ms; the stand is in {self.status().state}")
             self.run_for(min(POLL_MS, (end_ns - self.now_ns) / MS))
-        return True
 
     def run_until_ready(self) -> None:
         """Until every board is active and every sensor that a redline watches has a reading."""
