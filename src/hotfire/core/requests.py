@@ -7,7 +7,7 @@ from hotfire.core.pulser import Pulser
 from hotfire.core.refusal import RefusedError
 from hotfire.journal import commands
 from hotfire.journal.commands import Answer, Request
-from hotfire.journal.records import ASKED_BY, MS
+from hotfire.journal.records import ASKED_BY, CALLED_BY, MS
 from hotfire.profile.model import State, Valve
 from hotfire.profile.names import fold
 
@@ -174,7 +174,7 @@ class Requests:
             raise RefusedError("the profile has no abort state, so no valve has been commanded")
         if state.lock:
             raise RefusedError(f"{state.name} is locked: {state.lock}")
-        self._parts.sequencer.abort(state, f"called by {sender}")
+        self._parts.sequencer.abort(state, CALLED_BY + sender)
 
     def _movable(self, name: str) -> Valve:
         """The valve, if an operator may move it by hand."""

@@ -17,6 +17,7 @@ MS = 1_000_000  # in nanoseconds
 SECOND = 1000 * MS
 BROADCAST = 0  # in place of a board's id
 ASKED_BY = "asked for by "  # how the cause of a state begins, if a sender asked for it
+CALLED_BY = "called by "  # and that of an abort
 
 Level = Literal["info", "warning", "alarm"]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from hotfire.core.status import Status
 from hotfire.journal.commands import Answer, Command, Note, Transition
-from hotfire.journal.records import MS, SECOND
+from hotfire.journal.records import CALLED_BY, MS, SECOND
 from hotfire.profile.findings import printable
 from hotfire.profile.model import Profile
 from hotfire.services.clock import now_ns
@@ -19,7 +19,6 @@ from hotfire.sim.scenario import Scenario
 from hotfire.sim.stand import Truth
 
 _CORE_SILENT_NS = 3 * SECOND  # longer than it takes to restart
-_OPERATORS_ABORT = "called by "  # how the core's cause begins, before the sender's name
 _FAULT_TAKES_S = 0.05  # to reach the simulator's process
 
 
@@ -86,7 +85,7 @@ class _LiveStage:
             raise EndedError("it was told to stop")
         status = self._latest()
         cause = status.abort_cause or ""
-        if cause.startswith(_OPERATORS_ABORT) and cause != _OPERATORS_ABORT + self._name:
+        if cause.startswith(CALLED_BY) and cause != CALLED_BY + self._name:
             raise EndedError(f"an abort was {cause}")
         if status.stopping:
             raise EndedError("the server is stopping")
