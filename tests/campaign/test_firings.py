@@ -103,6 +103,12 @@ def test_a_slip_is_refused(season, options, cause):
     assert (result.exit_code, cause in result.stderr) == (1, True)
 
 
+def test_a_parquet_file_is_not_filled_with_csv(season, tmp_path):
+    result = hotfire("archive", "burns", "--data", season.data, "-o", tmp_path / "burns.parquet")
+    assert (result.exit_code, "`hotfire sql`" in result.stderr) == (1, True)
+    assert not (tmp_path / "burns.parquet").exists()
+
+
 def test_simulated_runs_are_mixed_in_only_on_request(season):
     assert (
         "simulated runs that match are left out" in hotfire("archive", "burns", "--data", season.data).stderr

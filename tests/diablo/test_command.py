@@ -4,13 +4,10 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from hotfire.cli.main import build_app
 from hotfire.runs import catalog
 from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import imported_as, list_sources, read_source
@@ -18,6 +15,7 @@ from hotfire.runs.imported import ImportedRun
 from hotfire.runs.run import Run
 from hotfire.runs.store import new_draft
 from tests.diablo.recordings import CONFIG, RUN_ID, START_US, Recording, component_id, hot_fire, tare
+from tests.runs.cli import hotfire
 
 
 @pytest.fixture
@@ -31,14 +29,9 @@ def elodin(tmp_path):
 
 
 @pytest.fixture
-def hotfire_import(data, monkeypatch):
-    # The command changes its process, which here is that of every later test.
-    monkeypatch.setattr(os, "nice", lambda by: by)
-    monkeypatch.setattr("hotfire.cli.import_.signal", Mock())
-
+def hotfire_import(data):
     def invoke(*arguments, exit_code=0):
-        words = ["import", *map(str, arguments), "--data", str(data)]
-        result = CliRunner().invoke(build_app(["import"]), words, catch_exceptions=False)
+        result = hotfire("import", *arguments, "--data", data)
         assert result.exit_code == exit_code, result.output
         return result.output
 

@@ -28,11 +28,17 @@ def test_errors_name_their_cause(day, tmp_path):
         (("nothing", "--data", tmp_path), "nothing"),
         ((day.run.path, "--chamber", "Thrust"), "--chamber needs a sensor in psi"),
         ((day.run.path, "--firing", 4, "-o", tmp_path / "no" / "report.html"), "cannot write"),
-        ((day.run.path, "--firing", 4, "-o", day.run.path / "run.json"), "the run's own files"),
+        ((day.run.path, "--firing", 4, "-o", day.run.path / "run.json"), "a part of run"),
     ]:
         result = report(*arguments)
         assert (result.exit_code, result.stdout) == (1, "")
         assert words in result.stderr
+
+
+def test_it_overwrites_no_part_of_another_run(day, tmp_path):
+    (tmp_path / "run.json").write_text("kept")
+    result = report(day.run.path, "--firing", 4, "-o", tmp_path / "run.json")
+    assert (result.exit_code, (tmp_path / "run.json").read_text()) == (1, "kept")
 
 
 def test_the_page_is_legible_whole_and_needs_nothing_else(day, tmp_path):

@@ -6,6 +6,9 @@ from hotfire.cli.main import build_app
 
 
 def hotfire(*arguments):
-    """Blind to other tests' stands, which would hold this process back and lower its priority for good."""
-    with patch("hotfire.services.burning.running_beside", lambda _: []):
+    """In this process, which is that of every later test, so its priority must stay as it is.
+
+    It is blind to other tests' stands, which would hold it back.
+    """
+    with patch("hotfire.services.burning.running_beside", lambda _: []), patch("os.nice"):
         return CliRunner().invoke(build_app(arguments[:1]), [*map(str, arguments)], catch_exceptions=False)

@@ -77,16 +77,20 @@ def test_a_new_server_waits_for_an_orphans_abort_chain(server, boards, serve):
     successor.wait_for_alarm("Engine Abort")
 
 
-def test_abort_without_a_data_folder_finds_the_stand(server, monkeypatch):
+def test_abort_needs_neither_a_data_folder_nor_a_users_name(server, monkeypatch):
     folder = server.runtime.folder / "x"  # short, since a socket's path must be
     folder.mkdir()
     # Only this test's server is put where the command looks, so no other stand on this computer is aborted.
     (folder / server.runtime.folder.name).symlink_to(server.runtime.folder)
     (folder / f"hotfire-{os.getuid()}-killed").mkdir()
     monkeypatch.setattr(Runtime, "of", lambda _: Runtime(folder / "default"))
+    # As in a container, the user has no name.
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
     result = CliRunner().invoke(build_app(["abort"]), ["abort"])
     assert (result.exit_code, result.output) == (0, "Aborted: profile is in Abort Vent.\n")
-    assert server.status().abort_cause.endswith("at a terminal")
+    assert server.status().abort_cause == f"called by user {os.getuid()} at a terminal"
 
 
 def test_abort_with_no_stand_says_so(tmp_path):

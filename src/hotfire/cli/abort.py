@@ -1,5 +1,4 @@
 import ctypes
-import getpass
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, fail
+from hotfire.cli.common import DEFAULT_DATA, fail, terminal_sender
 from hotfire.journal.commands import Abort
 from hotfire.services.core_link import CoreLink
 from hotfire.services.running import is_running, other_accounts_beside, running_as_anyone, running_beside
@@ -31,14 +30,14 @@ def command(
     if not stands:
         whose = "on this computer" if _reaches_everyone() else "as this user"
         where = f"with the data folder {data}" if data else whose
-        fail("\n".join([f"NOT ABORTED: no stand is running {where}", *_elsewhere(runtime)]))
-    abort = partial(_abort, f"{getpass.getuser()} at a terminal")
+        fail(f"NOT ABORTED: no stand is running {where}", *_elsewhere(runtime))
+    abort = partial(_abort, terminal_sender())
     with ThreadPoolExecutor(len(stands)) as pool:  # so that a silent core holds up no other
         problems = [problem for problem in pool.map(abort, stands) if problem]
     for line in [] if data else _elsewhere(runtime):
         typer.echo(line, err=True)
     if problems:
-        fail("\n".join(problems))
+        fail(*problems)
 
 
 def _reaches_everyone() -> bool:

@@ -1,8 +1,7 @@
 """`hotfire archive`"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -17,8 +16,9 @@ from hotfire.archive.pull import pull_run, verify_run
 from hotfire.archive.push import push_run
 from hotfire.cli import archive_jobs, campaign
 from hotfire.cli.archive_progress import Shown
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
-from hotfire.profile.findings import printable
+from hotfire.cli.common import DEFAULT_DATA, DataOption
+from hotfire.cli.printing import say
+from hotfire.cli.reading import failing
 from hotfire.runs import store
 from hotfire.runs.finding import find_run, list_runs
 from hotfire.runs.location import ArchiveError, is_url
@@ -52,7 +52,7 @@ def push(
         is_elsewhere = home.name == "runs" and run.parent != data / "runs"
         return push_run(run, archive, video_folder(home.parent if is_elsewhere else data), check)
 
-    with _stopping():
+    with failing(), failures():
         archive = archives.open_archive(dest, shown)
         archives.check_apart(archive, data, video_folder(data))
         if any(map(is_url, runs or ())):
@@ -76,7 +76,7 @@ def pull(
 ) -> None:
     """Copy runs and their video from an archive. It goes on where an earlier pull stopped."""
     shown, video = Shown(), video_folder(data)
-    with _stopping():
+    with failing(), failures():
         archive = archives.open_archive(source, shown)
         archives.check_apart(archive, data, video)
         one = partial(pull_run, archive=archive, data=data, video=video, check=check)
@@ -90,7 +90,7 @@ def pull(
 def verify(source: _Source, runs: _Ids = None) -> None:
     """Read an archive's runs and video, and check every checksum. Exits with 1 if anything is damaged."""
     shown = Shown()
-    with _stopping():
+    with failing(), failures():
         archive = archives.open_archive(source, shown)
         is_well = _each(_archived(archive, runs), partial(verify_run, archive=archive), shown)
     raise typer.Exit(0 if is_well else 1)
@@ -124,22 +124,13 @@ def _each(names: list[str], do: Callable[[str], Outcome], shown: Shown) -> bool:
                 "FAILED", errors=[str(error) if isinstance(error, store.RunError) else repr(error)]
             )
         size = f", {shown.sent / 1e6:.1f} MB" if shown.sent else ""
-        typer.echo(printable(f"{label}  {outcome.verdict}{size}"))
+        say(f"{label}  {outcome.verdict}{size}")
         for level, texts in (("warning", outcome.warnings), ("error", outcome.errors)):
             for text in texts:
-                typer.echo(printable(f"{level}: {name}: {text}"), err=True)
+                say(f"{level}: {name}: {text}", err=True)
         verdicts["with errors" if outcome.errors else outcome.verdict.partition(":")[0]] += 1
         sent += shown.sent
     typer.echo(
         ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()) + f"; {sent / 1e6:.1f} MB"
     )
     return "with errors" not in verdicts
-
-
-@contextmanager
-def _stopping() -> Iterator[None]:
-    try:
-        with failures():
-            yield
-    except (ArchiveError, store.RunError) as error:
-        fail(printable(str(error)))

@@ -1,14 +1,14 @@
 """`hotfire archive reports | replay | reprocess | apply`"""
 
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hotfire.cli.batch import Batch
 from hotfire.cli.check import load_or_fail
+from hotfire.cli.options import with_options
 from hotfire.cli.reading import failing
 from hotfire.runs.location import ArchivePath
 from hotfire.runs.store import RunError
@@ -19,18 +19,8 @@ _WITH_PROFILE = "--with-profile"
 
 
 def _job(command: Callable[..., None]) -> None:
-    """Makes it a command that takes Batch's parameters after its own, and is given the Batch first."""
-    own = [*inspect.signature(command).parameters.values()][1:]
-    shared = [*inspect.signature(Batch).parameters.values()]
-
-    def run(**given: Any) -> None:
-        with failing():
-            command(Batch(**{each.name: given.pop(each.name) for each in shared}), **given)
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
-    vars(run)["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    app.command(command.__name__, help=command.__doc__, rich_help_panel="Jobs over many runs")(run)
+    register = app.command(command.__name__, rich_help_panel="Jobs over many runs")
+    register(with_options(command, Batch, failing))
 
 
 @_job

@@ -1,6 +1,5 @@
 """What the jobs over many runs share: their options, their progress and their results."""
 
-import signal
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,17 +9,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from hotfire.batch.choosing import chosen_runs
 from hotfire.batch.outcome import BatchError, Limits, Outcome, Result, need_dask
 from hotfire.batch.table import problem_of, table_of
-from hotfire.cli.campaign import ProfileOption, ResultOption, SinceOption, StandOption, UntilOption, filter_of
-from hotfire.cli.common import DEFAULT_DATA, ReadDataOption
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, ending_tidily
+from hotfire.cli.filters import (
+    OriginalsOption,
+    ProfileOption,
+    ResultOption,
+    SinceOption,
+    StandOption,
+    UntilOption,
+    filter_of,
+)
+from hotfire.cli.printing import say
+from hotfire.cli.progress import progress_bar
 from hotfire.cli.reading import STDOUT
 from hotfire.cli.tables import FormatOption, OutputOption, write_table
-from hotfire.profile.findings import printable
 from hotfire.runs import store
 from hotfire.runs.export import check_output, write_output
 from hotfire.runs.run import Run
@@ -44,7 +51,7 @@ class Batch:
     since: SinceOption = None
     until: UntilOption = None
     result: ResultOption = None
-    originals: Annotated[bool, typer.Option("--originals", help="As recorded, not reprocessed.")] = False
+    originals: OriginalsOption = False
     format: FormatOption = None
     output: OutputOption = STDOUT
     scheduler: Annotated[str | None, _where("ADDRESS", "A Dask scheduler. Default: this machine.")] = None
@@ -55,20 +62,18 @@ class Batch:
     def __post_init__(self) -> None:
         need_dask()
 
+    @ending_tidily()
     def run(self, job: Callable[[Run], Result], into: Path | None = None) -> None:
         """Exits with 1 if any run failed or is damaged. `into` is for the files that the job gives."""
         from hotfire.batch.runner import Where, batch
 
-        wanted = filter_of(
-            stand=self.stand, profile=self.profile, since=self.since, until=self.until, result=self.result
-        )
+        wanted = filter_of(self.stand, self.profile, self.since, self.until, self.result)
         runs = chosen_runs(self.data, self.runs or (), replace(wanted, originals=self.originals))
         if into:
             with store.writing(into):
                 into.mkdir(parents=True, exist_ok=True)
         if self.output != STDOUT:
             check_output(self.output)
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         where, limits = Where(self.scheduler, self.workers), Limits(self.timeout, self.memory)
         found: dict[int, Outcome] = {}
         try:
@@ -82,15 +87,13 @@ class Batch:
             # What has been done may have taken hours.
             unfinished = (index for index in range(len(runs)) if index not in found)
             found |= {i: Outcome(runs[i].name, "failed", reason=str(error)) for i in unfinished}
-        finally:
-            signal.signal(signal.SIGTERM, before)
         self._tell([found[index] for index in range(len(runs))])
 
     def _tell(self, outcomes: list[Outcome]) -> None:
         write_table(table_of(outcomes).to_reader(), self.format, self.output)
         troubled = [outcome for outcome in outcomes if outcome.status == "failed" or outcome.damage]
         for outcome in troubled:
-            typer.echo(printable(f"run {outcome.run}: {problem_of(outcome)}"), err=True)
+            say(f"run {outcome.run}: {problem_of(outcome)}", err=True)
         counts: Counter[str] = Counter(outcome.status for outcome in outcomes)
         counts["with damage"] = sum(bool(outcome.damage) for outcome in outcomes)
         parts = [
@@ -112,15 +115,14 @@ def _filed(outcome: Outcome, into: Path) -> Outcome:
 
 @contextmanager
 def _progress(total: int) -> Iterator[Callable[[], None]]:
-    console, told_s = Console(stderr=True), time.monotonic()
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    told_s = time.monotonic()
+    with progress_bar(*Progress.get_default_columns(), MofNCompleteColumn()) as bar:
         task = bar.add_task("Runs", total=total)
 
         def advance() -> None:
             nonlocal told_s
             bar.advance(task)
-            if not console.is_terminal and time.monotonic() > told_s + _LINE_S:
+            if bar.disable and time.monotonic() > told_s + _LINE_S:
                 told_s = time.monotonic()
                 typer.echo(f"{bar.tasks[0].completed:.0f} of {total} runs", err=True)
 

@@ -1,13 +1,12 @@
 """`hotfire calibration`"""
 
-import getpass
-import inspect
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,9 +16,9 @@ from hotfire.calibration.entry import CalibrationError
 from hotfire.calibration.overview import Overview, overview
 from hotfire.cli.calibration_import import agreed_import
 from hotfire.cli.check import load_or_fail
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, failing_on, terminal_sender
+from hotfire.cli.options import with_options
 from hotfire.cli.printing import print_table, say
-from hotfire.profile.findings import printable
 from hotfire.profile.load import load_profile
 from hotfire.services.calibrator.client import Client
 
@@ -50,23 +49,10 @@ def _client(
     return client
 
 
-def _command(name: str) -> Callable[[Callable[..., None]], None]:
+def _command(name: str) -> Callable[[Callable[..., None]], object]:
     """A command whose first parameter is a `Client`. It gets the options that choose one."""
-
-    def register(function: Callable[..., None]) -> None:
-        def run(profile: Path | None, sim: bool, data: Path, **own: Any) -> None:
-            try:
-                function(_client(profile, sim, data), **own)
-            except CalibrationError as error:
-                fail(printable(str(error)))
-
-        _, *own = inspect.signature(function).parameters.values()
-        parameters = [*own, *inspect.signature(_client).parameters.values()]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name, help=function.__doc__)(run)
-
-    return register
+    failing = partial(failing_on, CalibrationError)
+    return lambda function: app.command(name)(with_options(function, _client, failing))
 
 
 @_command("list")
@@ -225,7 +211,7 @@ def _overview(client: Client) -> Overview:
 
 def _ask(client: Client, action: Action) -> None:
     """The exit status is 0 only if all of it was done."""
-    outcome = client.ask(f"{getpass.getuser()} at a terminal", action)
+    outcome = client.ask(terminal_sender(), action)
     if outcome.outcome == "done" or len(outcome.results) > 1:
         say(*map(str, outcome.results))
     if outcome.outcome != "done":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -12,77 +11,44 @@ import typer
 from hotfire.campaign import search, tables
 from hotfire.campaign.cache import digest_of, survey
 from hotfire.campaign.drift import histories
-from hotfire.campaign.model import (
-    Digest,
-    Filter,
-    Kind,
-    Reality,
-    Result,
-)
+from hotfire.campaign.model import Digest, Filter, Kind, Reality
 from hotfire.cli.campaign_text import brief, firing_lines, point_lines, summary_lines
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
+from hotfire.cli.filters import (
+    OriginalsOption,
+    ProfileOption,
+    ResultOption,
+    SinceOption,
+    StandOption,
+    UntilOption,
+    filter_of,
+)
 from hotfire.cli.printing import warn
+from hotfire.cli.progress import progress_bar
 from hotfire.cli.reading import STDOUT, deliver, failing, give_way
-from hotfire.cli.tables import OutputOption
-from hotfire.profile.findings import printable
+from hotfire.cli.tables import FORMAT_HELP, OutputOption, format_of
 from hotfire.profile.names import fold
 from hotfire.runs.location import AnyPath
 from hotfire.services.holding import held_during_burns
 
 Format = Literal["table", "csv", "json"]
 
-StandOption = Annotated[str | None, typer.Option("--stand", metavar="NAME", help="Only this stand's.")]
-ProfileOption = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="Only this profile's.")]
-SinceOption = Annotated[str | None, typer.Option(metavar="DATE", help="From this day in UTC, or ISO time.")]
-UntilOption = Annotated[str | None, typer.Option(metavar="DATE", help="Up to and including this one.")]
-ResultOption = Annotated[Result | None, typer.Option(help="Only firings that ended so.")]
 _Search = Annotated[str, typer.Option("--search", metavar="WORDS", help="In the run, description or cause.")]
 _Reality = Annotated[
     Reality | None, typer.Option("--show", help="Default: the real ones, or if there are none the simulated.")
 ]
-_Format = Annotated[Format | None, typer.Option(help="Default: by FILE's ending, else table.")]
+_Format = Annotated[Format | None, typer.Option(help=FORMAT_HELP)]
 
 _Item = TypeVar("_Item")
 
 
-def filter_of(
-    stand: str | None = None,
-    profile: str | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    result: Result | None = None,
-) -> Filter:
-    start = _span("--since", since)[0] if since else None
-    before = _span("--until", until)[1] if until else None
-    if start and before and start >= before:
-        fail("--since is later than --until")
-    return Filter(stand, profile, start, before, result)
-
-
-def _span(option: str, text: str) -> tuple[datetime, datetime]:
-    """A whole day, or one instant."""
-    try:
-        if len(text) <= len("2026-11-07"):
-            start = datetime.combine(date.fromisoformat(text), time(), UTC)
-            return start, start + timedelta(days=1)
-        instant = datetime.fromisoformat(text)
-        instant = instant if instant.tzinfo else instant.replace(tzinfo=UTC)
-        return instant, instant + timedelta(microseconds=1)
-    except (ValueError, OverflowError):
-        fail(printable(f"{option} takes a date such as 2026-11-07, or an ISO time, and not {text!r}"))
-
-
 def worked_out(runs: Sequence[AnyPath]) -> list[Digest]:
     """With progress at a terminal."""
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    with held_during_burns(lambda stand: warn([f"waiting while {stand} is burning"] if stand else [])):
-        shown = track(
-            runs, "Working out figures", console=console, transient=True, disable=not console.is_terminal
-        )
-        return [digest_of(run) for run in shown]
+    with (
+        held_during_burns(lambda stand: warn([f"waiting while {stand} is burning"] if stand else [])),
+        progress_bar() as bar,
+    ):
+        return [digest_of(run) for run in bar.track(runs, description="Working out figures")]
 
 
 def all_digests(data: AnyPath) -> list[Digest]:
@@ -95,14 +61,14 @@ def _digests(data: AnyPath, wanted: Filter) -> list[Digest]:
     digests = all_digests(data)
     warn(search.troubles(digests))
     if not digests:
-        fail(printable(f"there are no runs in {data / 'runs'}"))
+        fail(f"there are no runs in {data / 'runs'}")
     runs = [digest.run for digest in digests if not digest.problem]
     for what, name, known in (
         ("stand", wanted.stand, {run.stand for run in runs}),
         ("profile", wanted.profile, {run.profile for run in runs}),
     ):
         if name is not None and fold(name) not in map(fold, known):
-            fail(printable(f"no run is of the {what} {name!r}; there are {', '.join(sorted(known)[:20])}"))
+            fail(f"no run is of the {what} {name!r}; there are {', '.join(sorted(known)[:20])}")
     return digests
 
 
@@ -115,7 +81,7 @@ def _firings_command(kind: Kind, about: str) -> Callable[..., None]:
         result: ResultOption = None,
         words: _Search = "",
         reality: _Reality = None,
-        originals: Annotated[bool, typer.Option("--originals", help="As recorded, not reprocessed.")] = False,
+        originals: OriginalsOption = False,
         figure: Annotated[
             list[str] | None, typer.Option(metavar="KEY", help="A figure to give; may be repeated.")
         ] = None,
@@ -135,11 +101,7 @@ def _firings_command(kind: Kind, about: str) -> Callable[..., None]:
             columns = {column.key: column for column in search.columns_of(digests, rows)}
             unknown = ({*(figure or ())} | ({sort} - search.ORDERS.keys())) - columns.keys()
             if rows and unknown:
-                fail(
-                    printable(
-                        f"there is no figure {min(unknown)!r}; there are {', '.join(map(repr, columns))}"
-                    )
-                )
+                fail(f"there is no figure {min(unknown)!r}; there are {', '.join(map(repr, columns))}")
             rows = search.in_order(rows, sort, descending)
             chosen = [columns[key] for key in figure or columns if key in columns]
             few = chosen if figure else brief(kind, chosen, sort)
@@ -173,7 +135,7 @@ def drift(
         found = [each for each in every if sensor is None or fold(sensor) == fold(each.sensor)]
         if every and not found:
             names = ", ".join(sorted({each.sensor for each in every}))
-            fail(printable(f"nothing is known of a sensor {sensor!r}; there are {names}"))
+            fail(f"nothing is known of a sensor {sensor!r}; there are {names}")
         found = _of_one_reality(found, wanted, lambda each: each.simulated)
         lines = summary_lines if sensor is None else point_lines
         _write(output, format, lambda: lines(found), tables.drift_records(found))
@@ -191,11 +153,13 @@ def _of_one_reality(items: list[_Item], wanted: Filter, is_simulated: Callable[[
 def _write(
     output: Path, format: Format | None, lines: Callable[[], list[str]], records: Iterable[tables.Record]
 ) -> None:
-    match format or ("table" if output == STDOUT else "json" if output.suffix.lower() == ".json" else "csv"):
+    match format or format_of(output):
         case "table":
             content = "".join(f"{line}\n" for line in lines()).encode()
         case "csv":
             content = tables.csv_of(list(records))
-        case _:
+        case "parquet":
+            fail("this writes a table, CSV or JSON; `hotfire sql` writes the same figures as Parquet")
+        case "json":
             content = msgspec.json.format(msgspec.json.encode(list(records)), indent=1) + b"\n"
     deliver(output, iter([content]))

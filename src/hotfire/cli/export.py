@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.progress import Progress
 
 from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
-from hotfire.cli.printing import warn
+from hotfire.cli.printing import say, warn
+from hotfire.cli.progress import progress_bar
 from hotfire.cli.reading import STDOUT, deliver, failing, give_way
-from hotfire.profile.findings import printable
 from hotfire.runs.blocks import Clock
 from hotfire.runs.export import Export
 from hotfire.runs.finding import find_run
@@ -46,13 +45,11 @@ def command(
         path = find_run(data, run)
         give_way(path.resolve().parent.parent)
         export = Export(open_run(path), format, channel or (), start, end, clock)
-        console = Console(stderr=True)
-        has_bar = console.is_terminal and not (output == STDOUT and sys.stdout.isatty())
-        with Progress(console=console, transient=True, disable=not has_bar, redirect_stdout=False) as bar:
+        with progress_bar(is_wanted=not (output == STDOUT and sys.stdout.isatty())) as bar:
             deliver(output, _tracked(export, bar))
     warn(export.warnings)
     if output != STDOUT:
-        typer.echo(f"Wrote {printable(str(output))}")
+        say(f"Wrote {output}")
 
 
 def _tracked(export: Export, bar: Progress) -> Iterator[bytes]:

@@ -1,11 +1,10 @@
-import getpass
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, fail, terminal_sender
 from hotfire.core.flashing import opened_by_flash
 from hotfire.core.status import BoardFlash
 from hotfire.journal.commands import CancelFlash, Flash
@@ -81,7 +80,7 @@ def _confirm(profile: Profile, boards: list[Board], yes: bool) -> tuple[str, ...
 
 
 def _flash(runtime: Runtime, order: Flash) -> None:
-    sender, link = f"{getpass.getuser()} at a terminal", FlashLink(runtime)
+    sender, link = terminal_sender(), FlashLink(runtime)
     with CoreLink(runtime) as core:
         answer = core.ask(sender, order)
         if answer.outcome != "done":

@@ -1,17 +1,16 @@
 """`hotfire import`"""
 
 import os
-import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.markup import escape
-from rich.progress import Progress
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, ending_tidily, fail
+from hotfire.cli.printing import say
+from hotfire.cli.progress import progress_bar
 from hotfire.profile.findings import printable
 from hotfire.runs.diablo.importer import apply_snapshot, bring_in
 from hotfire.runs.diablo.snapshot import Snapshot, read_snapshot
@@ -30,6 +29,7 @@ _RESULTS = {
 _CLOCKS = {"sensor": "the sensors' stamps", "monotonic": "the boot clock", "db": "write time"}
 
 
+@ending_tidily()
 def command(
     path: Annotated[
         Path,
@@ -47,7 +47,6 @@ def command(
 ) -> None:
     """Import runs that the Diablo stack recorded."""
     os.nice(10)  # a stand may be running on this machine
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what is half written is removed
     try:
         snapshot = read_snapshot(config) if config else None
         if (path / "run.json").exists() or (data / "runs" / path / "run.json").exists():
@@ -55,11 +54,11 @@ def command(
             return
         folders = source_folders(path)
     except (RunError, OSError) as error:
-        fail(printable(str(error)))
+        fail(str(error))
     if not folders:
-        fail(printable(f"{path} is not an Elodin database, a Parquet export, or a folder of them"))
+        fail(f"{path} is not an Elodin database, a Parquet export, or a folder of them")
     if snapshot and len(folders) > 1:
-        fail(printable(f"--config is for one run, and {path} holds {len(folders)}; give the folder of one"))
+        fail(f"--config is for one run, and {path} holds {len(folders)}; give the folder of one")
     failures = [folder for folder in folders if not _import(folder, data, snapshot)]
     if failures and len(folders) > 1:
         fail(f"{len(failures)} of {len(folders)} runs could not be imported")
@@ -72,24 +71,22 @@ def _rename(run: Run, snapshot: Snapshot | None) -> None:
             f"{run.id} is a hotfire run already; to name an imported one's channels, give --config"
         )
     apply_snapshot(run, snapshot)
-    typer.echo(printable(f"{run.id}: its channels are now named by the config"))
+    say(f"{run.id}: its channels are now named by the config")
 
 
 def _import(folder: Path, data: Path, snapshot: Snapshot | None) -> bool:
-    console = Console(stderr=True)
     try:
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        with progress_bar() as bar:
             task = bar.add_task(escape(printable(folder.name)), total=1)
             run, action = bring_in(
                 read_source(folder), data, snapshot, lambda part: bar.update(task, completed=part)
             )
     except (RunError, OSError, UnicodeError) as error:  # the last is from a path that is not UTF-8
-        typer.echo(printable(f"error: {folder.name}: {error}"), err=True)
+        say(f"error: {folder.name}: {error}", err=True)
         return False
-    typer.echo(printable(f"{folder.name}: {_RESULTS[action].format(run.name)}"))
+    say(f"{folder.name}: {_RESULTS[action].format(run.name)}")
     if action in ("imported", "replaced"):
-        for line in _account(Run(run)):
-            typer.echo(printable(f"  {line}"))
+        say(*(f"  {line}" for line in _account(Run(run))))
     return True
 
 

@@ -9,11 +9,11 @@ from typing import Annotated
 import numpy as np
 import tomlkit
 import typer
-from rich.console import Console
-from rich.progress import track
 from tomlkit.exceptions import TOMLKitError
 
 from hotfire.cli.common import ProfileArgument, fail
+from hotfire.cli.printing import say
+from hotfire.cli.progress import progress_bar
 from hotfire.control.npz import from_npz, to_npz
 from hotfire.control.tables import Axes, Node, engine_nodes, policy_nodes, tabulate
 from hotfire.disk import write_whole
@@ -102,13 +102,13 @@ def show(
         point = _point(lookup, at)
         for name in lookup.outputs:
             value = lookup.read(name, point)
-            typer.echo(f"{name} = {f'{value:.6g}' if isfinite(value) else 'unknown'}")
+            say(f"{name} = {f'{value:.6g}' if isfinite(value) else 'unknown'}")
         return
     for name, grid in lookup.axes.items():
-        typer.echo(f"axis {name}: {_span(grid)}, {len(grid)} points")
+        say(f"axis {name}: {_span(grid)}, {len(grid)} points")
     for name, values in lookup.outputs.items():
         failed = lookup.failed_nodes(name)
-        typer.echo(f"output {name}: {_span(values)}" + (f", {failed} nodes failed" if failed else ""))
+        say(f"output {name}: {_span(values)}" + (f", {failed} nodes failed" if failed else ""))
 
 
 @app.command()
@@ -156,7 +156,8 @@ def _build(axes: Axes, nodes: Iterator[Node]) -> LookupTable:
     count = prod(map(len, axes.values()))
     if count > MAX_NODES:
         fail(f"that is {count} nodes, and the limit is {MAX_NODES}")
-    return tabulate(axes, list(track(nodes, "Solving", count, console=Console(stderr=True))))
+    with progress_bar() as bar:
+        return tabulate(axes, list(bar.track(nodes, count, description="Solving")))
 
 
 def _point(table: LookupTable, written: list[str]) -> dict[str, float]:

@@ -14,13 +14,12 @@ def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        typer.echo(f"warning: {printable(warning)}", err=True)
+    say(*(f"warning: {warning}" for warning in warnings), err=True)
 
 
-def say(*lines: str) -> None:
+def say(*lines: str, err: bool = False) -> None:
     for line in lines:
-        typer.echo(printable(line))
+        typer.echo(printable(line), err=err)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

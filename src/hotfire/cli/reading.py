@@ -3,11 +3,10 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from hotfire.cli.common import fail
-from hotfire.profile.findings import printable
+from hotfire.cli.common import ending_tidily, failing_on
 from hotfire.runs.export import write_output
 from hotfire.runs.finding import has_live_run
 from hotfire.runs.location import AnyPath, ArchiveError
@@ -16,12 +15,8 @@ from hotfire.runs.store import RunError
 STDOUT = Path("-")
 
 
-@contextmanager
-def failing() -> Iterator[None]:
-    try:
-        yield
-    except (RunError, ArchiveError) as error:
-        fail(printable(str(error)))
+def failing() -> AbstractContextManager[None]:
+    return failing_on(RunError, ArchiveError)
 
 
 def give_way(data: AnyPath) -> None:
@@ -36,6 +31,7 @@ def give_way(data: AnyPath) -> None:
             psutil.Process().ionice(psutil.IOPRIO_CLASS_IDLE)
 
 
+@ending_tidily()
 def deliver(output: Path, chunks: Iterator[bytes]) -> None:
     if output != STDOUT:
         write_output(output, chunks)

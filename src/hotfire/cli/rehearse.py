@@ -14,12 +14,12 @@ from hotfire.calibration.datasheet import datasheet_curves
 from hotfire.calibration.entry import Sensor
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
+from hotfire.cli.printing import say
 from hotfire.cli.reading import failing
 from hotfire.journal import frames
 from hotfire.journal.commands import Shutdown
 from hotfire.journal.file import JournalWriter
 from hotfire.journal.records import SECOND
-from hotfire.profile.findings import printable
 from hotfire.profile.model import Profile
 from hotfire.runs.sealing import seal
 from hotfire.runs.store import create_run, hold_live, journal_path
@@ -42,7 +42,7 @@ def command(folder: ProfileArgument, name: ScenarioArgument, data: DataOption = 
     try:
         scenario = load_scenario(_find(folder, name), profile, loaded.plumbing)
     except ScenarioError as error:
-        fail(f"the scenario cannot be played:\n{error}")
+        fail("the scenario cannot be played:", *str(error).splitlines())
     curves = _curves(profile)
     stand = VirtualStand(profile, curves, loaded.plumbing, control=loaded.control)
     try:
@@ -71,7 +71,7 @@ def _curves(profile: Profile) -> dict[str, Curve]:
     curves = datasheet_curves(profile)
     fitted = [name for name in Sensor.all_of(profile) if not curves[name].calibrated]
     if fitted:
-        typer.echo(printable(f"Taken as calibrated, but on the stand they need points: {', '.join(fitted)}"))
+        say(f"Taken as calibrated, but on the stand they need points: {', '.join(fitted)}")
     return curves | {name: replace(curves[name], calibrated=True) for name in fitted}
 
 
@@ -80,7 +80,7 @@ def _find(folder: Path, name: str) -> Path:
     path = next(filter(os.path.isfile, (Path(name), scenarios / name, scenarios / f"{name}.toml")), None)
     if path is None:
         known = ", ".join(sorted(path.stem for path in scenarios.glob("*.toml"))) or "none"
-        fail(printable(f"there is no scenario {name!r}, as a file or in {scenarios}, which has: {known}"))
+        fail(f"there is no scenario {name!r}, as a file or in {scenarios}, which has: {known}")
     return path
 
 
@@ -93,11 +93,11 @@ def _play(scenario: Scenario, stand: VirtualStand) -> str | None:
         for line in log.feed(stand.records[logged:]):
             if line.kind not in ("command", "note"):  # the steps say the same
                 mark = "!" if line.level == "alarm" else " "
-                typer.echo(f"{line.time_ns / SECOND:8.3f} {mark}   {printable(line.text)}")
+                say(f"{line.time_ns / SECOND:8.3f} {mark}   {line.text}")
         logged = len(stand.records)
         typer.echo(f"{stand.now_ns / SECOND:8.3f} > {step}")
 
-    typer.echo(printable(f"{scenario.name}: {scenario.description}".removesuffix(": ")))
+    say(f"{scenario.name}: {scenario.description}".removesuffix(": "))
     player = Player(scenario, stand, _SENDER, show)
     player.play()
     show("end")

@@ -8,14 +8,13 @@ import typer
 
 from hotfire import open_run
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
+from hotfire.cli.printing import say
 from hotfire.cli.reading import failing
-from hotfire.profile.findings import printable
+from hotfire.runs.export import write_output
 from hotfire.runs.finding import find_run
-from hotfire.runs.location import AnyPath
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
 from hotfire.runs.report.setup import FeedOptions, Options
-from hotfire.runs.store import RunError
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -65,19 +64,10 @@ def command(
         opened = open_run(find_run(data, run))
         report = analyse(opened, Options(thrust or (), chamber, throat_mm2, ambient_psi, fuel, ox, firing))
         if output:
-            _write(output, html.render(opened, report), opened.path)
+            write_output(output, iter([html.render(opened, report).encode()]))
     if json:
         typer.echo(msgspec.json.format(msgspec.json.encode(report)))
     else:
-        typer.echo("\n".join(map(printable, text.lines(report))))
+        say(*text.lines(report))
     if output:
-        typer.echo(f"Wrote {printable(str(output))}", err=True)
-
-
-def _write(output: Path, page: str, run: AnyPath) -> None:
-    try:
-        if isinstance(run, Path) and output.exists() and output.resolve().is_relative_to(run):
-            raise RunError(f"{output} is one of the run's own files; write the report elsewhere")
-        output.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise RunError(f"cannot write {output}: {error.strerror}") from None
+        say(f"Wrote {output}", err=True)

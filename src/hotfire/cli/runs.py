@@ -7,9 +7,8 @@ from typing import Annotated
 import typer
 
 from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail, local_folder
-from hotfire.cli.printing import print_table
+from hotfire.cli.printing import print_table, say
 from hotfire.cli.reading import failing
-from hotfire.profile.findings import printable
 from hotfire.runs import catalog, sealing, store
 from hotfire.runs.finding import find_local_run, find_run, list_runs
 
@@ -39,7 +38,7 @@ def command(
     if runs:
         print_table([_HEADINGS, *map(_row, runs)])
     else:
-        typer.echo(printable(f"No runs in {data / ('discarded' if discarded else 'runs')}"))
+        say(f"No runs in {data / ('discarded' if discarded else 'runs')}")
 
 
 def _row(run: catalog.RunSummary) -> tuple[str, ...]:
@@ -68,7 +67,7 @@ def verify(
     with failing():
         paths = list_runs(folder) if run is None else [find_run(folder, run)]
     if not paths:
-        fail(printable(f"there are no runs in {folder / 'runs'}"))
+        fail(f"there are no runs in {folder / 'runs'}")
     is_sound = True
     for path in paths:
         with failing():
@@ -78,8 +77,7 @@ def verify(
                 pieces, unsealed_bytes, problems = 0, 0, [str(error)]
         unsealed = f", and {unsealed_bytes} bytes of journal that are not sealed" if unsealed_bytes else ""
         verdict = "DAMAGED" if problems else f"sound: {_count(pieces)}{unsealed}"
-        for line in (f"{path.resolve().name}  {verdict}", *(f"  {problem}" for problem in problems)):
-            typer.echo(printable(line))
+        say(f"{path.resolve().name}  {verdict}", *(f"  {problem}" for problem in problems))
         is_sound &= not problems
     raise typer.Exit(0 if is_sound else 1)
 
@@ -105,7 +103,7 @@ def describe(
     """Give a run a description."""
     with failing():
         stored = catalog.describe(find_local_run(local_folder(data or context.obj), run), text)
-    typer.echo(printable(f"Described as: {stored}" if stored else "The description is removed"))
+    say(f"Described as: {stored}" if stored else "The description is removed")
 
 
 @app.command()
@@ -116,7 +114,7 @@ def discard(context: typer.Context, run: RunArgument, data: _Data = None) -> Non
         listed = (path for path in list_runs(folder) if path.name == run)  # unreadable ones too
         path = next(listed, None) or find_local_run(folder, run)
         catalog.discard(path)
-    typer.echo(printable(f"Discarded. `hotfire runs restore {path.name}` brings it back"))
+    say(f"Discarded. `hotfire runs restore {path.name}` brings it back")
 
 
 @app.command()
@@ -125,7 +123,7 @@ def restore(
 ) -> None:
     """Put a discarded run back on the list."""
     with failing():
-        typer.echo(printable(f"Restored {catalog.restore(local_folder(data or context.obj), run)}"))
+        say(f"Restored {catalog.restore(local_folder(data or context.obj), run)}")
 
 
 def _count(pieces: int) -> str:

@@ -4,7 +4,7 @@ import typer
 
 from hotfire.calibration.store import Store
 from hotfire.cli.check import load_or_fail
-from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
+from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail, failing_on
 from hotfire.cli.greeting import greeting
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.editor.files import EditError, finish_commit
@@ -39,12 +39,10 @@ def command(
     except (OSError, EditError) as error:
         fail(f"{folder} was left half replaced by the profile editor, and that cannot be finished: {error}")
     loaded, profile = load_or_fail(folder, Store.of(data, sim))
-    try:
+    with failing_on(StartError):
         server = prepare(
             loaded, profile, folder, data, sim, host, port, tls_files(certificate, key), typer.echo
         )
-    except StartError as error:
-        fail(str(error))
     hold_signals()
     keep_watchdog_from_children()
     terminal = Terminal()

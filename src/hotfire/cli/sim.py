@@ -11,7 +11,7 @@ import typer
 
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import ProfileArgument, fail
-from hotfire.profile.findings import printable
+from hotfire.cli.printing import say
 from hotfire.profile.model import Board, BoardType, Profile
 from hotfire.services.clock import now_ns
 from hotfire.services.interface import ANY, EVERYONE
@@ -43,7 +43,7 @@ def command(folder: ProfileArgument, only_type: TypesOption = None) -> None:
         typer.echo(f"Simulating {len(boards)} boards. Stop with Ctrl-C.")
         run_boards(sim, wiring, lambda: not signals)
     for board in boards:
-        typer.echo(f"board {board.id} ({printable(board.key)}): {sim.samples_sent[board.id]} samples sent")
+        say(f"board {board.id} ({board.key}): {sim.samples_sent[board.id]} samples sent")
 
 
 def _types(asked: list[str], profile: Profile) -> list[str]:
@@ -69,13 +69,13 @@ def _refuse_real_addresses(profile: Profile) -> None:
     if network.broadcast_ip != EVERYONE:
         addresses.append(("`broadcast_ip`", network.broadcast_ip, _LOOPBACK_BROADCAST))
     changes = [
-        printable(f'  {key} from "{address}" to "{better}"')
+        f'  {key} from "{address}" to "{better}"'
         for key, address, better in addresses
         if not IPv4Address(address).is_loopback
     ]
     if changes:
         advice = "use `hotfire serve --sim`, which takes any profile, or in a copy of config.toml change:"
-        fail("\n".join([f"simulated boards must stay inside 127.0.0.0/8, so {advice}", *changes]))
+        fail(f"simulated boards must stay inside 127.0.0.0/8, so {advice}", *changes)
 
 
 def _ports(sim: SimStand, board: Board) -> Ports:
@@ -83,7 +83,7 @@ def _ports(sim: SimStand, board: Board) -> Ports:
     try:
         return Ports(sim, board.id, board.ip, board.listen_port, board.scanning.port)
     except OSError as error:
-        fix = f"give [boards.{printable(board.key)}] a free `modbus_port` and `stream_port`, from 1024 up"
+        fix = f"give [boards.{board.key}] a free `modbus_port` and `stream_port`, from 1024 up"
         fail(f"cannot listen as a T7: {error.strerror}; {fix}")
 
 

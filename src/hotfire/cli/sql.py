@@ -14,11 +14,10 @@ from hotfire.campaign.model import Digest
 from hotfire.campaign.search import troubles
 from hotfire.campaign.views import views
 from hotfire.cli.campaign import all_digests, worked_out
-from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, ending_tidily, fail
 from hotfire.cli.printing import warn
 from hotfire.cli.reading import STDOUT, failing, give_way
 from hotfire.cli.tables import FormatOption, OutputOption, write_table
-from hotfire.profile.findings import printable
 from hotfire.runs import store
 from hotfire.runs.finding import find_run, list_and_read_ahead
 from hotfire.runs.location import ArchiveError
@@ -50,6 +49,7 @@ def _on_signal(interrupt: Callable[[], None]) -> Iterator[None]:
         told.close()
 
 
+@ending_tidily()
 def command(
     query: Annotated[
         str,
@@ -68,7 +68,6 @@ def command(
 ) -> None:
     """Query the runs with DuckDB's SQL."""
     give_way(data)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it has spilled is removed
     with failing():
         named = list(dict.fromkeys(find_run(data, name).resolve() for name in run or ()))
         runs = named or list_and_read_ahead(data)
@@ -93,4 +92,4 @@ def command(
                 return
             write_table(relation.to_arrow_reader(_BATCH_ROWS), format, output)
     except (store.RunError, ArchiveError) as error:
-        fail("\n".join(map(printable, str(error).splitlines())))
+        fail(*str(error).splitlines())

@@ -17,15 +17,20 @@ from hotfire.runs import store
 from hotfire.runs.formats import Sink, as_text, csv_lines
 
 Format = Literal["table", "csv", "json", "parquet"]
-FormatOption = Annotated[Format | None, typer.Option(help="Default: by FILE's ending, else table.")]
+FORMAT_HELP = "Default: by FILE's ending, else csv; with no FILE, table."
+FormatOption = Annotated[Format | None, typer.Option(help=FORMAT_HELP)]
 OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A file to write.")]
 
 _TABLE_ROWS = 1000
 _SUFFIXES: dict[str, Format] = {".csv": "csv", ".json": "json", ".parquet": "parquet"}
 
 
+def format_of(output: Path) -> Format:
+    return _SUFFIXES.get(output.suffix.lower(), "table" if output == STDOUT else "csv")
+
+
 def write_table(rows: pa.RecordBatchReader, format: Format | None, output: Path) -> None:
-    format = format or _SUFFIXES.get(output.suffix.lower(), "table" if output == STDOUT else "csv")
+    format = format or format_of(output)
     deliver(output, {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}[format](rows))
 
 

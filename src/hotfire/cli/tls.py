@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from hotfire.cli.common import fail
+from hotfire.cli.printing import warn
 from hotfire.web.certificate import Certificate
 
 CertificateOption = Annotated[
@@ -41,5 +42,5 @@ def tls_files(certificate: Path | None, key: Path | None) -> tuple[str, str] | N
     except ValueError:
         fail(f"{certificate} is not a PEM certificate")
     if expires < datetime.now(UTC):  # no error, since a computer in the field may have the wrong date
-        typer.echo(f"warning: {certificate} expired on {expires:%Y-%m-%d}", err=True)
+        warn([f"{certificate} expired on {expires:%Y-%m-%d}"])
     return str(certificate.resolve()), str(key.resolve())

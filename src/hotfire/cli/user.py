@@ -1,6 +1,4 @@
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +8,8 @@ import typer
 from hotfire.accounts.book import MAX_PASSWORD, AccountError, Book, Role, hash_password
 from hotfire.accounts.door import MEMORY_FILE, Door
 from hotfire.accounts.store import Store
-from hotfire.cli.common import DEFAULT_DATA, DataOption, fail
-from hotfire.cli.printing import print_table
+from hotfire.cli.common import DEFAULT_DATA, DataOption, failing_on
+from hotfire.cli.printing import print_table, warn
 from hotfire.services.running import is_running
 from hotfire.services.runtime import Runtime
 
@@ -22,14 +20,6 @@ app.add_typer(tokens, name="token")
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's name.")]
 Label = Annotated[str, typer.Argument(metavar="LABEL", help="What the token is for, in one word.")]
 _ROLES = "A viewer may only watch."
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except AccountError as error:
-        fail(str(error))
 
 
 def _new_password_hash() -> str:
@@ -59,7 +49,7 @@ def add(
 ) -> None:
     """Make an account. Its password is asked for, or read as one line from a pipe."""
     store = Store(data)
-    with _explained():
+    with failing_on(AccountError):
         name = store.book().check_new(name)
         password_hash = _new_password_hash()
         with store.changing() as book:
@@ -74,7 +64,7 @@ def add(
 @app.command("list")
 def list_accounts(data: DataOption = DEFAULT_DATA) -> None:
     """List the accounts."""
-    with _explained():
+    with failing_on(AccountError):
         accounts = Store(data).book().accounts
     if accounts:
         print_table([("NAME", "ROLE", "TOKENS"), *((a.name, a.role, str(len(a.tokens))) for a in accounts)])
@@ -85,7 +75,7 @@ def list_accounts(data: DataOption = DEFAULT_DATA) -> None:
 @app.command()
 def remove(name: Name, data: DataOption = DEFAULT_DATA) -> None:
     """Remove an account, with its sessions and tokens."""
-    with _explained(), Store(data).changing() as book:
+    with failing_on(AccountError), Store(data).changing() as book:
         book.accounts.remove(account := book.get(name))
     typer.echo(f"Removed {account.name}.")
     if book.accounts:
@@ -101,7 +91,7 @@ def set_role(
     name: Name, role: Annotated[Role, typer.Argument(help=_ROLES)], data: DataOption = DEFAULT_DATA
 ) -> None:
     """Change an account's role."""
-    with _explained(), Store(data).changing() as book:
+    with failing_on(AccountError), Store(data).changing() as book:
         (account := book.get(name)).role = role
     typer.echo(f"The role of {account.name} is now {role}.")
     _warn_of_no_operator(book)
@@ -111,7 +101,7 @@ def set_role(
 def password(name: Name, data: DataOption = DEFAULT_DATA) -> None:
     """Change an account's password, which signs it out everywhere."""
     store = Store(data)
-    with _explained():
+    with failing_on(AccountError):
         store.book().get(name)
         password_hash = _new_password_hash()
         with store.changing() as book:
@@ -124,7 +114,7 @@ def password(name: Name, data: DataOption = DEFAULT_DATA) -> None:
 @tokens.command()
 def create(name: Name, label: Label = "script", data: DataOption = DEFAULT_DATA) -> None:
     """Make a token and print it. It cannot be shown again."""
-    with _explained(), Store(data).changing() as book:
+    with failing_on(AccountError), Store(data).changing() as book:
         token = book.get(name).add_token(label)
     typer.echo(token)
 
@@ -132,7 +122,7 @@ def create(name: Name, label: Label = "script", data: DataOption = DEFAULT_DATA)
 @tokens.command("list")
 def list_tokens(data: DataOption = DEFAULT_DATA) -> None:
     """List every account's tokens."""
-    with _explained():
+    with failing_on(AccountError):
         accounts = Store(data).book().accounts
     rows = [
         (account.name, token.label, f"{datetime.fromtimestamp(token.created_s, UTC):%Y-%m-%d %H:%M}")
@@ -145,14 +135,11 @@ def list_tokens(data: DataOption = DEFAULT_DATA) -> None:
 @tokens.command()
 def revoke(name: Name, label: Label, data: DataOption = DEFAULT_DATA) -> None:
     """End a token."""
-    with _explained(), Store(data).changing() as book:
+    with failing_on(AccountError), Store(data).changing() as book:
         book.get(name).revoke_token(label)
     typer.echo(f"Revoked the token {label} of {name}.")
 
 
 def _warn_of_no_operator(book: Book) -> None:
     if all(account.role != "operator" for account in book.accounts):
-        advice = "See `hotfire user role`"
-        typer.echo(
-            f"warning: no account is an operator, so no console can command or abort. {advice}", err=True
-        )
+        warn(["no account is an operator, so no console can command or abort. See `hotfire user role`"])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, fail, failing_on
 from hotfire.cli.greeting import address_of, sign_in_link
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.runs.finding import list_runs
@@ -50,10 +50,8 @@ def command(
 
 def _check(data: AnyPath) -> None:
     if isinstance(data, ArchivePath):
-        try:
+        with failing_on(ArchiveError):
             list_runs(data)
-        except ArchiveError as error:
-            fail(str(error))
     elif data.exists() and not data.is_dir():
         fail(f"{data} is not a folder")
     elif (data / "run.json").exists():
