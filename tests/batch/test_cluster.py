@@ -22,8 +22,9 @@ from hotfire.batch import cluster as checks
 from hotfire.batch.outcome import BatchError
 from hotfire.sim.example import EXAMPLE
 from tests.batch.season import CHAMBER, CONFIG, files_of, job, near, read_by
-from tests.batch.test_jobs import BLIND, until
+from tests.batch.test_jobs import BLIND
 from tests.runs.cli import hotfire
+from tests.serving import wait_for
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -49,7 +50,7 @@ class Cluster:
                 "worker", self.address, "--no-nanny", "--nthreads", "1", "--preload", "blind.py"
             )
             self.workers[process.pid] = process
-        until(lambda: len(self.client.nthreads()) == 2)
+        wait_for(lambda: len(self.client.nthreads()) == 2, 120)
 
     def kill_worker_of(self, run_id, meanwhile):
         """`meanwhile` is called while that worker stands still, so before any other can have the run."""
@@ -64,14 +65,14 @@ class Cluster:
         for helper in helpers:
             with suppress(psutil.NoSuchProcess):
                 helper.resume()
-        until(lambda: not any(each.is_running() and each.status() != "zombie" for each in helpers))
+        wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in helpers), 120)
 
     def empty(self):
         while self.workers:
             _, process = self.workers.popitem()
             process.kill()
             process.wait()
-        until(lambda: not self.client.nthreads())
+        wait_for(lambda: not self.client.nthreads(), 120)
 
     def close(self):
         self.empty()
@@ -110,7 +111,7 @@ def twice_with_a_death(twice, cluster, s3, bucket, data, ids):
 
     def kill():
         try:
-            until(s3.stalled)
+            wait_for(s3.stalled, 120)
             cluster.kill_worker_of(ids[1], s3.fault)
         finally:
             s3.fault()

@@ -23,17 +23,10 @@ from hotfire.batch.table import table_of
 from hotfire.runs.store import RunError
 from tests.batch.season import Day, job
 from tests.runs.bench import damage_block
+from tests.serving import wait_for
 
 # Another test's stand would hold a job back.
 BLIND = "from hotfire.services import burning; burning.running_beside = lambda _: []"
-
-
-def until(condition):
-    end_s = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < end_s
-        time.sleep(0.02)
-    return found
 
 
 def test_runs_that_go_wrong_are_reported_and_the_rest_finish(data, ids, tmp_path):
@@ -135,7 +128,7 @@ def test_only_loopback_is_open_and_ctrl_c_leaves_nothing(season, tmp_path):
     ]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         try:
-            until(lambda: (tmp_path / "begun").exists() or process.poll())
+            wait_for(lambda: (tmp_path / "begun").exists() or process.poll(), 120)
             started = psutil.Process(process.pid).children(recursive=True)
             sockets = psutil.Process(process.pid).net_connections()
             # The scheduler's and the worker's.
@@ -143,7 +136,7 @@ def test_only_loopback_is_open_and_ctrl_c_leaves_nothing(season, tmp_path):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    until(lambda: not any(each.is_running() and each.status() != "zombie" for each in started))
+    wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in started), 120)
     assert list(scratch.iterdir()) == []
     assert not (tmp_path / "out.csv").exists()
 

@@ -4,8 +4,11 @@ import contextlib
 import socket
 import time
 
+import pytest
+
 from hotfire import open_run
-from tests.serving import TextClient, wait_for
+from tests.fake_boards import FakeBoards
+from tests.serving import Reused, Server, TextClient, wait_for
 
 CONVERSATION = [
     ("HEALTH", "HEALTH:OK"),
@@ -46,11 +49,35 @@ CONVERSATION = [
 ]
 
 
-def test_every_verb_and_reply(server):
+@pytest.fixture(scope="module")
+def boards(tmp_path_factory):
+    with FakeBoards(tmp_path_factory.mktemp("profile")) as boards:
+        yield boards.start()
+
+
+@pytest.fixture(scope="module")
+def reused(boards, tmp_path_factory):
+    with Reused(lambda: Server(boards.folder, tmp_path_factory.mktemp("data"), sim=False)) as reused:
+        yield reused
+
+
+@pytest.fixture
+def server(reused, boards):
+    boards.tank_psi = 0
+    server = reused.unstarted()
+    server.wait_until_ready()
+    return server
+
+
+def test_the_65th_client_is_refused_and_silent_ones_are_closed(server):
+    with contextlib.ExitStack() as stack:
+        start_s = time.monotonic()
+        clients = [stack.enter_context(TextClient(server.command_port)) for _ in range(65)]
+        assert clients[-1].reply() == "ERR:too many connections"
+        assert {client.reply() for client in clients} == {""}
+        assert time.monotonic() - start_s >= 5
     with TextClient(server.command_port) as client:
-        assert [(line, client.ask(line)) for line, _ in CONVERSATION] == CONVERSATION
-    server.stop()
-    assert any("bench scripts" in event.text for event in open_run(server.run).events)
+        assert client.ask("HEALTH") == "HEALTH:OK"
 
 
 def test_scripts_says_which_can_run(server, boards):
@@ -60,6 +87,19 @@ def test_scripts_says_which_can_run(server, boards):
         wait_for(lambda: server.status().readings[0].problem)
         assert client.ask("SCRIPTS") == "SCRIPT:4:Auto:OK:5:8000"
         assert client.reply().startswith("SCRIPT:4:Auto:BLOCKED:its script cannot read Tank ")
+
+
+def test_http_and_long_lines_drop_the_connection_and_run_nothing(server):
+    for text in ("POST / HTTP/1.1\r\nHost: x\r\n\r\nTRANSITION:Armed", "\x16\x03\x01\nABORT"):
+        with TextClient(server.command_port) as client:
+            assert client.ask(text) == ""
+    with TextClient(server.command_port) as client:
+        assert (client.ask("x" * 513), client.reply()) == ("ERR:a line may have 512 bytes", "")
+    with TextClient(server.command_port) as client:
+        client.socket.sendall(b"TRANSITION:Armed")
+        client.socket.shutdown(socket.SHUT_WR)
+        assert client.reply() == "ERR:not executed: a command ends with a newline"
+    assert not server.status().started
 
 
 def test_an_unlisted_loopback_client_may_only_read_and_abort(server):
@@ -78,25 +118,8 @@ def test_an_unlisted_loopback_client_may_only_read_and_abort(server):
     assert server.status().abort_cause == "called by an unlisted client at 127.0.0.9"
 
 
-def test_http_and_long_lines_drop_the_connection_and_run_nothing(server):
-    for text in ("POST / HTTP/1.1\r\nHost: x\r\n\r\nTRANSITION:Armed", "\x16\x03\x01\nABORT"):
-        with TextClient(server.command_port) as client:
-            assert client.ask(text) == ""
+def test_every_verb_and_reply(server):
     with TextClient(server.command_port) as client:
-        assert (client.ask("x" * 513), client.reply()) == ("ERR:a line may have 512 bytes", "")
-    with TextClient(server.command_port) as client:
-        client.socket.sendall(b"TRANSITION:Armed")
-        client.socket.shutdown(socket.SHUT_WR)
-        assert client.reply() == "ERR:not executed: a command ends with a newline"
-    assert not server.status().started
-
-
-def test_the_65th_client_is_refused_and_silent_ones_are_closed(server):
-    with contextlib.ExitStack() as stack:
-        start_s = time.monotonic()
-        clients = [stack.enter_context(TextClient(server.command_port)) for _ in range(65)]
-        assert clients[-1].reply() == "ERR:too many connections"
-        assert {client.reply() for client in clients} == {""}
-        assert time.monotonic() - start_s >= 5
-    with TextClient(server.command_port) as client:
-        assert client.ask("HEALTH") == "HEALTH:OK"
+        assert [(line, client.ask(line)) for line, _ in CONVERSATION] == CONVERSATION
+    server.stop()
+    assert any("bench scripts" in event.text for event in open_run(server.run).events)

@@ -24,19 +24,13 @@ from hotfire.services.reporter import Reporter
 from hotfire.services.ring import SEGMENT_BYTES, RingWriter
 from hotfire.services.runtime import Launch, Runtime
 from tests.runs.bench import BEGIN, profile, record_run
+from tests.serving import wait_for
 
 ALL_WELL = Report(DISK_ALARM, None, lasts=True)
 
 
 def numbers(path):
     return [number for number, _ in read_journal(path)]
-
-
-def wait_for(condition):
-    until = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < until
-        time.sleep(0.005)
 
 
 def full(*_):
