@@ -189,6 +189,11 @@ class Server:
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(60) == 0, self.output
 
+    def vent_and_stop(self):
+        """For a test that only wants its run whole: in a safing state, a stop waits for no abort chain."""
+        self.go("Vent")
+        self.stop()
+
     def kill(self):
         """End every process at once, as a power cut would."""
         # The supervisor goes last, since its death wakes the others.

@@ -123,6 +123,6 @@ def test_a_push_holds_back_inside_a_file_while_another_data_folders_stand_burns(
         held = [request.query for request in s3.requests() if request.method == "PUT"]
         assert (len(held), push.poll(), server.status().state) == (2, None, "Fire")
         server.ask(Abort())
-        server.stop()
+        server.vent_and_stop()
         assert push.wait(120) == 0
     archive("verify", bucket, None)

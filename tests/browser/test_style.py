@@ -1,11 +1,9 @@
-import shutil
-
-import pytest
 from playwright.sync_api import expect
 
 from hotfire.sim.example import EXAMPLE
 from tests.browser.console import DESKTOP, OVERFLOW, PHONE, Console, assert_legible
 from tests.serving import Server, wait_for
+from tests.stands.small import write_copy
 from tests.web.clients import wait_until_operable
 
 
@@ -16,43 +14,39 @@ def assert_every_tab_legible(console):
         assert_legible(console.page)
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page, viewport):
-    profile = shutil.copytree(EXAMPLE, tmp_path / "profile")
-    config = (profile / "config.toml").read_text()
-    assert "#5cc8ff" in config
-    (profile / "config.toml").write_text(config.replace("#5cc8ff", "#000080"))
-
+def test_all_text_is_legible_even_in_a_profiles_dark_colours(tmp_path, new_page):
+    profile = write_copy(EXAMPLE, tmp_path / "profile", edits=[("#5cc8ff", "#000080")])
     with Server(profile, tmp_path / "data") as server:
         wait_until_operable(server)
-        page = new_page(viewport)
-        page.goto(f"{server.url}/signin?token=wrong")
-        assert_legible(page)
-        console = Console(page, server)
-        assert_every_tab_legible(console)
-        assert console.page.locator(".chart").first.evaluate(OVERFLOW)[1] == 0
+        consoles = []
+        for page in map(new_page, (DESKTOP, PHONE)):
+            page.goto(f"{server.url}/signin?token=wrong")
+            assert_legible(page)
+            consoles.append(console := Console(page, server))
+            assert_every_tab_legible(console)
+            assert page.locator(".chart").first.evaluate(OVERFLOW)[1] == 0
 
         console.enter("Armed")
         console.debug()
-        for opener in ("Countdown", "Fire", "Flow Test", "Bypass LOX Tank above 600 psi"):
-            console.button(opener).click()
-            assert_legible(page)
+        for console in consoles:
+            expect(console.notices).to_contain_text("DEBUG")
+            for opener in ("Countdown", "Fire", "Flow Test", "Bypass LOX Tank above 600 psi"):
+                console.button(opener).click()
+                assert_legible(console.page)
         console.button("Confirm bypass").click()
-        page.keyboard.press("Escape")
+        console.page.keyboard.press("Escape")
         console.inject("Lost link", "pt")
-        expect(console.notices).to_contain_text("ABORTED")
-        assert_legible(page)
-        for essential in (
-            console.state,
-            console.link,
-            console.button("Abort"),
-            page.get_by_text("Simulated", exact=True),
-        ):
-            expect(essential).to_be_in_viewport(ratio=1)
+        for console in consoles:
+            expect(console.notices).to_contain_text("ABORTED")
+            assert_legible(console.page)
+            simulated = console.page.get_by_text("Simulated", exact=True)
+            for essential in (console.state, console.link, console.button("Abort"), simulated):
+                expect(essential).to_be_in_viewport(ratio=1)
 
         server.kill()
-        expect(console.link).to_have_text("Link lost")
-        assert_legible(page)
+        for console in consoles:
+            expect(console.link).to_have_text("Link lost")
+            assert_legible(console.page)
 
 
 def test_the_measure_notices_small_and_dim_text(shared_server, new_page):

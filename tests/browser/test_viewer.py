@@ -11,7 +11,7 @@ from hotfire.runs.diablo.importer import import_source
 from hotfire.runs.diablo.sources import read_source
 from hotfire.sim.example import EXAMPLE
 from tests import serving
-from tests.browser.console import DESKTOP, PHONE, Console, assert_legible
+from tests.browser.console import DESKTOP, LIVE, PHONE, Console, assert_legible
 from tests.diablo.recordings import CONFIG, RUN_ID, hot_fire
 from tests.web.viewing import Viewer, wide_columns
 
@@ -247,7 +247,7 @@ def test_a_live_stands_pages_keep_abort_and_show_the_run_as_it_grows(server, new
     page.route("**/assets/Viewer-*.js", lambda route: route.abort())
     page.reload()
     expect(page.get_by_text("The page failed to draw")).to_be_visible()
-    expect(console.link).to_have_text("Link live")
+    expect(console.link).to_have_text(LIVE)
     console.button("Abort").click()
     expect(console.notices).to_contain_text("ABORTED")
     link(page, "Stand").click()

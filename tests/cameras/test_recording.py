@@ -80,7 +80,7 @@ def day(tmp_path_factory):
         with Server(boards.folder, folder / "data", sim=False) as second:
             filmed = film_a_moment(second)
             second.ask(Abort())
-            second.stop()
+            second.vent_and_stop()
     return first, moments, (cut_s, mended_s), filmed, status
 
 

@@ -1,5 +1,4 @@
 import json
-import shutil
 from itertools import islice
 
 import av
@@ -13,6 +12,7 @@ from hotfire.video.buffer import Frame
 from hotfire.video.preview import Preview
 from tests.rtsp import Camera
 from tests.serving import Server, wait_for
+from tests.stands.small import write_copy
 
 
 def plume_pixels(psi):
@@ -29,10 +29,9 @@ def test_the_plume_grows_with_the_chambers_pressure():
 
 
 def test_under_sim_no_real_camera_is_called_and_the_clips_name_their_run(tmp_path):
-    profile = shutil.copytree(EXAMPLE, tmp_path / "profile")
     with Camera() as camera:
-        with (profile / "config.toml").open("a") as config:
-            config.write(f'\n[cameras.real]\nurl = "rtsp://{camera.address}/stream"\n')
+        real = f'[cameras.real]\nurl = "rtsp://{camera.address}/stream"'
+        profile = write_copy(EXAMPLE, tmp_path / "profile", real, [("hold_ms = 5000", "hold_ms = 100")])
         with Server(profile, tmp_path / "data") as server:
             wait_for(lambda: video_status(server.runtime).well, 60)
             wait_for(lambda: any(each.buffered_s for each in video_status(server.runtime).cameras), 60)

@@ -104,7 +104,7 @@ def test_a_simulated_t7_is_calibrated_trips_a_redline_and_is_exported_and_replay
         server.go("Armed")
         SimLink(server.runtime).inject(Fault("saturated_sensor", "Feed"))
         server.wait_for_alarm("Feed read past the top of its range")
-        server.stop()
+        server.vent_and_stop()
     assert hotfire("export", server.run, "--channel", "T71.AIN2", "-o", tmp_path / "out.csv").returncode == 0
     assert float((tmp_path / "out.csv").read_text().splitlines()[-1].split(",")[-1]) == pytest.approx(
         20, abs=6

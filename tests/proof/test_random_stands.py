@@ -115,5 +115,5 @@ def test_no_rule_breaks_and_each_journal_replays(first, tmp_path):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_same_seed_gives_the_same_journal(seed, tmp_path):
-    assert play(seed, tmp_path)[0].records == play(seed, tmp_path)[0].records
-    assert play(seed, tmp_path)[0].records != play(seed + 10, tmp_path)[0].records
+    first, again, other = (play(each, tmp_path)[0].records for each in (seed, seed, seed + 10))
+    assert first == again != other

@@ -54,5 +54,5 @@ def test_s3_a_disk_that_takes_nothing_stops_neither_abort_nor_the_console_and_lo
     wait_for(lambda: httpx.get(f"{server.url}/api/health", trust_env=False).is_success)
     recorder.rlimit(resource.RLIMIT_FSIZE, unlimited)
     sent = boards.tank_codes_since(first)
-    server.stop()
+    server.vent_and_stop()
     assert sent <= set(open_run(server.run).read("Tank")["raw"].to_pylist())

@@ -49,7 +49,7 @@ def test_i3_one_sample_over_a_limit_aborts_and_is_in_the_run_and_the_replay(serv
     boards.spike_psi = 700
     wait_for(lambda: boards.open == {"Tank Vent", "Dump"})
     assert server.status().abort_cause == "redline Tank above 650 psi: Tank read 700.0 psi"
-    server.stop()
+    server.vent_and_stop()
 
     run = open_run(server.run)
     tank = run.read("Tank").to_pydict()
