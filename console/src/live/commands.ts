@@ -55,7 +55,7 @@ export function abort(): void {
 
 /** The same, for an abort state that is asked for by name. */
 export function abortTo(state: string): void {
-  void follow(state, post("/api/transition", { state }));
+  void follow(`Enter ${state}`, post("/api/transition", { state }));
   makeWayForAbort();
 }
 

@@ -32,7 +32,7 @@ export function FlowForm({ state, hold, onClose }: Props) {
       action="Start flow"
       disabled={"problem" in flow}
       onConfirm={() =>
-        "problem" in flow || command(state.name, "/api/transition", { state: state.name, ...flow })
+        "problem" in flow || command(`Enter ${state.name}`, "/api/transition", { state: state.name, ...flow })
       }
       onClose={onClose}
     >

@@ -15,7 +15,7 @@ import { Readiness } from "./Readiness";
 import { Script } from "./Script";
 
 function enter({ name }: StateInfo): void {
-  command(name, "/api/transition", { state: name });
+  command(`Enter ${name}`, "/api/transition", { state: name });
 }
 
 function SecondStep(props: { stand: Stand; status: Status; state: StateInfo; onClose: () => void }) {
@@ -77,7 +77,7 @@ export function States({ stand, status }: StandProps) {
     const refusal = refusalOf(state);
     close();
     setLooked(refusal ? state : null);
-    if (refusal) decline(state.name, refusal);
+    if (refusal) decline(`Enter ${state.name}`, refusal);
     else if (state.is_abort) abortTo(state.name);
     else if (byMouse && !state.leads_to_burn && state.hold?.kind !== "flow") enter(state);
     else if (status) setAsked({ state, enteredNs: status.entered_ns });

@@ -16,13 +16,14 @@ const LISTS = {
 
 export function Lists() {
   const { pathname, searchParams } = useStore(place);
+  const shown = pathname === "/" ? LISTS.Runs : pathname; // where the viewer opens without a stand
   return (
     <nav className="tabs lists" aria-label="Lists">
       {Object.entries(LISTS).map(([name, path]) => (
         <Link
           key={name}
           href={urlOf(path, shared(searchParams))}
-          aria-current={path === pathname ? "page" : undefined}
+          aria-current={path === shown ? "page" : undefined}
         >
           {name}
         </Link>
