@@ -210,7 +210,7 @@ def test_controls_say_why_they_are_not_yours_and_every_operator_can_abort(plain_
             for name in ("Idle", "Open Fuel Main", "Bypass Fuel Tank above 600 psi", "Debug is on"):
                 expect(person.button(name)).to_be_disabled()
             person.button("Idle").click(force=True)
-            expect(person.answer).to_have_text(f"Idle: NOT SENT, {reason}")
+            expect(person.answer).to_have_text(f"Enter Idle: NOT SENT, {reason}")
 
         expect(guest.button("Abort")).to_have_accessible_description("a viewer cannot")
         assert_legible(guest.page)
