@@ -65,6 +65,8 @@ CONSTANTS = {
     "Connections": ["web.base MAX_CONNECTIONS"],
     "Live WebSockets": ["web.live MAX_SOCKETS KEPT_FOR_OPERATORS"],
     "Messages to one": ["web.base MAX_MESSAGE_BYTES", "web.live MAX_MESSAGES_PER_S"],
+    "Saved views": ["web.views MAX_VIEWS _MAX_FILE_BYTES"],
+    "Imports waiting in the viewer": ["web.viewer.service MAX_WAITING_IMPORTS"],
     "Camera tiles": ["web.cameras MAX_WATCHERS MAX_BYTES_PER_S"],
     "A plot of a run": ["web.viewer.routes MAX_POINTS MAX_ANSWER_POINTS"],
     "The viewer on a stand": ["web.viewer.service MAX_REQUESTS_ON_A_STAND"],
@@ -85,7 +87,7 @@ CONSTANTS = {
         "services.elodin.exchange _UNREAD_ERRORS_BYTES",
     ],
     "Boards' packets": ["core.monitor _MAX_UNKNOWN_SENDERS", "core.board_news _MAX_LINE_BYTES"],
-    "A LabJack": ["profile.labjack _MAX_SAMPLES_PER_S"],
+    "A LabJack": ["profile.labjack_inputs _MAX_ENTRIES", "profile.labjack _MAX_SAMPLES_PER_S"],
     "A camera": [
         "video.buffer MAX_FRAME_BYTES",
         "services.cameras.feed _MAX_BEHIND_US",

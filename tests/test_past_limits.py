@@ -24,17 +24,21 @@ from hotfire.calibration import store as calibrations
 from hotfire.calibration.entry import CalibrationError
 from hotfire.cli.main import build_app
 from hotfire.control.npz import from_npz
+from hotfire.editor.draft import Draft
+from hotfire.editor.files import EditError
 from hotfire.journal.commands import Abort, Answer, Note
 from hotfire.profile.controller_table import LookupTable, TableError
 from hotfire.runs import catalog, store
 from hotfire.runs.archive_entry import decode_entry
 from hotfire.runs.channels import read_channels
 from hotfire.runs.checkout.kept import read_kept
+from hotfire.runs.diablo import snapshot
 from hotfire.web import cameras
 from hotfire.web.base import new_api
 from hotfire.web.commands import Commander
 from tests.calibration.bench import Bench
 from tests.runs.bench import record_run
+from tests.stands.small import write_small
 
 MIB = 2**20
 
@@ -106,6 +110,28 @@ def test_a_lookup_tables_size(tmp_path):
         build_app(["lut"]), ["lut", "show", str(swell(tmp_path / "a.bin", 8 * MIB + 1))]
     )
     assert (shown.exit_code, "over 8 MiB" in shown.output) == (1, True)
+
+
+def test_the_editors_draft(tmp_path):
+    folder = write_small(tmp_path / "profile")
+    draft = Draft(tmp_path, folder)
+    for number in range(8):
+        draft.put(f"{number}.toml", "#" * (MIB // 4))
+    draft.save("control")
+    draft.put("more.toml", "#")
+    with pytest.raises(EditError, match="at most 2 MiB"):
+        draft.save("control")
+    for number in range(401 - len(draft.on_disk)):
+        (folder / f"{number}.csv").touch()
+    with pytest.raises(EditError, match="over 400 text files"):
+        Draft(tmp_path, folder)
+
+
+def test_a_diablo_recordings_files(tmp_path):
+    with pytest.raises(store.RunError, match="larger than 1 MiB"):
+        snapshot.read_snapshot(swell(tmp_path / "config.toml", MIB + 1))
+    with pytest.raises(store.RunError, match="larger than 16 MiB"):
+        snapshot.read_small(swell(tmp_path / "tares", 16 * MIB + 1))
 
 
 def test_accounts(tmp_path):
