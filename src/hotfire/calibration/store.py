@@ -66,7 +66,7 @@ class Store:
             return Book()
         except (OSError, ValueError, RecursionError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            remedy = f"copy {self.backup.name} in its place" if self.backup.exists() else "move it away"
+            remedy = f"copy {self.backup.name} in its place" if stamp_of(self.backup) else "move it away"
             advice = f"It is left as it is: repair it, or {remedy}"
             raise CalibrationError(f"{self.file} cannot be read ({cause}). {advice}") from None
 

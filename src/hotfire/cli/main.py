@@ -63,4 +63,8 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main() -> None:
     # Only the command that is asked for is imported, so that `hotfire abort` starts at once.
-    build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="hotfire")
+    app = build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)
+    try:
+        app(prog_name="hotfire")
+    except PermissionError as error:  # even asking whether a file exists may raise it
+        sys.exit(f"error: {error}")

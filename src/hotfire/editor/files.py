@@ -85,7 +85,7 @@ def commit(folder: Path) -> None:
 
 def finish_commit(folder: Path) -> None:
     applying = folder / _APPLYING
-    if not applying.is_dir():
+    if not os.path.isdir(applying):  # noqa: PTH112 - pathlib raises for a folder that may not be entered
         return
     for staged in [path for path in applying.glob("*/**/*") if path.is_file()]:
         kind, name = staged.relative_to(applying).as_posix().split("/", 1)
