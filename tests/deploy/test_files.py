@@ -105,6 +105,15 @@ def test_the_interface_is_the_one_on_the_subnet_and_is_never_guessed(deploy, tmp
     assert "\ninterface=enp3s0\n" in (tmp_path / "out" / DHCP).read_text()
 
 
+def test_what_would_keep_a_service_from_starting_is_said_beforehand(deploy, tmp_path):
+    assert [deploy("--interface", "lo", "--port", port).exit_code for port in (0, 443)] == [1, 1]
+    assert not (tmp_path / "out").exists()
+    said = deploy("--interface", "no-such0", "--host", "192.0.2.7").stderr
+    assert ("until there is an interface no-such0" in said, "lacks 192.0.2.7" in said) == (True, True)
+    said = deploy("--interface", "lo", "--host", "0.0.0.0").stderr
+    assert ("until there is" in said, "lacks" in said) == (False, False)
+
+
 def test_boards_on_loopback_get_no_dhcp(deploy, tmp_path):
     result = deploy(subnet="127.0.0")
     assert ((tmp_path / "out" / UNIT).exists(), (tmp_path / "out" / DHCP).exists()) == (True, False)

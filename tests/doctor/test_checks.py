@@ -4,18 +4,22 @@ import os
 import socket
 import subprocess
 import sys
-from ipaddress import IPv4Interface
+import time
+from dataclasses import replace
+from ipaddress import IPv4Address, IPv4Interface
 from pathlib import Path
 
 import pytest
 
 from hotfire.calibration.datasheet import datasheet_curves
+from hotfire.deploy.reservations import Reservation, dnsmasq_conf
 from hotfire.deploy.system import Service, server_files
-from hotfire.doctor import computer, disk, network
+from hotfire.doctor import computer, dhcp, disk, network
 from hotfire.doctor.server import check_server
 from hotfire.profile.cameras import Cameras
 from hotfire.runs.store import create_run
 from hotfire.services.runtime import Runtime
+from tests.serving import free_port
 from tests.stands.small import SMALL, load, write_small
 
 GB, MIB = 10**9, 2**20
@@ -65,12 +69,54 @@ def test_a_connection_that_has_just_closed_does_not_count_as_a_taken_port():
     assert levels(network.check_ports(ports, None)) == ["ok"]
 
 
-def test_dhcp():
-    cases = [(False, set()), (True, {67, 5006}), (True, {68}), (True, None)]
-    assert [network.check_dhcp(*case)[0].level for case in cases] == ["ok", "ok", "warning", "unknown"]
+@pytest.fixture(autouse=True)
+def systemd_says(tmp_path, monkeypatch):
+    """Gives a function that sets how a unit is. The others are not installed."""
+    (program := tmp_path / "systemctl").write_text('#!/bin/sh\ncat "$0-$3"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    return lambda unit, file_state, state: Path(f"{program}-{unit}").write_text(
+        f"ActiveState={state}\nUnitFileState={file_state}\n"
+    )
+
+
+def test_dhcp(tmp_path, monkeypatch, systemd_says):
+    def found(wanted, interface="eth1"):
+        return [(each.level, each.message) for each in dhcp.check_dhcp(wanted, interface, conf)]
+
+    conf, board = (
+        tmp_path / "dnsmasq.conf",
+        Reservation("pt", "02:00:00:00:00:01", IPv4Address("192.168.2.21")),
+    )
     with socket.socket(type=socket.SOCK_DGRAM) as sock:
-        sock.bind(("127.0.0.1", 0))
-        assert sock.getsockname()[1] in network.udp_ports()
+        sock.bind(("127.0.0.1", free_port()))
+        monkeypatch.setattr(dhcp, "_PORT", sock.getsockname()[1])
+        conf.write_text(dnsmasq_conf([board], "eth1"))
+        assert [level for level, _ in found([board]) + found([board], None)] == ["ok", "ok"]
+        for changed in ({"mac": "02:00:00:00:00:02"}, {"ip": IPv4Address("192.168.2.2")}):
+            lacks = f'{conf} lacks the profile\'s `mac` and `ip` for "pt".'
+            assert found([replace(board, **changed)]) == [("warning", lacks)]
+        assert "does not serve eth," in found([board], "eth")[0][1]
+        systemd_says("hotfire-dhcp.service", "enabled", "inactive")
+        assert "hotfire-dhcp.service is not running" in found([board])[0][1]
+    conf.unlink()
+    systemd_says("hotfire-dhcp.service", "", "inactive")
+    assert ("No DHCP server runs" in found([board])[0][1], found([])[0][0]) == (True, "ok")
+
+
+@pytest.mark.parametrize(
+    ("file_state", "state", "level"),
+    [
+        ("enabled", "activating", "problem"),
+        ("enabled", "inactive", "problem"),
+        ("enabled", "active", "ok"),
+        ("disabled", "inactive", "ok"),
+    ],
+)
+def test_a_service_that_does_not_come_up(tmp_path, monkeypatch, systemd_says, file_state, state, level):
+    monkeypatch.setattr(Runtime, "of", lambda _: Runtime(tmp_path / "default"))
+    systemd_says("hotfire.service", file_state, state)
+    assert levels(check_server(None, tmp_path, None)) == [level]
 
 
 def test_another_accounts_server_is_not_taken_for_none(tmp_path, monkeypatch):
@@ -130,6 +176,15 @@ def test_clock(tmp_path):
     assert found == ["ok", "warning", "unknown"]
     [early] = computer.check_clock(tmp_path, start_ns - GB, True)
     assert (early.level, run.name in early.message) == ("problem", True)
+
+
+@pytest.mark.parametrize(("step_s", "words"), [(0, None), (3725, "1:02:05 behind"), (-2, "0:00:02 ahead of")])
+def test_a_clock_that_was_set_after_the_server_started(tmp_path, monkeypatch, step_s, words):
+    profile, start_ns = load(SMALL), 1_800_000_000 * GB
+    run = create_run(tmp_path, profile, {}, datasheet_curves(profile), False, 5 * GB, start_ns)
+    monkeypatch.setattr(computer, "now_ns", lambda: 65 * GB)
+    monkeypatch.setattr(time, "time_ns", lambda: start_ns + (60 + step_s) * GB + 10**8)
+    assert [words in each.message for each in computer.check_run_clock(str(run))] == [True] * bool(words)
 
 
 def test_a_core_with_and_without_its_privileges():

@@ -100,7 +100,13 @@ def test_a_server_that_starts_while_it_listens_gets_the_port(tmp_path, monkeypat
 def test_a_running_server_is_asked(boards, tmp_path, monkeypatch):
     with Server(boards.folder, tmp_path / "data", sim=False) as server:
         server.wait_until_ready()
-        found = doctor("--data", server.data, "--port", server.url.rpartition(":")[2])
+        monkeypatch.setattr(finding, "running_beside", lambda _: [server.runtime])  # and no other test's
+        assert [finding.data_in_use(tmp_path, each) for each in (boards.folder, tmp_path)] == [
+            server.data,
+            tmp_path,
+        ]
+        with socket.create_server(("127.0.0.1", 0)) as unrelated:
+            found = doctor("--port", unrelated.getsockname()[1])
         assert (found("ports", "problem"), found("server", "problem"), len(found("boards", "ok"))) == (
             [],
             [],
@@ -140,6 +146,7 @@ def test_a_profiles_error_is_a_problem_and_the_rest_is_still_checked(tmp_path):
     )
 
 
-def test_without_a_profile_what_needs_one_is_unknown(tmp_path):
+def test_without_a_profile_the_stand_is_not_taken_for_ready(tmp_path):
     found = doctor("--data", tmp_path)
-    assert [len(found(check, "unknown")) for check in ("profile", "interface", "boards")] == [1, 1, 1]
+    assert [len(found(check, "unknown")) for check in ("interface", "boards")] == [1, 1]
+    assert found("profile", "problem") == ["None is named, and this account runs no server."]

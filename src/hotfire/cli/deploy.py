@@ -4,6 +4,7 @@ import os
 import pwd
 import re
 import shlex
+import socket
 import sys
 import sysconfig
 from pathlib import Path
@@ -14,6 +15,7 @@ import typer
 from hotfire.calibration.store import Store
 from hotfire.cli.check import load_or_fail
 from hotfire.cli.common import DEFAULT_DATA, DataOption, ProfileArgument, fail
+from hotfire.cli.printing import warn
 from hotfire.cli.serve import CONSOLE_PORT, HostOption, PortOption
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.deploy.reservations import read_reservations
@@ -21,9 +23,10 @@ from hotfire.deploy.system import DHCP_UNIT, SERVER_UNIT, DeployError, Service, 
 from hotfire.profile.findings import listing
 from hotfire.profile.model import Profile
 from hotfire.services.board_link import LOOPBACK
-from hotfire.services.interface import NoInterfaceError, find_interface, machine_addresses
+from hotfire.services.interface import ANY, NoInterfaceError, find_interface, machine_addresses
 
 _INTERFACE = re.compile(r"[\w.-]{1,15}", re.ASCII)  # dnsmasq reads a comma or a star as several
+_FIRST_OPEN_PORT = 1024
 
 
 def command(
@@ -42,6 +45,8 @@ def command(
     key: KeyOption = None,
 ) -> None:
     """Write a systemd service, DHCP reservations and system settings to a folder. It installs nothing."""
+    if port < _FIRST_OPEN_PORT:
+        fail(f"a service needs a fixed --port of {_FIRST_OPEN_PORT} or above; only root may open lower ones")
     _, profile = load_or_fail(folder, Store.of(data, simulated=False))
     stand = [str(folder.absolute()), "--data", str(data.absolute()), "--port", str(port)]
     arguments = [*stand, f"--host={host}"]
@@ -57,18 +62,16 @@ def command(
             (copy := output / path.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
             copy.write_text(text)
     except DeployError as error:
-        fail(str(error))
+        fail(*str(error).splitlines())
     except OSError as error:
         fail(f"cannot write {error.filename or output}: {error.strerror}")
     if os.getuid() == 0:
-        _warn("the service will run as root; run `hotfire deploy` as the account that the crew signs in to")
+        warn(["the service will run as root; run `hotfire deploy` as the account that the crew signs in to"])
+    if host not in (LOOPBACK, ANY):
+        warn([f"the server cannot start while this computer lacks {host}; --host {ANY} needs no address"])
     if host != LOOPBACK and not tls:
-        _warn("without --tls-cert, passwords and commands cross the network unencrypted")
+        warn(["without --tls-cert, passwords and commands cross the network unencrypted"])
     typer.echo(_steps(output.absolute(), list(files), service.user, data.absolute(), stand))
-
-
-def _warn(text: str) -> None:
-    typer.echo(f"warning: {text}", err=True)
 
 
 def _dhcp(folder: Path, profile: Profile, interface: str | None) -> dict[str, str]:
@@ -76,9 +79,9 @@ def _dhcp(folder: Path, profile: Profile, interface: str | None) -> dict[str, st
     if reservations.errors:
         raise DeployError("\n".join(["no DHCP reservations can be made", *map(str, reservations.errors)]))
     if keys := reservations.without_mac:
-        _warn(f"with no `mac`, these boards get no address unless their firmware fixes one: {listing(keys)}")
+        warn([f"with no `mac`, these boards get no address unless their firmware fixes one: {listing(keys)}"])
     if not reservations.made:
-        _warn("no board on a network has a `mac`, so no DHCP files are written")
+        warn(["no board on a network has a `mac`, so no DHCP files are written"])
         return {}
     try:
         interface = interface or find_interface(profile, machine_addresses()).name
@@ -86,6 +89,10 @@ def _dhcp(folder: Path, profile: Profile, interface: str | None) -> dict[str, st
         raise DeployError(f"{error}; name the boards' interface with --interface") from None
     if not _INTERFACE.fullmatch(interface):
         raise DeployError(f"{interface!r} is not the name of one interface; `ip link` lists them")
+    if interface not in (names := [name for _, name in socket.if_nameindex()]):
+        warn(
+            [f"no board gets an address until there is an interface {interface}; there are {listing(names)}"]
+        )
     return dhcp_files(reservations.made, interface)
 
 
@@ -98,7 +105,7 @@ def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[st
             f"cd {shlex.quote(str(output))}",
             *(f"sudo install -D -m 644 {path.lstrip('/')} {path}" for path in paths),
         ],
-        "Put `hotfire` on every account's path, unless it is there:": [
+        "Put `hotfire` where sudo and a new terminal find it, unless it is there:": [
             f"sudo ln -s {shlex.quote(str(program))} /usr/local/bin/"
         ],
         "Make an account. Until there is one, the journal holds a link that lets its reader command:": [

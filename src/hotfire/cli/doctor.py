@@ -8,10 +8,11 @@ from typing import Annotated
 import msgspec
 import typer
 
-from hotfire.cli.common import DEFAULT_DATA, DataOption
+from hotfire.cli.common import DEFAULT_DATA, local_folder
 from hotfire.cli.serve import CONSOLE_PORT, PortOption
 from hotfire.doctor.examine import examine
 from hotfire.doctor.result import Level, Result
+from hotfire.doctor.server import data_in_use
 from hotfire.profile.findings import printable
 
 JSON_VERSION = 1
@@ -23,11 +24,15 @@ def command(
     profile: Annotated[
         Path | None, typer.Argument(metavar="[PROFILE]", help="By default, that of the running server.")
     ] = None,
-    data: DataOption = DEFAULT_DATA,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", parser=local_folder, help="By default, that of the running server."),
+    ] = None,
     port: PortOption = CONSOLE_PORT,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Name what would spoil a test day, sending nothing to the boards. Exits with 1 on problems."""
+    data = data or data_in_use(DEFAULT_DATA, profile)
     results = [(check, result) for check, found in examine(profile, data, port).items() for result in found]
     counts = Counter(result.level for _, result in results)
     if as_json:

@@ -19,6 +19,10 @@ class Reservation:
     mac: str
     ip: IPv4Address
 
+    @property
+    def line(self) -> str:
+        return f"dhcp-host={self.mac},{self.ip}"
+
 
 @dataclass(frozen=True)
 class Reservations:
@@ -65,7 +69,7 @@ def _refuse(entry: BoardEntry, rival: Reservation | None) -> None:
 
 
 def dnsmasq_conf(reservations: list[Reservation], interface: str) -> str:
-    hosts = "".join(f"# {each.key!a}\ndhcp-host={each.mac},{each.ip}\n" for each in reservations)
+    hosts = "".join(f"# {each.key!a}\n{each.line}\n" for each in reservations)
     return f"""\
 # No DNS, and DHCP on the boards' interface alone, which may come up later.
 port=0
@@ -78,6 +82,7 @@ dhcp-range={reservations[0].ip},static,7d
 dhcp-ignore=tag:!known
 dhcp-authoritative
 dhcp-option=option:router
-dhcp-leasefile=/var/lib/hotfire-dhcp/leases
+# No lease is kept on disk, or a replaced board's address would be refused to its successor for days.
+leasefile-ro
 
 {hosts}"""

@@ -9,7 +9,7 @@ from hotfire.services.needs import REALTIME_PRIORITY, RECEIVE_BUFFER_BYTES, SEND
 from hotfire.services.notify import WATCHDOG_SIGNAL
 
 SERVER_UNIT, DHCP_UNIT = "hotfire.service", "hotfire-dhcp.service"
-_DHCP_CONF = "/etc/hotfire/dnsmasq.conf"
+DHCP_CONF = "/etc/hotfire/dnsmasq.conf"
 _HEADER = "# Written by `hotfire deploy`.\n"
 
 _SYSCTL = f"""\
@@ -66,7 +66,7 @@ def dhcp_files(reservations: list[Reservation], interface: str) -> dict[str, str
     return _headed(
         {
             f"/etc/systemd/system/{DHCP_UNIT}": _dhcp_unit(interface),
-            _DHCP_CONF: dnsmasq_conf(reservations, interface),
+            DHCP_CONF: dnsmasq_conf(reservations, interface),
         }
     )
 
@@ -87,8 +87,7 @@ After=network.target {device}
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=/usr/sbin/dnsmasq --keep-in-foreground --pid-file --conf-file={_DHCP_CONF}
-StateDirectory=hotfire-dhcp
+ExecStart=/usr/sbin/dnsmasq --keep-in-foreground --pid-file --conf-file={DHCP_CONF}
 Restart=always
 RestartSec=2
 

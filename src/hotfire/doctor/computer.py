@@ -6,13 +6,18 @@ import ctypes
 import os
 import resource
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
 from hotfire.doctor.result import Result
+from hotfire.journal.records import SECOND
 from hotfire.runs.finding import list_runs
 from hotfire.runs.store import RunError, read_manifest, utc_time
+from hotfire.services.clock import now_ns
 from hotfire.services.needs import REALTIME_PRIORITY
+from hotfire.services.run_clock import run_clock
 
 _DEPLOY = "Install the files that `hotfire deploy` writes, and restart the computer."
 _TIME_ERROR = 5  # of adjtimex(2)
@@ -38,6 +43,16 @@ def check_clock(data: Path, utc_ns: int, synchronised: bool | None) -> list[Resu
     if synchronised is None:
         return [Result("unknown", f"{now}; the system does not tell whether that is synchronised.", fix)]
     return [Result("warning", f"{now}, not synchronised, so runs may not line up with other records.", fix)]
+
+
+def check_run_clock(run: str) -> list[Result]:
+    """A run is tied to the clock once. A service starts at boot, often before the clock is put right."""
+    ahead_s = round((run_clock(run).utc_offset_ns + now_ns() - time.time_ns()) / SECOND)
+    if not ahead_s:
+        return []
+    error = f"{timedelta(seconds=abs(ahead_s))} {'ahead of' if ahead_s > 0 else 'behind'}"
+    message = f"The clock has been set since the server started, so its run's times are {error} it."
+    return [Result("warning", message, "With the stand vented, restart the server.")]
 
 
 def _newest_run(data: Path) -> tuple[str, int] | None:

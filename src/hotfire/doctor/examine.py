@@ -1,5 +1,6 @@
 """Every check, in the order in which to mend what they find."""
 
+import contextlib
 import shutil
 import time
 from pathlib import Path
@@ -8,16 +9,21 @@ import psutil
 
 from hotfire.calibration.store import Store
 from hotfire.deploy.reservations import read_reservations
+from hotfire.deploy.system import DHCP_CONF
 from hotfire.doctor import boards, computer, disk, network
+from hotfire.doctor.dhcp import check_dhcp
 from hotfire.doctor.result import Result
 from hotfire.doctor.server import Running, check_server, find_server
 from hotfire.profile.findings import still_standing
 from hotfire.profile.load import Loaded, load_profile
 from hotfire.profile.model import Profile
-from hotfire.services.interface import machine_addresses
+from hotfire.services.interface import NoInterfaceError, find_interface, machine_addresses
 from hotfire.services.runtime import Runtime
 
 _NO_PROFILE = [Result("unknown", "Not checked, without a profile.", "Name one that has no errors.")]
+_NONE_NAMED = [
+    Result("problem", "None is named, and this account runs no server.", "Run `hotfire doctor PROFILE`.")
+]
 
 
 def examine(folder: Path | None, data: Path, console_port: int) -> dict[str, list[Result]]:
@@ -29,19 +35,16 @@ def examine(folder: Path | None, data: Path, console_port: int) -> dict[str, lis
     server = find_server(data, profile)
     real = server if server and not server.launch.simulated else None
     return {
-        "profile": _check_profile(loaded, data) if loaded else _NO_PROFILE,
+        "profile": _check_profile(loaded, data) if loaded else _NONE_NAMED,
         "server": check_server(server, data, profile),
         "interface": (
             network.check_interface(profile, machine_addresses(), network.links_down())
             if profile
             else _NO_PROFILE
         ),
-        "ports": network.check_ports(network.ports_of(profile, console_port), server),
-        "dhcp": (
-            network.check_dhcp(bool(read_reservations(folder).made), network.udp_ports())
-            if folder and profile
-            else _NO_PROFILE
-        ),
+        # A running server has its console already, on whichever port.
+        "ports": network.check_ports(network.ports_of(profile, None if real else console_port), server),
+        "dhcp": _check_dhcp(folder, profile) if folder and profile else _NO_PROFILE,
         "buffer": (
             network.check_buffer(real.host.receive_buffer_bytes, real.host.kernel_drops)
             if real
@@ -49,7 +52,10 @@ def examine(folder: Path | None, data: Path, console_port: int) -> dict[str, lis
         ),
         "realtime": computer.check_realtime(server.core_pid if server else None),
         "disk": _check_room(data, loaded, server),
-        "clock": computer.check_clock(data, time.time_ns(), computer.is_synchronised()),
+        "clock": (
+            computer.check_clock(data, time.time_ns(), computer.is_synchronised())
+            + (computer.check_run_clock(server.launch.run) if server else [])
+        ),
         "power": _check_power(),
         "boards": _check_boards(profile, real),
     }
@@ -66,6 +72,13 @@ def _check_profile(loaded: Loaded, data: Path) -> list[Result]:
         for finding in still_standing(loaded.findings, calibrated)
     ]
     return results or [Result("ok", "No findings.")]
+
+
+def _check_dhcp(folder: Path, profile: Profile) -> list[Result]:
+    interface = None
+    with contextlib.suppress(NoInterfaceError):  # the interface's check names that
+        interface = find_interface(profile, machine_addresses()).name
+    return check_dhcp(read_reservations(folder).made, interface, Path(DHCP_CONF))
 
 
 def _check_room(data: Path, loaded: Loaded | None, server: Running | None) -> list[Result]:

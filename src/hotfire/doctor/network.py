@@ -20,7 +20,6 @@ from hotfire.services.update_port import PORT as UPDATE_PORT
 Addresses = list[tuple[str, IPv4Interface]]
 
 _FIRMWARE_SERVER = IPv4Interface("192.168.2.20/24")  # where boards send until they learn better, if they can
-_DHCP_PORT = 67
 _NEVER_LEARN = ("ENCODER", "ENVIRONMENTAL", "STACKLIGHT")
 
 
@@ -61,11 +60,10 @@ class Port:
     kind: socket.SocketKind = socket.SOCK_STREAM
 
 
-def ports_of(profile: Profile | None, console_port: int) -> list[Port]:
-    ports = [
-        Port("the console", LOOPBACK, console_port, "choose another with --port"),
-        Port("Diablo's firmware uploads", LOOPBACK, UPDATE_PORT, "use `hotfire flash`", "warning"),
-    ]
+def ports_of(profile: Profile | None, console_port: int | None) -> list[Port]:
+    ports = [Port("Diablo's firmware uploads", LOOPBACK, UPDATE_PORT, "use `hotfire flash`", "warning")]
+    if console_port:
+        ports.insert(0, Port("the console", LOOPBACK, console_port, "choose another with --port"))
     if profile is None:
         return ports
     network = profile.network
@@ -102,7 +100,8 @@ def _check_port(port: Port, server: Running | None) -> Result | None:
             return Result(port.level, message, f"See to the interface, or {port.remedy}.")
         pid = _holder(port)
         if not (server and server.has(pid)):
-            return Result(port.level, f"{name} is taken by {_name_of(pid)}.", f"Stop that, or {port.remedy}.")
+            fix = f"Unless that is the stand's own server, stop it, or {port.remedy}."
+            return Result(port.level, f"{name} is taken by {_name_of(pid)}.", fix)
     return None
 
 
@@ -129,26 +128,6 @@ def _name_of(pid: int | None) -> str:
         return f"{'another hotfire' if is_ours else process.name()} (process {pid} of {process.username()})"
     except psutil.Error:
         return f"process {pid}"
-
-
-def check_dhcp(is_needed: bool, udp_ports: set[int] | None) -> list[Result]:
-    """A board that has its lease is heard without one, until it is next switched on."""
-    if not is_needed:
-        return [Result("ok", "No board of the profile has a reservation.")]
-    if udp_ports is None:
-        return [Result("unknown", "The system does not tell whether a DHCP server runs.")]
-    if _DHCP_PORT in udp_ports:
-        return [Result("ok", f"A server has port {_DHCP_PORT}.")]
-    message = "No DHCP server runs here, so a board that is switched on may get no address."
-    fix = "Unless another computer serves them, run `hotfire deploy`, or see `journalctl -u hotfire-dhcp`."
-    return [Result("warning", message, fix)]
-
-
-def udp_ports() -> set[int] | None:
-    try:
-        return {each.laddr.port for each in psutil.net_connections("udp4") if each.laddr}
-    except psutil.AccessDenied:
-        return None
 
 
 def granted_buffer_bytes() -> int:

@@ -7,7 +7,9 @@ from pathlib import Path
 import psutil
 
 from hotfire.core.status import Status
+from hotfire.deploy.system import SERVER_UNIT
 from hotfire.doctor.result import Result
+from hotfire.doctor.units import is_down
 from hotfire.journal.records import SECOND
 from hotfire.profile.model import Profile
 from hotfire.services.clock import now_ns
@@ -36,13 +38,25 @@ class Running:
         return pid in pids
 
 
+def data_in_use(default: Path, folder: Path | None) -> Path:
+    """That of this user's real server, if one runs; given a profile's folder, of the one that runs that."""
+    for server in _real_servers(Runtime.of(default)):
+        if folder is None or Path(server.launch.source) == folder.resolve():
+            return Path(server.launch.data)
+    return default
+
+
 def find_server(data: Path, profile: Profile | None) -> Running | None:
     """This user's server that has the profile's sensor port, or else the data folder's."""
     own = Runtime.of(data)
-    for server in filter(None, map(_read, running_beside(own))):
-        if profile and not server.launch.simulated and _listens_as(server.launch.profile, profile):
+    for server in _real_servers(own):
+        if profile and _listens_as(server.launch.profile, profile):
             return server
     return _read(own) if is_running(own) else None
+
+
+def _real_servers(own: Runtime) -> list[Running]:
+    return [server for server in map(_read, running_beside(own)) if server and not server.launch.simulated]
 
 
 def _listens_as(one: Profile, other: Profile) -> bool:
@@ -61,12 +75,19 @@ def _read(runtime: Runtime) -> Running | None:
     return Running(launch, host, status if is_fresh else None) if host else None
 
 
+def _check_absence(data: Path) -> list[Result]:
+    if is_down(SERVER_UNIT):
+        fix = f"Run `sudo systemctl start {SERVER_UNIT}`. If it fails, see `sudo journalctl -eu hotfire`."
+        return [Result("problem", f"{SERVER_UNIT} is enabled, but is not running.", fix)]
+    return [
+        Result("unknown", f"One may be running as {name}.", f"Run `sudo -u {name} hotfire doctor`.")
+        for name in other_accounts_beside(Runtime.of(data))
+    ] or [Result("ok", "None is running.")]
+
+
 def check_server(server: Running | None, data: Path, profile: Profile | None) -> list[Result]:
     if server is None:
-        return [
-            Result("unknown", f"One may be running as {name}.", f"Run `sudo -u {name} hotfire doctor`.")
-            for name in other_accounts_beside(Runtime.of(data))
-        ] or [Result("ok", "None is running.")]
+        return _check_absence(data)
     launch, results = server.launch, []
     if server.status is None or now_ns() - server.host.time_ns > _FRESH_NS:
         fix = "Make the stand safe by hand, and restart the server."
