@@ -21,7 +21,11 @@ IN_VIRTUAL_TIME = (
     *("report/", "runs/", "script/", "telemetry/", "wire/", "editor/test_edits", "web/test_links"),
     *("sim/test_boards", "sim/test_closed_loop", "sim/test_example", "sim/test_faults", "sim/test_plant"),
     *("sim/test_plumbing", "sim/test_scenario", "sim/test_streams"),
-    *("manual/test_files", "manual/test_text"),
+    *("manual/test_files", "manual/test_text", "sim/test_manual", "soak/", "cli/test_check"),
+    *("archive/test_copying", "archive/test_figures", "archive/test_updates", "batch/test_versions"),
+    *("batch/test_kinds_of_run", "campaign/test_drift", "campaign/test_firings", "deploy/test_files"),
+    *("cameras/test_profile", "elodin/test_profile", "labjack/test_profile", "labjack/test_virtual"),
+    *("services/test_shared_memory", "web/test_description", "web/test_history", "test_architecture"),
 )
 # Few tests but long ones, which xdist would leave until the other workers have nothing to do.
 FIRST = (

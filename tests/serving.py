@@ -67,6 +67,13 @@ def is_running(process):
     return False
 
 
+def freeze(process):
+    """A signal takes effect only when the process next runs."""
+    process = psutil.Process(process.pid)
+    process.suspend()
+    wait_for(lambda: process.status() == psutil.STATUS_STOPPED)
+
+
 class TextClient:
     """A connection to the command port."""
 

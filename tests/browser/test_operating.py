@@ -10,7 +10,7 @@ from hotfire.journal.records import MS, Moved
 from hotfire.runs.store import journal_path
 from tests.browser.console import LIVE, PHONE, Console, assert_legible
 from tests.browser.people import Person
-from tests.serving import Server
+from tests.serving import Server, freeze
 from tests.web.clients import wait_until_operable
 
 
@@ -37,7 +37,7 @@ def test_the_link_works_when_followed_from_another_site(server, new_page):
 
 def test_a_lost_link_shows_no_number_and_queues_nothing(server, console):
     expect(console.bar("Fuel Tank").locator("b")).to_be_visible()
-    server.child("web").suspend()
+    freeze(server.child("web"))
     expect(console.link).to_have_text("Link lost")
     assert console.page.locator(".value b").count() == 0
     console.button("Armed").click(force=True)
@@ -52,8 +52,8 @@ def test_a_frozen_core_alarms_every_console(server, console, new_page):
     """S3"""
     consoles = [console, Console(new_page(), server)]
     supervisor = psutil.Process(server.process.pid)
-    supervisor.suspend()  # so that the core stays frozen for as long as the pages are looked at
-    server.child("core").suspend()
+    freeze(supervisor)  # so that the core stays frozen for as long as the pages are looked at
+    freeze(server.child("core"))
     for each in consoles:
         expect(each.notices).to_contain_text("CORE STOPPED")
         expect(each.state).to_have_text("Unknown")

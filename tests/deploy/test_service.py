@@ -22,7 +22,7 @@ from hotfire.services.notify import Notifier
 from hotfire.services.runtime import Runtime
 from tests.editor.editing import apply, edit, follow
 from tests.fake_boards import FakeBoards
-from tests.serving import Server, hotfire, is_running, wait_for
+from tests.serving import Server, freeze, hotfire, is_running, wait_for
 from tests.stands.small import redline
 from tests.web.clients import operator
 
@@ -114,7 +114,7 @@ def test_it_pets_through_an_apply_and_the_new_processes_outlive_the_watchdogs_si
         client.timeout = 60
         seen = edit(client, "set", path=["redlines", 0, "above"], value=600)
         leaving = server.child("command-port")
-        leaving.suspend()  # so that the handover lasts
+        freeze(leaving)  # so that the handover lasts
         assert apply(client, seen) == ""
     wait_for(lambda: server.runtime.launch().run != str(server.run))
     manager.forget()
@@ -129,7 +129,7 @@ def test_it_pets_through_an_apply_and_the_new_processes_outlive_the_watchdogs_si
     server.go("Armed", "Press")
     unit = server_files(Service("pad", "/bin/python", []))["/etc/systemd/system/hotfire.service"]
     stroke = signal.Signals[re.search(r"WatchdogSignal=(\w+)", unit)[1]]
-    server.process.send_signal(signal.SIGSTOP)
+    freeze(server.process)
     signal_all(server, stroke, signal.SIGCONT)
     assert server.process.wait(30) == -stroke
     signal_all(server, signal.SIGTERM)
@@ -150,7 +150,7 @@ def test_processes_that_hang_while_it_stops_end_themselves(tmp_path):
     )
     with serving(tmp_path, sys.executable, "-c", main) as (_, server, boards):
         server.go("Armed", "Press")
-        server.process.send_signal(signal.SIGSTOP)
+        freeze(server.process)
         hung = subprocess.run(
             [sys.executable, "-c", child, "spare", server.runtime.folder], capture_output=True
         )

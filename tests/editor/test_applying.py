@@ -17,7 +17,7 @@ from hotfire.services.apply_link import ApplyLink
 from hotfire.wire.packets import ActuatorCommand, ServerHeartbeat
 from tests.editor.editing import apply, edit, follow, view
 from tests.fake_boards import FakeBoards
-from tests.serving import Server, TextClient, free_port, wait_for
+from tests.serving import Server, TextClient, free_port, freeze, wait_for
 from tests.stands.small import redline
 from tests.web.clients import bearer, operator, stranger
 
@@ -122,7 +122,7 @@ def test_addresses_may_change_and_the_web_process_may_die_meanwhile(stand):
     other = "0.0.0.0" if server.runtime.launch().profile.network.bind_ip != "0.0.0.0" else "127.0.0.1"
     seen = edit(client, "set", path=["network", "bind_ip"], value=other)  # on the same port
     web = server.child("web")
-    server.process.send_signal(signal.SIGSTOP)
+    freeze(server.process)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(apply, client, seen)
         wait_for(ApplyLink(server.runtime).open_order)
@@ -142,7 +142,7 @@ def test_a_core_that_is_lost_meanwhile_leaves_one_profile_both_running_and_in_th
     server, boards, client = stand
     before = server.runtime.launch().profile.digest
     seen = edit(client, "set", path=LIMIT, value=570)
-    server.child("core").send_signal(signal.SIGSTOP)
+    freeze(server.child("core"))
     refusal = apply(client, seen)  # its successor finds the command in time, or too late
     if not refusal:
         follow(server)

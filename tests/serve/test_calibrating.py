@@ -1,9 +1,7 @@
-import signal
-
 import pytest
 
 from hotfire.calibration.store import Store
-from tests.serving import hotfire, wait_for
+from tests.serving import freeze, hotfire, wait_for
 from tests.web.clients import operator, wait_until_operable
 
 
@@ -27,7 +25,7 @@ def test_k2_nothing_runs_late_and_what_was_done_outlasts_a_kill(plain_example, s
         assert web.post("/api/calibration/preview", json=long_file).json()["matches"][0]["key"] == "PT1"
 
         calibrator = server.child("calibrator")
-        calibrator.send_signal(signal.SIGSTOP)
+        freeze(calibrator)
         reply = web.post("/api/calibration/capture", json={"sensors": ["Chamber"], "reference": 0})
         assert (reply.status_code, reply.json()["outcome"]) == (504, "unknown")
         calibrator.kill()

@@ -8,7 +8,7 @@ import pytest
 
 from hotfire import open_run
 from hotfire.wire import packets
-from tests.serving import TextClient, hotfire, wait_for
+from tests.serving import TextClient, freeze, hotfire, wait_for
 
 
 def test_a_killed_core_resumes_an_untimed_state_and_the_run_loses_nothing(server, boards):
@@ -38,8 +38,7 @@ def test_a_core_that_is_killed_in_a_burn_aborts(server, boards):
 def test_s3_the_heartbeat_stops_with_a_frozen_core_which_is_then_replaced(server, boards):
     server.go("Armed", "Fire")
     core = server.child("core")
-    core.suspend()
-    wait_for(lambda: core.status() == "stopped")
+    freeze(core)
     frozen_ns = time.time_ns()
     server.wait_for_alarm("the core restarted")
     aborted_ns = wait_for(lambda: boards.told_ns("Ox Main", False, frozen_ns))
@@ -51,7 +50,7 @@ def test_a_stall_of_the_whole_machine_is_a_crash(server):
     server.go("Armed", "Press")
     family = server.family()
     for process in family:
-        process.suspend()
+        freeze(process)
     time.sleep(2.5)
     for process in family:
         process.resume()
@@ -66,7 +65,7 @@ def test_s3_abort_works_after_a_refusal_with_every_other_process_hung(server, bo
     core = server.child("core")
     for process in server.family():
         if process != core:
-            process.suspend()
+            freeze(process)
     result = hotfire("abort", "--data", server.data)
     assert (result.returncode, result.stdout) == (0, "Aborted: profile is in Abort Vent.\n")
     wait_for(lambda: boards.open == {"Tank Vent", "Dump"})
@@ -82,9 +81,8 @@ def test_s4_fire_sent_to_a_stalled_process_never_runs(server, boards, stalled):
     with TextClient(server.command_port) as client:
         assert client.ask("HEALTH") == "HEALTH:OK"
         process = server.child(stalled)
-        server.process.send_signal(signal.SIGSTOP)  # or it would replace the process
-        process.suspend()
-        wait_for(lambda: process.status() == "stopped")
+        freeze(server.process)  # or it would replace the process
+        freeze(process)
         client.send("TRANSITION:Fire")
         time.sleep(1.7)
         process.resume()
@@ -117,7 +115,7 @@ def test_any_other_process_is_noticed_alarmed_and_restarted(server, boards, stro
 def test_a_killed_supervisor_leaves_no_burn_and_no_orphan(server, boards):
     server.go("Armed", "Fire")
     wait_for(lambda: "Fuel Main" in boards.open)
-    server.child("web").suspend()
+    freeze(server.child("web"))
     server.process.kill()
     wait_for(lambda: not server.family())
     assert boards.open == {"Tank Vent", "Dump"}
@@ -167,9 +165,8 @@ def test_the_core_loads_nothing_heavy(server):
 def test_an_abort_state_asked_for_by_name_goes_ahead_of_the_queue(server, boards):
     server.go("Armed")
     core = server.child("core")
-    server.process.send_signal(signal.SIGSTOP)  # or it would replace the core
-    core.suspend()
-    wait_for(lambda: core.status() == "stopped")
+    freeze(server.process)  # or it would replace the core
+    freeze(core)
     headers = {"Authorization": f"Bearer {server.token}"}
     with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as web:
         for state in ("Fire", "gse abort"):

@@ -7,7 +7,7 @@ import pytest
 
 from hotfire.journal.records import SECOND
 from hotfire.services.clock import now_ns
-from tests.serving import wait_for
+from tests.serving import freeze, wait_for
 from tests.web.clients import live, operator, updates
 
 
@@ -31,7 +31,7 @@ def frozen_core(server):
     """With the supervisor, which would otherwise replace it."""
     processes = [psutil.Process(server.process.pid), server.child("core")]
     for process in processes:
-        process.suspend()
+        freeze(process)
     yield
     for process in reversed(processes):
         process.resume()
