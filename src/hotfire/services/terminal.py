@@ -30,17 +30,32 @@ def stop_signal() -> signal.Signals | None:
 
 def stop_question(profile: Profile, status: Status | None) -> str | None:
     """What someone who stops the server should know first, if anything."""
-    state = profile.states[status.state if status else profile.boot_state]
-    consequences = []
-    is_resting = state.name == profile.boot_state or (state.is_safing and not state.script)
-    if profile.abort_state and not (is_resting or state.is_abort):
-        chain = ", then ".join(step.name for step in profile.chain(profile.abort_state))
-        consequences.append(f"The stand is in {state.name}, so stopping aborts it: {chain}.")
-    elif state.hold and not state.is_abort:
-        consequences.append(f"{state.name} will not go on to {state.hold.then}: its valves stay as they are.")
+    consequences = [what] if (what := _what_the_core_does(profile, status)) else []
     if balls := [name for name, valve in profile.valves.items() if valve.is_ball]:
         consequences.append(f"These ball valves open by themselves 5 s after it stops: {', '.join(balls)}.")
     return "\n".join([*consequences, "Stop the server? [y/N]"]) if consequences else None
+
+
+def _what_the_core_does(profile: Profile, status: Status | None) -> str | None:
+    """This follows `Sequencer.is_safe_to_leave`."""
+    state = profile.states[status.state if status else profile.boot_state]
+    if state.is_abort:
+        return None
+    if profile.abort_state:
+        chain = ", then ".join(step.name for step in profile.chain(profile.abort_state))
+        has_script = status and status.timer and status.timer.kind == "script"
+        if has_script or not (state.is_safing or state.name == profile.boot_state):
+            return f"The stand is in {state.name}, so stopping aborts it: {chain}."
+        if status and (gate := _open_gate(profile, status)):
+            return f"{gate} is open. If a burn opened it, stopping aborts the stand: {chain}."
+    if state.hold:
+        return f"{state.name} will not go on to {state.hold.then}: its valves stay as they are."
+    return None
+
+
+def _open_gate(profile: Profile, status: Status) -> str | None:
+    gates = [state.hold.gate for state in profile.states.values() if state.is_burn and state.hold]
+    return next((v.name for v in status.valves if v.name in gates and v.commanded == "open"), None)
 
 
 class Terminal:
