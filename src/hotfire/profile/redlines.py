@@ -9,6 +9,7 @@ from hotfire.profile.config import Table
 from hotfire.profile.findings import listing, show
 from hotfire.profile.model import Limits, Redline
 from hotfire.profile.names import fold
+from hotfire.profile.paths import walk
 from hotfire.profile.schema import RedlineKeys
 from hotfire.profile.states import States
 
@@ -100,13 +101,10 @@ def _target(table: Table, action: str, states: States) -> str | None:
     return name
 
 
-def _following(start: str, states: States) -> list[str]:
+def _following(start: str, states: States) -> set[str]:
     """A state, and all that timers and scripts can lead to from it."""
-    reached = [start]
-    for name in reached:
-        if draft := states.drafts.get(name):
-            reached += [target for target in draft.targets if target not in reached]
-    return reached
+    targets = {name: draft.targets for name, draft in states.drafts.items()}
+    return {path[-1] for path in walk(start, lambda name: targets.get(name, ()))}
 
 
 def _unique_name(redline: Redline, keys: RedlineKeys, taken: Mapping[str, Redline]) -> str:
