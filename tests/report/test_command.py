@@ -29,10 +29,17 @@ def test_errors_name_their_cause(day, tmp_path):
         ((day.run.path, "--chamber", "Thrust"), "--chamber needs a sensor in psi"),
         ((day.run.path, "--firing", 4, "-o", tmp_path / "no" / "report.html"), "cannot write"),
         ((day.run.path, "--firing", 4, "-o", day.run.path / "run.json"), "a part of run"),
+        ((day.run.path, "--json", "-o", "-"), "both write to standard output"),
     ]:
         result = report(*arguments)
         assert (result.exit_code, result.stdout) == (1, "")
         assert words in result.stderr
+
+
+def test_a_dash_is_standard_output_and_no_file(day, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = report(day.run.path, "--firing", 4, "-o", "-").stdout.strip()
+    assert (page[:9].lower(), page[-7:], list(tmp_path.iterdir())) == ("<!doctype", "</html>", [])
 
 
 def test_it_overwrites_no_part_of_another_run(day, tmp_path):

@@ -7,10 +7,9 @@ import msgspec
 import typer
 
 from hotfire import open_run
-from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument
+from hotfire.cli.common import DEFAULT_DATA, ReadDataOption, RunArgument, fail
 from hotfire.cli.printing import say
-from hotfire.cli.reading import failing
-from hotfire.runs.export import write_output
+from hotfire.cli.reading import STDOUT, deliver, failing
 from hotfire.runs.finding import find_run
 from hotfire.runs.report import html, text
 from hotfire.runs.report.analyse import analyse
@@ -58,13 +57,17 @@ def command(
     data: ReadDataOption = DEFAULT_DATA,
 ) -> None:
     """Find a run's burns and flow tests, and measure each."""
+    if json and output == STDOUT:
+        fail("--json and `-o -` would both write to standard output; give -o a file")
     fuel = FeedOptions(fuel_scale, fuel_valve, fuel_tap or (), fuel_density, fuel_kg)
     ox = FeedOptions(ox_scale, ox_valve, ox_tap or (), ox_density, ox_kg)
     with failing():
         opened = open_run(find_run(data, run))
         report = analyse(opened, Options(thrust or (), chamber, throat_mm2, ambient_psi, fuel, ox, firing))
         if output:
-            write_output(output, iter([html.render(opened, report).encode()]))
+            deliver(output, iter([html.render(opened, report).encode()]))
+    if output == STDOUT:
+        return
     if json:
         typer.echo(msgspec.json.format(msgspec.json.encode(report)))
     else:
