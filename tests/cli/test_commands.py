@@ -24,6 +24,14 @@ def test_an_error_spells_out_what_a_terminal_would_obey(command, tmp_path):
     assert (result.exit_code, r"a\rb.bin" in result.stderr) == (1, True), result.stderr
 
 
+@pytest.mark.parametrize(
+    "usage", ["runs verify [RUN]", "archive reports [RUN]...", "calibration tare {SENSOR}..."]
+)
+def test_usage_marks_an_argument_once(usage):
+    *command, argument = usage.split()
+    assert f"[OPTIONS] {argument} " in hotfire(*command, "--help").stdout.replace("\n", " ")
+
+
 def test_a_command_that_is_terminated_leaves_no_part_of_its_file(tmp_path):
     def chunks():
         yield b"half"

@@ -29,14 +29,14 @@ app.callback(help="Copy runs to and from a folder or S3, and ask questions of al
 
 _PLACE = "A folder, or s3://bucket/prefix."
 _Source = Annotated[str, typer.Argument(metavar="SOURCE", help=_PLACE)]
-_Ids = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids. Default: all.")]
+_Ids = Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Ids. Default: all.")]
 
 
 @app.command()
 def push(
     dest: Annotated[str, typer.Argument(metavar="DEST", help=_PLACE)],
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="Folders or ids. Default: all.")
+        list[str] | None, typer.Argument(metavar="RUN", help="Folders or ids. Default: all.")
     ] = None,
     data: DataOption = DEFAULT_DATA,
     check: Annotated[

@@ -43,7 +43,7 @@ def _where(metavar: str, help: str, **more: Any) -> Any:
 @dataclass
 class Batch:
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="Folders, URLs or ids. Default: all.")
+        list[str] | None, typer.Argument(metavar="RUN", help="Folders, URLs or ids. Default: all.")
     ] = None
     data: ReadDataOption = DEFAULT_DATA
     stand: StandOption = None

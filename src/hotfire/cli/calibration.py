@@ -25,7 +25,7 @@ from hotfire.services.calibrator.client import Client
 app = typer.Typer(no_args_is_help=True, help="Calibrate sensors, through a running server or without one.")
 
 Sensor = Annotated[str, typer.Argument(metavar="SENSOR", help="A role or an entity.")]
-Sensors = Annotated[list[str], typer.Argument(metavar="SENSOR...", help="Roles or entities.")]
+Sensors = Annotated[list[str], typer.Argument(metavar="SENSOR", help="Roles or entities.")]
 Valve = Annotated[str, typer.Argument(metavar="VALVE")]
 SetName = Annotated[str, typer.Argument(metavar="NAME")]
 
@@ -99,9 +99,7 @@ def capture(
 
 
 @_command("zero")
-def zero(
-    client: Client, names: Annotated[list[str] | None, typer.Argument(metavar="[SENSOR]...")] = None
-) -> None:
+def zero(client: Client, names: Annotated[list[str] | None, typer.Argument(metavar="SENSOR")] = None) -> None:
     """Make vented or unloaded sensors read 0. With no name, every pressure sensor."""
     _ask(client, actions.Zero(tuple(names or ())))
 

@@ -59,7 +59,7 @@ def _row(run: catalog.RunSummary) -> tuple[str, ...]:
 @app.command()
 def verify(
     context: typer.Context,
-    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="A folder or id. Default: all.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN", help="A folder or id. Default: all.")] = None,
     data: ReadDataOption = None,
 ) -> None:
     """Check every checksum of a run. Exits with 1 if anything is damaged."""
