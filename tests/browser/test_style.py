@@ -86,7 +86,8 @@ def test_a_short_window_scrolls_the_page_and_hides_no_valve(shared_server, new_p
     valves = console.page.locator(".valves")
     expect(valves).to_contain_text("LOX Vent")
     assert valves.locator(".body").evaluate(OVERFLOW)[1] == 0
-    valves.get_by_text("LOX Vent").scroll_into_view_if_needed()
+    expect(console.button("Watch a whole test")).to_be_in_viewport(ratio=1)
+    valves.get_by_text("LOX Vent").hover()  # which fails if anything covers it
     expect(console.button("Abort")).to_be_in_viewport()
 
 
