@@ -9,14 +9,16 @@ from dataclasses import replace
 from ipaddress import IPv4Address, IPv4Interface
 from pathlib import Path
 
+import psutil
 import pytest
 
 from hotfire.calibration.datasheet import datasheet_curves
-from hotfire.deploy.reservations import Reservation, dnsmasq_conf
+from hotfire.deploy.reservations import Reservation, Reservations, dnsmasq_conf, read_reservations
 from hotfire.deploy.system import Service, server_files
 from hotfire.doctor import computer, dhcp, disk, network
 from hotfire.doctor.server import check_server
-from hotfire.profile.cameras import Cameras
+from hotfire.profile.cameras import Camera, Cameras
+from hotfire.profile.checks import Checks
 from hotfire.runs.store import create_run
 from hotfire.services.runtime import Runtime
 from tests.serving import free_port
@@ -75,14 +77,15 @@ def systemd_says(tmp_path, monkeypatch):
     (program := tmp_path / "systemctl").write_text('#!/bin/sh\ncat "$0-$3"\n')
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    return lambda unit, file_state, state: Path(f"{program}-{unit}").write_text(
-        f"ActiveState={state}\nUnitFileState={file_state}\n"
+    return lambda unit, file_state, state, pid=0: Path(f"{program}-{unit}").write_text(
+        f"MainPID={pid}\nActiveState={state}\nUnitFileState={file_state}\n"
     )
 
 
 def test_dhcp(tmp_path, monkeypatch, systemd_says):
     def found(wanted, interface="eth1"):
-        return [(each.level, each.message) for each in dhcp.check_dhcp(wanted, interface, conf)]
+        results = dhcp.check_dhcp(Reservations(wanted, [], []), interface, conf)
+        return [(each.level, each.message) for each in results]
 
     conf, board = (
         tmp_path / "dnsmasq.conf",
@@ -97,11 +100,22 @@ def test_dhcp(tmp_path, monkeypatch, systemd_says):
             lacks = f'{conf} lacks the profile\'s `mac` and `ip` for "pt".'
             assert found([replace(board, **changed)]) == [("warning", lacks)]
         assert "does not serve eth," in found([board], "eth")[0][1]
+        systemd_says("hotfire-dhcp.service", "enabled", "active", os.getpid())
+        monkeypatch.setattr(psutil.Process, "create_time", lambda _: 1000)
+        for changed_s, is_unread in ((999, False), (1002, True), (time.time() + 3600, False)):
+            os.utime(conf, (changed_s, changed_s))
+            assert ("has changed since" in found([board])[0][1]) == is_unread
         systemd_says("hotfire-dhcp.service", "enabled", "inactive")
         assert "hotfire-dhcp.service is not running" in found([board])[0][1]
     conf.unlink()
     systemd_says("hotfire-dhcp.service", "", "inactive")
     assert ("No DHCP server runs" in found([board])[0][1], found([])[0][0]) == (True, "ok")
+
+
+def test_a_mac_that_deploy_would_refuse_is_named(tmp_path):
+    write_small(tmp_path, edits=[('ip = "127.0.0.21"', 'ip = "192.168.2.21"\nmac = "02:00:00:00:21"')])
+    [result] = dhcp.check_dhcp(read_reservations(tmp_path), None, tmp_path / "dnsmasq.conf")
+    assert (result.level, '"02:00:00:00:21" is not' in result.message) == ("warning", True)
 
 
 @pytest.mark.parametrize(
@@ -141,14 +155,26 @@ def test_buffer():
     [(24, 2, "ok"), (23, 2, "warning"), (1.9, 2, "problem"), (0.9, 0.001, "problem"), (1, 0, "ok")],
 )
 def test_space(free_gb, hourly_gb, level):
-    assert disk.check_space(Path("runs"), free_gb * GB, hourly_gb * GB).level == level
+    assert disk.check_space(Path("runs"), free_gb * GB, disk.Demand(hourly_gb * GB)).level == level
+
+
+def test_the_room_that_the_sheet_and_the_cameras_want():
+    def found(free_gb, *cameras):
+        demand = disk.demand_of(load(SMALL), Checks(), Cameras(cameras=cameras, keep_free_gb=50))
+        result = disk.check_space(Path("runs"), free_gb * GB, demand)
+        return result.level, result.message.split(". ")[1:]
+
+    camera = Camera(name="pad", url="rtsp://127.0.0.1/pad")
+    assert [found(5), found(50, camera)] == [("ok", []), ("ok", [])]
+    assert found(4.9) == ("warning", ["Under 5 GB, the checkout's sheet fails."])
+    assert found(49, camera) == ("warning", ["Under 50 GB, no video is recorded."])
 
 
 def test_a_further_sensor_adds_its_samples_to_each_hour(tmp_path):
     wider = write_small(
         tmp_path, edits=[("active_connectors = [1, 2, 3]", "active_connectors = [1, 2, 3, 4]")]
     )
-    few, more = (disk.bytes_per_hour(load(folder), Cameras()) for folder in (SMALL, wider))
+    few, more = (disk.demand_of(load(each), Checks(), Cameras()).per_hour_bytes for each in (SMALL, wider))
     assert more - few == pytest.approx(75 * 12 * 3600)  # nine samples in 120 ms, at 12 bytes each
 
 
@@ -156,8 +182,8 @@ def test_a_data_folder_that_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
     (tmp_path / "unmounted").symlink_to(tmp_path / "no disk")
     for name in ("file", "unmounted"):
-        assert "No run can be written" in disk.check_disk(tmp_path / name / "data", None)[0].message
-    assert "GB are free" in disk.check_disk(tmp_path / "new/data", None)[0].message
+        assert "No run can be written" in disk.check_disk(tmp_path / name / "data", disk.Demand())[0].message
+    assert "GB are free" in disk.check_disk(tmp_path / "new/data", disk.Demand())[0].message
 
 
 def test_shared_memory():

@@ -2,10 +2,12 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from hotfire.doctor.result import Level, Result
 from hotfire.profile.cameras import Cameras
+from hotfire.profile.checks import Checks
 from hotfire.profile.model import Profile
 from hotfire.profile.rates import chunks_per_packet, packet_period_ms
 from hotfire.services.ring import RING_BYTES
@@ -18,7 +20,21 @@ _SAMPLE_BYTES, _PACKET_BYTES, _IDLE_BYTES_PER_S = 12, 120, 8000
 _CAMERA_BYTES_PER_H = 2 * _GB  # at 1080p, recording without a break
 
 
-def bytes_per_hour(profile: Profile, cameras: Cameras) -> float:
+@dataclass(frozen=True)
+class Demand:
+    """What a profile asks of the disk."""
+
+    per_hour_bytes: float = 0
+    sheet_gb: float = 0  # with less free, the checkout's sheet fails
+    video_gb: float = 0  # with less free, the cameras stop
+
+
+def demand_of(profile: Profile, checks: Checks, cameras: Cameras) -> Demand:
+    video_gb = cameras.keep_free_gb if cameras.names else 0
+    return Demand(_bytes_per_hour(profile, cameras), checks.keys.disk_gb, video_gb)
+
+
+def _bytes_per_hour(profile: Profile, cameras: Cameras) -> float:
     per_s = sum(
         (_PACKET_BYTES + _SAMPLE_BYTES * len(board.connectors) * chunks_per_packet(board))
         * 1000
@@ -28,7 +44,7 @@ def bytes_per_hour(profile: Profile, cameras: Cameras) -> float:
     return (per_s + _IDLE_BYTES_PER_S) * 3600 + len(cameras.names) * _CAMERA_BYTES_PER_H
 
 
-def check_disk(data: Path, per_hour_bytes: float | None) -> list[Result]:
+def check_disk(data: Path, demand: Demand) -> list[Result]:
     runs = data.absolute() / "runs"
     try:
         folder = next(path for path in (runs, *runs.parents) if path.is_symlink() or path.exists())
@@ -38,15 +54,18 @@ def check_disk(data: Path, per_hour_bytes: float | None) -> list[Result]:
     except OSError as error:
         fix = "Mount its disk, make room, give this account the folder, or choose another with --data."
         return [Result("problem", f"No run can be written in {runs}: {error.strerror}.", fix)]
-    return [check_space(runs, free_bytes, per_hour_bytes)]
+    return [check_space(runs, free_bytes, demand)]
 
 
-def check_space(runs: Path, free_bytes: int, per_hour_bytes: float | None) -> Result:
+def check_space(runs: Path, free_bytes: int, demand: Demand) -> Result:
     message, hours = f"{free_bytes / _GB:.1f} GB are free for {runs}", float("inf")
-    if per_hour_bytes:
+    if per_hour_bytes := demand.per_hour_bytes:
         hours = free_bytes / per_hour_bytes
         message += f": about {hours:,.{int(hours < 100)}f} h at {per_hour_bytes / _GB:.2f} GB an hour"
-    if free_bytes >= LOW_BYTES and hours >= _DAY_H:
+    floors = {"the checkout's sheet fails": demand.sheet_gb, "no video is recorded": demand.video_gb}
+    missed = [f". Under {gb:g} GB, {what}" for what, gb in floors.items() if free_bytes < gb * _GB]
+    message += "".join(missed)
+    if free_bytes >= LOW_BYTES and hours >= _DAY_H and not missed:
         return Result("ok", f"{message}.")
     fix = "Archive old runs and remove them, or choose a larger disk with --data."
     return Result("problem" if free_bytes < LOW_BYTES or hours < 1 else "warning", f"{message}.", fix)

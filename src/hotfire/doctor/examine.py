@@ -78,16 +78,16 @@ def _check_dhcp(folder: Path, profile: Profile) -> list[Result]:
     interface = None
     with contextlib.suppress(NoInterfaceError):  # the interface's check names that
         interface = find_interface(profile, machine_addresses()).name
-    return check_dhcp(read_reservations(folder).made, interface, Path(DHCP_CONF))
+    return check_dhcp(read_reservations(folder), interface, Path(DHCP_CONF))
 
 
 def _check_room(data: Path, loaded: Loaded | None, server: Running | None) -> list[Result]:
-    rate = None
+    demand = disk.Demand()
     if loaded and loaded.profile:
-        rate = disk.bytes_per_hour(loaded.profile, loaded.cameras.in_use(simulated=False))
+        demand = disk.demand_of(loaded.profile, loaded.checks, loaded.cameras.in_use(simulated=False))
     memory = Runtime.of(data).folder.parent
     free_bytes = shutil.disk_usage(memory).free
-    return disk.check_disk(data, rate) + disk.check_shared_memory(memory, free_bytes, server is not None)
+    return disk.check_disk(data, demand) + disk.check_shared_memory(memory, free_bytes, server is not None)
 
 
 def _check_power() -> list[Result]:
