@@ -103,6 +103,14 @@ def test_the_interface_is_the_one_on_the_subnet_and_is_never_guessed(deploy, tmp
     addresses.append(("enp3s0", IPv4Interface("192.168.2.20/24")))
     deploy()
     assert "\ninterface=enp3s0\n" in (tmp_path / "out" / DHCP).read_text()
+    assert "served on wlan0, but it is enp3s0" in deploy("--interface", "wlan0").stderr
+
+
+@pytest.mark.parametrize(("address", "is_said"), [("10.0.0.5", 1), ("192.168.2.7", 1), ("192.168.2.20", 0)])
+def test_it_says_when_the_computer_still_lacks_its_address(deploy, monkeypatch, address, is_said):
+    addresses = [("eth1", IPv4Interface(f"{address}/24"))]
+    monkeypatch.setattr("hotfire.cli.deploy.machine_addresses", lambda: addresses)
+    assert deploy("--interface", "eth1").stderr.count("the address 192.168.2.20/24") == is_said
 
 
 def test_what_would_keep_a_service_from_starting_is_said_beforehand(deploy, tmp_path):
@@ -112,6 +120,16 @@ def test_what_would_keep_a_service_from_starting_is_said_beforehand(deploy, tmp_
     assert ("until there is an interface no-such0" in said, "lacks 192.0.2.7" in said) == (True, True)
     said = deploy("--interface", "lo", "--host", "0.0.0.0").stderr
     assert ("until there is" in said, "lacks" in said) == (False, False)
+
+
+def test_the_service_gets_the_cameras_passwords_from_a_file_of_roots(deploy, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOTFIRE_CAMERA_PAD", "open sesame")
+    assert "sudoedit" not in deploy("--interface", "lo").stdout
+    camera = '[cameras.pad]\nurl = "rtsp://admin:${HOTFIRE_CAMERA_PAD}@127.0.0.1/stream"'
+    steps, unit = deploy("--interface", "lo", extra=camera).stdout, (tmp_path / "out" / UNIT).read_text()
+    path = re.search(r"^EnvironmentFile=-(.+)", unit, re.MULTILINE)[1]
+    assert f"chmod 600 {path}\n    sudoedit {path}\n" in steps
+    assert ("for HOTFIRE_CAMERA_PAD:" in steps, "sesame" in steps + unit) == (True, False)
 
 
 def test_boards_on_loopback_get_no_dhcp(deploy, tmp_path):

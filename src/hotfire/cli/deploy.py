@@ -19,7 +19,17 @@ from hotfire.cli.printing import warn
 from hotfire.cli.serve import CONSOLE_PORT, HostOption, PortOption
 from hotfire.cli.tls import CertificateOption, KeyOption, tls_files
 from hotfire.deploy.reservations import read_reservations
-from hotfire.deploy.system import DHCP_UNIT, SERVER_UNIT, DeployError, Service, dhcp_files, server_files
+from hotfire.deploy.system import (
+    DHCP_UNIT,
+    ENVIRONMENT,
+    SERVER_UNIT,
+    DeployError,
+    Service,
+    dhcp_files,
+    server_files,
+)
+from hotfire.doctor.network import check_interface, links_down
+from hotfire.profile.cameras import SECRET, Cameras
 from hotfire.profile.findings import listing
 from hotfire.profile.model import Profile
 from hotfire.services.board_link import LOOPBACK
@@ -47,7 +57,7 @@ def command(
     """Write a systemd service, DHCP reservations and system settings to a folder. It installs nothing."""
     if port < _FIRST_OPEN_PORT:
         fail(f"a service needs a fixed --port of {_FIRST_OPEN_PORT} or above; only root may open lower ones")
-    _, profile = load_or_fail(folder, Store.of(data, simulated=False))
+    loaded, profile = load_or_fail(folder, Store.of(data, simulated=False))
     stand = [str(folder.absolute()), "--data", str(data.absolute()), "--port", str(port)]
     arguments = [*stand, f"--host={host}"]
     tls = tls_files(certificate, key)
@@ -65,13 +75,15 @@ def command(
         fail(*str(error).splitlines())
     except OSError as error:
         fail(f"cannot write {error.filename or output}: {error.strerror}")
+    found = check_interface(profile, machine_addresses(), links_down())
+    warn([f"{result.message} {result.fix}" for result in found if result.level != "ok"])
     if os.getuid() == 0:
         warn(["the service will run as root; run `hotfire deploy` as the account that the crew signs in to"])
     if host not in (LOOPBACK, ANY):
         warn([f"the server cannot start while this computer lacks {host}; --host {ANY} needs no address"])
     if host != LOOPBACK and not tls:
         warn(["without --tls-cert, passwords and commands cross the network unencrypted"])
-    typer.echo(_steps(output.absolute(), list(files), service.user, data.absolute(), stand))
+    typer.echo(_steps(output.absolute(), list(files), service.user, data.absolute(), stand, loaded.cameras))
 
 
 def _dhcp(folder: Path, profile: Profile, interface: str | None) -> dict[str, str]:
@@ -83,20 +95,40 @@ def _dhcp(folder: Path, profile: Profile, interface: str | None) -> dict[str, st
     if not reservations.made:
         warn(["no board on a network has a `mac`, so no DHCP files are written"])
         return {}
+    return dhcp_files(reservations.made, _interface(profile, interface))
+
+
+def _interface(profile: Profile, named: str | None) -> str:
     try:
-        interface = interface or find_interface(profile, machine_addresses()).name
+        name = find_interface(profile, machine_addresses()).name
     except NoInterfaceError as error:
-        raise DeployError(f"{error}; name the boards' interface with --interface") from None
-    if not _INTERFACE.fullmatch(interface):
-        raise DeployError(f"{interface!r} is not the name of one interface; `ip link` lists them")
-    if interface not in (names := [name for _, name in socket.if_nameindex()]):
-        warn(
-            [f"no board gets an address until there is an interface {interface}; there are {listing(names)}"]
-        )
-    return dhcp_files(reservations.made, interface)
+        if not named:
+            raise DeployError(f"{error}; name the boards' interface with --interface") from None
+        name = named
+    if named and named != name:
+        warn([f"DHCP will be served on {named}, but it is {name} that is on the boards' subnet"])
+        name = named
+    if not _INTERFACE.fullmatch(name):
+        raise DeployError(f"{name!r} is not the name of one interface; `ip link` lists them")
+    if name not in (names := [each for _, each in socket.if_nameindex()]):
+        warn([f"no board gets an address until there is an interface {name}; there are {listing(names)}"])
+    return name
 
 
-def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[str]) -> str:
+def _password_step(cameras: Cameras) -> dict[str, list[str]]:
+    """A service has none of a terminal's variables."""
+    names = sorted({name for camera in cameras.cameras for name in SECRET.findall(camera.url)})
+    title = f"Give the service the cameras' passwords, as a line NAME='password' for {', '.join(names)}:"
+    commands = [
+        f"sudo mkdir -p {Path(ENVIRONMENT).parent}",
+        f"sudo touch {ENVIRONMENT}",
+        f"sudo chmod 600 {ENVIRONMENT}",
+        f"sudoedit {ENVIRONMENT}",
+    ]
+    return {title: commands} if names else {}
+
+
+def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[str], cameras: Cameras) -> str:
     units = [unit for unit in (DHCP_UNIT, SERVER_UNIT) if any(path.endswith(unit) for path in paths)]
     program = Path(sysconfig.get_path("scripts"), "hotfire")
     steps = {
@@ -111,6 +143,7 @@ def _steps(output: Path, paths: list[str], user: str, data: Path, stand: list[st
         "Make an account. Until there is one, the journal holds a link that lets its reader command:": [
             f"hotfire user add NAME --role operator --data {shlex.quote(str(data))}"
         ],
+        **_password_step(cameras),
         "With the stand vented, restart the computer, which applies the settings and starts the server:": [
             f"sudo systemctl enable {' '.join(units)}",
             "sudo reboot",

@@ -10,6 +10,7 @@ from hotfire.services.notify import WATCHDOG_SIGNAL
 
 SERVER_UNIT, DHCP_UNIT = "hotfire.service", "hotfire-dhcp.service"
 DHCP_CONF = "/etc/hotfire/dnsmasq.conf"
+ENVIRONMENT = "/etc/hotfire/environment"
 _HEADER = "# Written by `hotfire deploy`.\n"
 
 _SYSCTL = f"""\
@@ -112,6 +113,8 @@ StartLimitIntervalSec=0
 Type=notify
 User={service.user}
 ExecStart={" ".join(map(_quoted, words))}
+# For the cameras' passwords, which every account could read in this file. It need not exist.
+EnvironmentFile=-{ENVIRONMENT}
 SyslogIdentifier=hotfire
 TimeoutStartSec=180
 # A start moves no valve.
