@@ -34,7 +34,7 @@ class Board(NamedTuple):
         return np.rint(codes / (_TAG_AMPS if self.id == SOLENOIDS else 1)).astype(np.int64) % TAGS
 
     def values(self, codes):
-        """By the formulas of docs/readings.md."""
+        """By the formulas of docs/sensors.md."""
         if self.id == SOLENOIDS:
             return codes
         if self.id == BALLS:
