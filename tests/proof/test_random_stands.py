@@ -23,7 +23,7 @@ from tests.sim.stands import with_firmware
 from tests.stands.small import code
 
 SEEDS = int(os.environ.get("HOTFIRE_SEEDS", "150"))
-GROUP = 50
+GROUP = 150  # only every tenth stand can pulse, and now and then 50 seeds pass without one that does
 ACTS = 60
 
 
@@ -101,7 +101,7 @@ def play(seed, folder):
 @pytest.mark.parametrize("first", range(0, SEEDS, GROUP))
 def test_no_rule_breaks_and_each_journal_replays(first, tmp_path):
     seen = Counter()
-    for seed in range(first, first + GROUP):
+    for seed in range(first, min(first + GROUP, SEEDS)):
         try:
             stand, curves, exercised = play(seed, tmp_path)
             assert compare(enumerate(stand.records), stand.profile, curves).end is None
