@@ -17,7 +17,7 @@ class ConsoleHook(BuildHookInterface):
             return
         npm = shutil.which("npm")
         if npm is None:
-            raise RuntimeError("building the console needs Node 20.19 or later, and npm is not on PATH")
+            raise RuntimeError("building the console needs Node 20.19+ or 22.12+, and npm is not on PATH")
         # Vite is a development dependency, which npm leaves out where NODE_ENV is production.
         for arguments in (["ci", "--include=dev"], ["run", "build"]):
             subprocess.run([npm, *arguments], cwd=root / "console", check=True)

@@ -22,7 +22,7 @@ _INDENT = "\n" + " " * 20
 
 def command(
     profile: Annotated[
-        Path | None, typer.Argument(metavar="[PROFILE]", help="By default, that of the running server.")
+        Path | None, typer.Argument(metavar="PROFILE", help="By default, that of the running server.")
     ] = None,
     data: Annotated[
         Path | None,
