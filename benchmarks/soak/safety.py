@@ -1,7 +1,7 @@
 """The safety rules, as the boards saw them kept, and as the journal tells it."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict, deque
 from itertools import pairwise
 
 from benchmarks.soak.verdict import Verdict
@@ -14,6 +14,7 @@ from hotfire.wire.codec import decode
 from tests.proof.checker import Checker
 from tests.stands.small import PT, WIRING
 
+_CLOCK_ERROR_NS = MS
 _SLACK_NS = 100 * MS
 _BURN_NS, _EXTENDED_NS, _FLOW_NS = 2 * SECOND, 3 * SECOND, SECOND
 _BURN_GATE_NS, _FLOW_GATE_NS = 200 * MS, 50 * MS  # from the state's entry
@@ -144,24 +145,32 @@ class _UntimedChecker(Checker):
 def judge_journal(run, profile, wire, diary):
     """Every step keeps the rules, and what the journal says was sent is what the boards heard."""
     checker, count, broken = _UntimedChecker(profile), 0, []
-    unheard = Counter()
+    sent = []
     for step in steps(read_journal(journal_path(run.path))):
         if isinstance(step, Gap):
             broken.append(f"the journal lacks {step.count} records")
         elif step.outputs or not step.is_last_of_core:
-            unheard.update((sent.board, sent.data) for sent in step.outputs if isinstance(sent, Sent))
+            sent += [(step.input.time_ns, s.board, s.data) for s in step.outputs if isinstance(s, Sent)]
             count += 1
             try:
                 checker(step.input, step.outputs)
             except AssertionError as error:
                 broken.append(f"record {step.number}: {error}")
     yield Verdict("Every step of the core keeps the rules", f"{count:,} steps", broken)
+    yield judge_wire(sent, wire.heard, diary.core_faults_ns, run.manifest.started_ns)
 
-    unrecorded = []
-    for time_ns, board, data in wire.heard:
-        unheard[board, data] -= 1
+
+def judge_wire(sent, heard, core_faults_ns, started_ns):
+    """Many datagrams are alike, so each that was heard is paired with one that was sent before it."""
+    unheard, failures = defaultdict(deque), []
+    for time_ns, board, data in sent:
+        unheard[board, data].append(time_ns)
+    for time_ns, board, data in sorted(heard):
+        if (times_ns := unheard[board, data]) and times_ns[0] <= time_ns + _CLOCK_ERROR_NS:
+            times_ns.popleft()
         # The core sends before it writes the journal, and may be ended in between.
-        if unheard[board, data] < 0 and not any(abs(time_ns - ns) < 50 * MS for ns in diary.core_faults_ns):
-            unrecorded.append(f"board {board} heard {decode(data)}, which the journal lacks")
-    failures = [*unrecorded, *(f"board {board} never heard {decode(data)}" for board, data in +unheard)]
-    yield Verdict("The boards heard what the journal says", f"{len(wire.heard):,} datagrams", failures)
+        elif not any(abs(time_ns - ns) < 50 * MS for ns in core_faults_ns):
+            at = f"at {(time_ns - started_ns) / SECOND:.3f} s"
+            failures.append(f"board {board} heard {decode(data)} {at}, which the journal lacks")
+    failures += [f"board {board} never heard {decode(data)}" for (board, data), ns in unheard.items() if ns]
+    return Verdict("The boards heard what the journal says", f"{len(heard):,} datagrams", failures)

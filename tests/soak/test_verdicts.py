@@ -8,7 +8,7 @@ import pytest
 from benchmarks.soak.boards import Wire
 from benchmarks.soak.diary import Diary
 from benchmarks.soak.memory import judge_memory
-from benchmarks.soak.safety import Valves
+from benchmarks.soak.safety import Valves, judge_wire
 from benchmarks.soak.samples import Ledger
 from benchmarks.soak.stand import BOARDS, write_profile
 from hotfire.journal.records import MS, SECOND
@@ -105,3 +105,21 @@ def test_a_leak_shows_through_a_warm_up_and_a_sawtooth(leak, failures):
     diary.memory["sealer", 1] = [(s, 10**5 * (500 + min(s, 300) + s % 110) + leak * s) for s in range(990)]
     (verdict,) = judge_memory(diary)
     assert (verdict.is_judged, verdict.failures) == (True, failures)
+
+
+@pytest.mark.parametrize(
+    ("sent_ms", "struck_ms", "words"),
+    [
+        ([1000, 2000], [], None),
+        ([2000], [1000], None),
+        ([2000], [2000], "at 1.000 s, which the journal lacks"),
+        ([1000], [1000], "at 2.000 s, which the journal lacks"),
+        ([1000, 2000, 3000], [3000], "never heard"),
+    ],
+)
+def test_only_a_cores_last_moment_may_be_missing_from_the_journal(sent_ms, struck_ms, words):
+    def datagrams(times_ms):
+        return [(ms * MS, SOLENOIDS, encode(packets.ActuatorCommand(((1, 1),)))) for ms in times_ms]
+
+    verdict = judge_wire(datagrams(sent_ms), datagrams([1000, 2000]), [ms * MS for ms in struck_ms], 0)
+    assert [words in failure for failure in verdict.failures] == [True] * bool(words)
