@@ -7,6 +7,7 @@ The one exception is a thread in a network namespace that a test has made and li
 The namespace in which the suite began never counts as one.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -39,3 +40,6 @@ def refuse_outside(event, arguments):
 
 SUITE_NETWORK = os.environ.setdefault("HOTFIRE_TEST_SUITE_NETWORK", own_network())
 sys.addaudithook(refuse_outside)
+
+# The suite starts a thousand processes, and each would spend a fifth of its start looking for garbage.
+gc.set_threshold(100_000)
