@@ -111,7 +111,7 @@ def test_a_profile_that_cannot_start_leaves_everything_as_it_was(stand):
 
     assert (server.child("core").pid, list_runs(server.data)) == (core, runs)
     assert {path: path.stat().st_mtime_ns for path in boards.folder.rglob("*")} == files
-    wait_for(lambda: psutil.Process(server.process.pid).num_fds() <= descriptors)  # it answers, then tidies
+    wait_for(lambda: psutil.Process(server.process.pid).num_fds() <= descriptors)
     wait_for(lambda: sum("hotfire.services.core_loop" in each.cmdline() for each in server.family()) == 1)
 
 

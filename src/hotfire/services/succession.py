@@ -47,7 +47,7 @@ class Succession:
         self._heir: Server | None = None
         self._taken, self._cancelled = threading.Event(), threading.Event()
         worker = ThreadPoolExecutor(1)
-        self._work = worker.submit(self._carry_out)
+        self._work = worker.submit(self._attempt)
         worker.shutdown(wait=False)
 
     @property
@@ -68,15 +68,19 @@ class Succession:
     def finish(self) -> str | None:
         """Waits for it. Returns why it was refused or, once taken, why the files were not replaced."""
         self._cancelled.set()
-        match self._work.exception():
-            case None:
-                return None
-            case StartError() | EditError() as error:
-                return str(error)
-            case OSError() as error:
-                return f"cannot write {error.filename or 'the files'}: {error.strerror}"
-            case error:
-                return f"the new profile cannot start: {error!r}"
+        return self._work.result()
+
+    def _attempt(self) -> str | None:
+        """An exception that was kept would hold this object, and its descriptors, in a cycle."""
+        try:
+            self._carry_out()
+        except (StartError, EditError) as error:
+            return str(error)
+        except OSError as error:
+            return f"cannot write {error.filename or 'the files'}: {error.strerror}"
+        except Exception as error:
+            return f"the new profile cannot start: {error!r}"
+        return None
 
     def _carry_out(self) -> None:
         self._check_moment()
