@@ -10,10 +10,11 @@ demo: install
 
 install: .venv/installed $(CONSOLE)
 
+# LONG=1 adds the longest tests.
 test: install browser
 	npm --prefix console test
 	$(BIN)/python -m compileall -q src  # or, with PYTHONDONTWRITEBYTECODE, each process of each server would
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(if $(LONG),,-m "not long") $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

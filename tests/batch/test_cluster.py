@@ -26,6 +26,8 @@ from tests.batch.test_jobs import BLIND
 from tests.runs.cli import hotfire
 from tests.serving import wait_for
 
+pytestmark = pytest.mark.long
+
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 

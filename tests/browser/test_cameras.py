@@ -12,6 +12,8 @@ from tests.fake_boards import FakeBoards
 from tests.rtsp import NUMBER_IN, Camera, filmed_s
 from tests.serving import Server, wait_for
 
+pytestmark = pytest.mark.long
+
 CAMERAS = """
 [cameras]
 keep_free_gb = 1

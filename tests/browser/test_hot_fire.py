@@ -57,6 +57,7 @@ def reading(server, name):
     return next(reading.value for reading in server.status().readings if reading.name == name) or 0
 
 
+@pytest.mark.long
 def test_a_hot_fire_by_hand_is_recorded_whole(real_server, profile, new_page):
     server, console = real_server, Console(new_page(), real_server)
     expect(console.panel("Boards").get_by_text("MISSING")).to_have_count(8)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from hotfire.sim.example import EXAMPLE
@@ -5,6 +6,8 @@ from tests.browser.console import DESKTOP, OVERFLOW, PHONE, Console, assert_legi
 from tests.serving import Server, wait_for
 from tests.stands.small import write_copy
 from tests.web.clients import wait_until_operable
+
+pytestmark = pytest.mark.long
 
 
 def assert_every_tab_legible(console):

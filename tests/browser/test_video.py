@@ -17,6 +17,8 @@ from tests.footage import OUTAGE, RECORDING, evenly, film, timed
 from tests.rtsp import NUMBER_IN
 from tests.web.viewing import Viewer
 
+pytestmark = pytest.mark.long
+
 UNEVEN_S = [number / 10 + 0.03 * (number % 3) for number in range(120)]  # from 10 s into the run
 # The playhead and the first camera's frame, as each is presented.
 WATCH = f"""() => {{

@@ -12,6 +12,8 @@ from tests.browser.people import Person
 from tests.serving import Server, hotfire, wait_for
 from tests.stands.example import write_example
 
+pytestmark = pytest.mark.long
+
 CONTROL, PAD, GUEST = "operator-1", "operator-2", "guest"
 SMALL = {"width": 800, "height": 600}
 NOTE = "Called off for a drill; frost on the LOX main"

@@ -41,5 +41,5 @@ def refuse_outside(event, arguments):
 SUITE_NETWORK = os.environ.setdefault("HOTFIRE_TEST_SUITE_NETWORK", own_network())
 sys.addaudithook(refuse_outside)
 
-# The suite starts a thousand processes, and each would spend a fifth of its start looking for garbage.
+# The suite starts hundreds of processes, and each would spend a fifth of its start looking for garbage.
 gc.set_threshold(100_000)

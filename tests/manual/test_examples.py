@@ -24,6 +24,8 @@ from tests.serving import Server, TextClient, free_port, password_of, wait_for
 from tests.stands.example import write_example
 from tests.web.clients import wait_until_operable
 
+pytestmark = pytest.mark.long
+
 SERVERS = r"hotfire (demo|serve|view)\b"
 NEEDS_A_STAND = r"hotfire abort|curl |printf |TRANSITION:|hotfire\.connect"
 # Not every computer has netcat.

@@ -34,6 +34,8 @@ from tests.stands.example import write_example
 from tests.web.clients import live, operator, wait_until_operable
 from tests.web.viewing import Viewer
 
+pytestmark = pytest.mark.long
+
 DEPTH = int(os.environ.get("HOTFIRE_TEST_DEPTH", "2"))
 SEED = int(os.environ.get("HOTFIRE_TEST_SEED", "0"))
 PUBLIC = {"GET /api/health", "POST /signin"}
