@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,7 @@ from hotfire.doctor import server as finding
 from hotfire.services import sockets
 from hotfire.services.runtime import Runtime
 from tests.fake_boards import FakeBoards
-from tests.serving import Server, free_port, wait_for
+from tests.serving import Server, free_port, freeze, wait_for
 from tests.stands.small import BALLS, load, write_small
 
 
@@ -129,7 +128,7 @@ def test_a_running_server_is_asked(boards, tmp_path, monkeypatch):
 
         monkeypatch.setattr(finding, "_FRESH_NS", 0)
         for process in server.family():
-            process.send_signal(signal.SIGSTOP)
+            freeze(process)
         found = doctor("--data", server.data)
         assert (len(found("server", "problem")), found("boards", "ok")) == (1, [])
 
